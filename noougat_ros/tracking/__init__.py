@@ -1,0 +1,1 @@
+"""Boxes in, tracks out. Nothing here knows of ROS, files or torch."""

@@ -1,0 +1,58 @@
+"""What the tracker hands out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Tracks:
+    """The objects at one moment, a row for each, in read-only arrays.
+
+    Attributes:
+        stamp: The time that the boxes describe, in seconds.
+        ids: (n,) identities, from 1. One tracker never gives an id to a second object.
+        boxes: (n, 4) x1, y1, x2, y2 in pixels.
+        scores: (n,) the detector's own score at the last sighting.
+        classes: (n,) the labels as given: integers, or objects if any label was not an integer.
+        velocities: (n, 4) rates of x1, y1, x2, y2 in pixels a second.
+        stddev: (n, 4) standard deviations of x1, y1, x2, y2 in pixels.
+        detection_index: (n,) the row of the caller's `boxes` that is this object, or -1.
+        coasting: (n,) true where the object is only remembered. A gap filled offline has no detection and is not
+            coasting.
+    """
+
+    stamp: float
+    ids: Array
+    boxes: Array
+    scores: Array
+    classes: Array
+    velocities: Array
+    stddev: Array
+    detection_index: Array
+    coasting: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """What has become of a tracker's input since it was made.
+
+    Attributes:
+        frames: Frames tracked.
+        late_frames: Frames dropped because a newer one had been tracked.
+        repeated_frames: Frames dropped because they had the stamp of the one before.
+        invalid_boxes: Boxes dropped for having no area, or a coordinate or score that is not finite.
+        restarts: Times that the stamps stepped back by over a second and all tracks were forgotten.
+    """
+
+    frames: int = 0
+    late_frames: int = 0
+    repeated_frames: int = 0
+    invalid_boxes: int = 0
+    restarts: int = 0

@@ -1,0 +1,27 @@
+"""The library and the `noougat` command, for pip. colcon builds the ROS package from CMakeLists.txt."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+MANIFEST = ElementTree.parse(HERE / "package.xml")
+EXTRAS = {
+    "eval": ["trackeval>=1.1"],
+    "train": ["torch>=2.6", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
+    "vision": ["torch>=2.6", "torchvision>=0.21"],
+}
+
+setup(
+    name="noougat_ros",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["noougat_ros*"]),
+    package_data={"noougat_ros": ["py.typed", "weights/*"]},
+    install_requires=["numpy>=1.26", "numba>=0.59", "onnxruntime>=1.18", "tqdm>=4.60"],
+    extras_require={**EXTRAS, "all": sorted({need for needs in EXTRAS.values() for need in needs})},
+    entry_points={"console_scripts": ["noougat = noougat_ros.cli:main"]},
+)
