@@ -1,0 +1,45 @@
+"""Flags that several subcommands share, and flags made from `Settings` classes."""
+
+import argparse
+from collections.abc import Collection
+from typing import Any
+
+from noougat_ros.tracking.settings import Settings, Spec
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, settings: type[Settings], title: str, *, skip: Collection[str] = ()
+) -> None:
+    """A flag for each setting: `max_age` becomes --max-age. A bad value is a usage error."""
+    group = parser.add_argument_group(title)
+    for name, spec in settings.specs().items():
+        if name not in skip:
+            group.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, **_flag(spec))
+
+
+def given_settings(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
+    """The settings that the command line names, as keyword arguments. Those left at their defaults are absent."""
+    return {name: getattr(args, name) for name in settings.specs() if hasattr(args, name)}
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="Replace output files that exist, but never an input.")
+
+
+def _flag(spec: Spec) -> dict[str, Any]:
+    class Checked(argparse.Action):
+        def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+            try:
+                setattr(namespace, self.dest, spec.checked(str(option_string), values))
+            except ValueError as error:
+                parser.error(str(error))
+
+    many = isinstance(spec.default, tuple)
+    shown = " ".join(map(str, spec.default)) if many else str(spec.default)
+    text = (spec.description + (f" Default: {shown}." if shown else "")).replace("%", "%%")
+    if isinstance(spec.default, bool):
+        return {"action": argparse.BooleanOptionalAction, "help": text}
+    kind = spec.items if many else type(spec.default)
+    metavar = "{" + ",".join(spec.choices) + "}" if spec.choices else {int: "N", float: "X"}.get(kind, "TEXT")
+    nargs = (spec.length or "+") if many else None
+    return {"action": Checked, "type": kind, "nargs": nargs, "metavar": metavar, "help": text}

@@ -1,0 +1,158 @@
+"""Reading MOTChallenge and KITTI text: detections, ground truth, results and camera motion."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from noougat_ros.formats.boxes import KITTI_CLASSES, NO_CLASS, Boxes
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.table import Table, is_number
+from noougat_ros.tracking.tracks import Array
+
+MAX_FRAMES = 10_000_000
+"""Frames in one sequence: 92 hours at 30 Hz. A larger frame number is refused."""
+
+_MOT = ("frames", "ids", "left", "top", "width", "height", "scores", "classes")
+_MOT_TAILS = {9: ("visibility",), 11: ("visibility", "truncation", "occlusion")}  # 10 columns end in world x, y, z
+_KITTI = ("frames", "ids", "classes", "truncation", "occlusion", "alpha", "left", "top", "right", "bottom")
+_KITTI_SCORE = {11: 10, 18: 17}  # its column, by the number of columns
+_HEADINGS = {
+    "frames": "frame frames frameid frameno framenum framenumber frameidx frameindex",
+    "ids": "id trackid objectid objid targetid identity track",
+    "left": "left bbleft bboxleft x x1 xmin bboxx tlx",
+    "top": "top bbtop bboxtop y y1 ymin bboxy tly",
+    "centre_x": "cx xc xcenter centerx xcentre centrex",
+    "centre_y": "cy yc ycenter centery ycentre centrey",
+    "width": "width w bbwidth bboxwidth bboxw",
+    "height": "height h bbheight bboxheight bboxh",
+    "right": "right x2 xmax bbright bboxright",
+    "bottom": "bottom y2 ymax bbbottom bboxbottom",
+    "scores": "score conf confidence scored flag",
+    "classes": "class cls classid label category categoryid type classname",
+    "visibility": "visibility vis",
+    "truncation": "truncation truncated",
+    "occlusion": "occlusion occluded",
+}
+_COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings.split()}
+_BOX_FORMS = (
+    ("left", "top", "right", "bottom"),
+    ("left", "top", "width", "height"),
+    ("centre_x", "centre_y", "width", "height"),
+)
+
+
+def read_boxes(path: Path, length: int | None = None) -> Boxes:
+    """A MOTChallenge or KITTI file, told apart by KITTI's word in column 3. Frames past `length` are an error.
+
+    KITTI counts frames from 0. MOTChallenge counts from 1, unless the file has a frame 0.
+    """
+    return read_boxes_and_style(path, length)[0]
+
+
+def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, str]:
+    """As `read_boxes`, and which of "mot" and "kitti" the file is."""
+    table = Table.read(path)
+    if not table.rows:
+        return Boxes.empty(), "mot"
+    first = table.cells(0)
+    kitti = len(first) >= len(_KITTI) and not is_number(first[2]) and all(map(is_number, first[:2] + first[3:10]))
+    layout = _layout(table, len(first), kitti)
+    names = _ClassNames(kitti)
+    worded = "classes" in layout and not is_number(first[layout["classes"]])
+    words = {column: _unused for column, cell in enumerate(first) if column not in layout.values() and cell.isalpha()}
+    values = table.numbers({**words, layout["classes"]: names.number} if worded else words or None)
+    columns = {name: values[:, column] for name, column in layout.items()}
+
+    labels = {name: columns[name] for name in ("scores", "visibility", "truncation", "occlusion") if name in columns}
+    labels["frames"] = _frame_indices(table, columns["frames"], 0 if kitti else 1, length)
+    if "ids" in columns:
+        table.require(_whole(columns["ids"]), "the id must be a whole number, found {}", columns["ids"])
+        labels["ids"] = columns["ids"].astype(np.int64)
+    if "classes" in columns and _whole(columns["classes"]).all():  # otherwise it is the world x of MOT15
+        labels["classes"] = columns["classes"].astype(np.int64)
+    boxes = Boxes.of(_corners(columns), names.words, **labels)
+    return boxes[np.argsort(boxes.frames, kind="stable")], "kitti" if kitti else "mot"
+
+
+def read_camera_motion(path: Path, length: int) -> Array:
+    """Rows of frame, a11, a12, tx, a21, a22, ty as (length, 2, 3) maps from the frame before. Gaps are no motion."""
+    table = Table.read(path)
+    motion = np.tile(np.eye(2, 3), (length, 1, 1))
+    if table.rows:
+        values = table.numbers()
+        if values.shape[1] != 7:
+            raise table.error(0, f"expected frame, a11, a12, tx, a21, a22, ty, found {values.shape[1]} columns")
+        table.require(np.isfinite(values).all(axis=1), "the motion of frame {} is not finite", values[:, 0])
+        frames = _frame_indices(table, values[:, 0], 1, None)
+        motion[frames[frames < length]] = values[frames < length, 1:].reshape(-1, 2, 3)
+    return motion
+
+
+def _layout(table: Table, width: int, kitti: bool) -> dict[str, int]:
+    """Which column holds what: as the header says, or else as the format does."""
+    named: dict[str, int] = {}
+    for column, heading in enumerate(table.header[:width]):
+        if name := _COLUMN_OF.get(re.sub(r"\(.*\)|[^a-z0-9]", "", heading.lower())):
+            named.setdefault(name, column)  # MOTChallenge's own header ends in a world x and y
+    usual = {name: i for i, name in enumerate((_KITTI if kitti else _MOT + _MOT_TAILS.get(width, ()))[:width])}
+    if kitti:
+        return usual | ({"scores": _KITTI_SCORE[width]} if width in _KITTI_SCORE else {})
+    if "frames" in named and any(set(form) <= named.keys() for form in _BOX_FORMS):
+        in_order = all(named.get(name) == usual.get(name) for name in ("frames", "left", "top", "width", "height"))
+        unnamed = {name: i for name, i in usual.items() if i not in named.values() and name == "scores"}
+        return (unnamed if in_order else {}) | named
+    if any(usual.get(name) != column for name, column in named.items() if column < 7):
+        raise InputError(
+            f"{table.path}: the header {', '.join(table.header)[:200]} is not in MOTChallenge's order, and does not "
+            "name all of frame, left, top, width and height"
+        )
+    if width < 6:
+        raise table.error(0, f"{width} columns; MOTChallenge rows start with frame, id, left, top, width, height")
+    return usual
+
+
+def _corners(columns: dict[str, Array]) -> Array:
+    form = next(form for form in _BOX_FORMS if set(form) <= columns.keys())
+    boxes = np.column_stack([columns[name] for name in form])
+    with np.errstate(invalid="ignore", over="ignore"):  # the tracker drops and counts boxes that are not finite
+        if "centre_x" in form:
+            boxes[:, :2] -= boxes[:, 2:] / 2
+        if "width" in form:
+            boxes[:, 2:] += boxes[:, :2]
+    return boxes
+
+
+def _frame_indices(table: Table, numbers: Array, first: int, length: int | None) -> Array:
+    table.require(_whole(numbers) & (numbers >= 0), "the frame must be a whole number from 0 up, found {}", numbers)
+    table.require(numbers <= MAX_FRAMES, f"frame {{}} is past the limit of {MAX_FRAMES:,} frames", numbers)
+    indices = (numbers - min(first, numbers.min())).astype(np.int64)
+    if length is not None:
+        table.require(indices < length, f"frame {{}} is past the end of the sequence, which has {length}", numbers)
+    return indices
+
+
+def _whole(values: Array) -> Array:
+    return (np.abs(values) <= 2**53) & (values == np.floor(values))
+
+
+def _unused(cell: str) -> float:
+    return 0.0
+
+
+class _ClassNames:
+    """Numbers for class words: KITTI's own for its types, and the next free one for any other."""
+
+    def __init__(self, kitti: bool) -> None:
+        self.words: dict[int, str] = {}
+        self._numbers = {name.lower(): number for number, name in KITTI_CLASSES.items()} if kitti else {}
+        if kitti:
+            self._numbers["person_sitting"] = self._numbers["person"]
+
+    def number(self, cell: str) -> int:
+        word = cell.strip()
+        if not word:
+            return NO_CLASS
+        number = self._numbers.setdefault(word.lower(), len(self._numbers) + 1)
+        self.words.setdefault(number, word)
+        return number
