@@ -8,7 +8,7 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 MANIFEST = ElementTree.parse(HERE / "package.xml")
 EXTRAS = {
-    "eval": ["trackeval>=1.1"],
+    "cluster": ["distributed>=2024.1"],
     "train": ["torch>=2.6", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
     "vision": ["torch>=2.6", "torchvision>=0.21"],
 }
