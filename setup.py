@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 MANIFEST = ElementTree.parse(HERE / "package.xml")
+DEFINITIONS = "noougat_ros.formats.messages.msg"  # where msg/ is installed, for bags
 EXTRAS = {
     "cluster": ["distributed>=2024.1"],
     "train": ["torch>=2.6", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
@@ -19,8 +20,9 @@ setup(
     description=MANIFEST.findtext("description"),
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=find_packages(include=["noougat_ros*"]),
-    package_data={"noougat_ros": ["py.typed", "weights/*"]},
+    packages=[*find_packages(include=["noougat_ros*"]), DEFINITIONS],
+    package_dir={DEFINITIONS: "msg"},
+    package_data={"noougat_ros": ["py.typed", "weights/*"], DEFINITIONS: ["*.msg"]},
     install_requires=["numpy>=1.26", "numba>=0.59", "onnxruntime>=1.18", "tqdm>=4.60"],
     extras_require={**EXTRAS, "all": sorted({need for needs in EXTRAS.values() for need in needs})},
     entry_points={"console_scripts": ["noougat = noougat_ros.cli:main"]},

@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.20)
+project(noougat_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Box.msg
+  msg/Forecast.msg
+  msg/ForecastArray.msg
+  msg/Prediction.msg
+  msg/Track.msg
+  msg/TrackArray.msg
+  DEPENDENCIES builtin_interfaces std_msgs)
+
+# rosidl has already installed a Python package of this name, and a second ament_python_install_package would clash.
+# So our modules are laid over the generated ones, after the call above.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
+  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
+install(DIRECTORY msg DESTINATION ${python_dir}/${PROJECT_NAME}/formats/messages)
+
+install(PROGRAMS scripts/noougat scripts/tracker_node DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/noougat DESTINATION bin)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

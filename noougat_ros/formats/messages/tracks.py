@@ -1,0 +1,162 @@
+"""noougat_ros/TrackArray and ForecastArray to and from bytes."""
+
+import enum
+import struct
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from noougat_ros.formats.messages.cdr import (
+    PREFIX,
+    SECOND,
+    MessageError,
+    Reader,
+    pack_count,
+    pack_text,
+    pack_time,
+    padded,
+)
+from noougat_ros.tracking.tracks import Array, Tracks
+
+_MOTION = [("boxes", "<f8", 4), ("velocities", "<f8", 4), ("stddev", "<f8", 4)]
+_PREDICTION = np.dtype(_MOTION)
+_TRACK = np.dtype(  # a Track up to its class_id
+    [
+        ("ids", "<i8"),
+        ("forecast_ids", "<i8"),
+        ("scores", "<f8"),
+        *_MOTION,
+        ("detection_index", "<i4"),
+        ("coasting", "?"),
+    ],
+    align=True,
+)
+_COLUMNS = ("ids", "scores", "boxes", "velocities", "stddev", "detection_index", "coasting")
+_FLAGS = struct.Struct("<B?")
+_MEASURES = struct.Struct("<dII")
+
+
+class Status(enum.IntEnum):
+    """The constants of TrackArray.msg and ForecastArray.msg."""
+
+    WAITING = 0
+    OK = 1
+    STALE = 2
+    HORIZON_CAPPED = 3
+
+
+class Heading(NamedTuple):
+    """The fields that both arrays start with. `stamp` is in nanoseconds; `latency` in seconds, or None if unknown."""
+
+    stamp: int
+    frame_id: str
+    status: Status
+    latency: float | None
+    image_size: tuple[int, int]
+
+
+class TrackArray(NamedTuple):
+    heading: Heading
+    tracks: Tracks
+    forecast_ids: Array
+
+
+class ForecastArray(NamedTuple):
+    """`tracks` at capture time, and the same rows in `ahead` for each of `stamps` (nanoseconds)."""
+
+    heading: Heading
+    tracks: Tracks
+    stamps: Sequence[int]
+    ahead: Sequence[Tracks]
+
+
+def encode_tracks(message: TrackArray) -> bytes:
+    start = _pack_heading(message.heading) + pack_count(len(message.tracks))
+    if not len(message.tracks):
+        return PREFIX + start
+    *labels, last = (pack_text(str(label)) for label in message.tracks.classes.tolist())
+    ends = [*(padded(label, 8) for label in labels), last]
+    rows = _pack_rows(message.tracks, message.forecast_ids)
+    return b"".join([PREFIX, padded(start, 8), *chain.from_iterable(zip(rows, ends, strict=True))])
+
+
+def encode_forecasts(message: ForecastArray) -> bytes:
+    """`message` must have at least one stamp."""
+    tracks, times = message.tracks, pack_count(len(message.stamps))
+    start = b"".join([_pack_heading(message.heading), times, *map(pack_time, message.stamps), pack_count(len(tracks))])
+    if not len(tracks):
+        return PREFIX + start
+    predictions = np.empty((len(tracks), len(message.stamps)), _PREDICTION)
+    for column, ahead in enumerate(message.ahead):
+        for name, _, _ in _MOTION:
+            predictions[name][:, column] = getattr(ahead, name)
+    labels = tracks.classes.tolist()
+    middles = {label: padded(padded(pack_text(str(label)), 4) + times, 8) for label in set(labels)}
+    pieces = zip(_pack_rows(tracks, tracks.ids), map(middles.__getitem__, labels), _split(predictions), strict=True)
+    return b"".join([PREFIX, padded(start, 8), *chain.from_iterable(pieces)])
+
+
+def decode_tracks(data: bytes) -> TrackArray:
+    """A damaged message is a MessageError."""
+    reader = Reader(data)
+    heading = _read_heading(reader)
+    objects = [(reader.take(_TRACK.itemsize, 8), reader.text()) for _ in range(reader.count())]
+    return _track_array(heading, objects)
+
+
+def decode_forecasts(data: bytes) -> ForecastArray:
+    """A damaged message is a MessageError."""
+    reader = Reader(data)
+    heading = _read_heading(reader)
+    stamps = [reader.time() for _ in range(reader.count())]
+    objects, futures = [], []
+    for _ in range(reader.count()):
+        objects.append((reader.take(_TRACK.itemsize, 8), reader.text()))
+        if reader.count() != len(stamps):
+            raise MessageError(f"a forecast does not have one prediction for each of the {len(stamps)} stamps")
+        futures.append(reader.take(len(stamps) * _PREDICTION.itemsize, 8 if stamps else 1))
+    tracks = _track_array(heading, objects).tracks
+    predictions = np.frombuffer(b"".join(futures), _PREDICTION).reshape(len(tracks), len(stamps))
+    same = {name: getattr(tracks, name) for name in ("ids", "scores", "classes", "detection_index", "coasting")}
+    ahead = [
+        Tracks(stamp / SECOND, **same, **{name: column[name] for name, _, _ in _MOTION})
+        for stamp, column in zip(stamps, predictions.T, strict=True)
+    ]
+    return ForecastArray(heading, tracks, stamps, ahead)
+
+
+def _pack_heading(heading: Heading) -> bytes:
+    flags = _FLAGS.pack(heading.status, heading.latency is not None)
+    start = pack_time(heading.stamp) + pack_text(heading.frame_id) + flags
+    return padded(start, 8) + _MEASURES.pack(heading.latency or 0.0, *heading.image_size)
+
+
+def _read_heading(reader: Reader) -> Heading:
+    stamp, frame_id = reader.header()
+    status, latency_known = reader.values(_FLAGS, 1)
+    latency, width, height = reader.values(_MEASURES, 8)
+    if status > max(Status):
+        raise MessageError(f"the message has the unknown status {status}")
+    return Heading(stamp, frame_id, Status(status), latency if latency_known else None, (width, height))
+
+
+def _pack_rows(tracks: Tracks, forecast_ids: Array) -> list[bytes]:
+    rows = np.zeros(len(tracks), _TRACK)
+    rows["forecast_ids"] = forecast_ids
+    for name in _COLUMNS:
+        rows[name] = getattr(tracks, name)
+    return _split(rows)
+
+
+def _split(rows: Array) -> list[bytes]:
+    return np.frombuffer(rows.data, f"V{rows.nbytes // len(rows)}").tolist()
+
+
+def _track_array(heading: Heading, objects: list[tuple[bytes, str]]) -> TrackArray:
+    rows = np.frombuffer(b"".join(row for row, _ in objects), _TRACK)
+    classes = np.array([label for _, label in objects], object)
+    classes.flags.writeable = False
+    tracks = Tracks(heading.stamp / SECOND, classes=classes, **{name: rows[name] for name in _COLUMNS})
+    return TrackArray(heading, tracks, rows["forecast_ids"])

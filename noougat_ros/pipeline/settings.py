@@ -1,0 +1,89 @@
+"""Everything that shapes a pipeline's output."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from noougat_ros.tracking.settings import MAX_HORIZON, Settings, TrackerSettings, WindowSettings, setting
+
+MAX_HORIZONS = 20
+
+
+@dataclass(frozen=True)
+class DetectorSettings(Settings):
+    """How to read one detector's messages."""
+
+    box_space: str = setting(
+        "image",
+        "What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to "
+        "network_size. letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into "
+        "its top left corner. normalized: 0 to 1 across the image. All but the first need image_size or camera_info.",
+        choices=("image", "stretch", "letterbox", "letterbox_top_left", "normalized"),
+    )
+    network_size: tuple[int, int] = setting(
+        (0, 0),
+        "Width and height of the detector's input in pixels, for stretch and letterbox.",
+        bounds=(0, 100_000),
+        items=int,
+        length=2,
+    )
+    stamp_offset: float = setting(
+        0.0,
+        "Seconds added to each stamp. For a detector that stamps at publishing, minus its delay.",
+        bounds=(-86_400.0, 86_400.0),
+    )
+    classes: tuple[str, ...] = setting((), "The classes to track. Empty for all.", live=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        needs_size = self.box_space not in ("image", "normalized")
+        if needs_size and not all(self.network_size):
+            raise ValueError(f"box_space {self.box_space} needs network_size, such as [640, 640]")
+        if any(self.network_size) and not needs_size:
+            raise ValueError("network_size needs a box_space of stretch, letterbox or letterbox_top_left")
+
+
+@dataclass(frozen=True)
+class PlannerSettings(Settings):
+    """When, and for what times, predictions are made."""
+
+    lead: float = setting(
+        0.0,
+        "Seconds past the moment of publishing to predict for, to cover the planner's own delay.",
+        bounds=(0.0, MAX_HORIZON),
+        live=True,
+    )
+    forecast_horizons: tuple[float, ...] = setting(
+        (0.0, 0.1, 0.25, 0.5),
+        "The times in `forecasts`, in seconds past the moment of publishing plus lead.",
+        bounds=(0.0, MAX_HORIZON),
+        items=float,
+        live=True,
+    )
+    forecast_rate: float = setting(
+        0.0,
+        "Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message.",
+        bounds=(0.0, 500.0),
+        live=True,
+    )
+    stale_timeout: float = setting(
+        0.7,
+        "Seconds without a usable detector message after which the status is STALE.",
+        bounds=(0.05, 60.0),
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 1 <= len(self.forecast_horizons) <= MAX_HORIZONS:
+            raise ValueError(f"forecast_horizons must hold 1 to {MAX_HORIZONS} times, got {self.forecast_horizons}")
+        if 0 < self.forecast_rate < 0.1:
+            raise ValueError(f"forecast_rate must be 0, or at least 0.1, got {self.forecast_rate}")
+
+
+@dataclass(frozen=True)
+class PipelineSettings(WindowSettings, PlannerSettings, DetectorSettings, TrackerSettings):
+    """The four groups together."""
+
+    def part(self, *groups: type[Settings]) -> dict[str, Any]:
+        """The values that belong to `groups`, as keyword arguments."""
+        return {name: getattr(self, name) for group in groups for name in group.specs()}
