@@ -1,0 +1,140 @@
+"""What the storage formats share: topics, messages, and merging blocks of messages into time order."""
+
+import heapq
+import io
+import struct
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from noougat_ros.formats.errors import InputError
+
+MAX_BLOCK = 2**31
+"""Bytes in one chunk or message, once decompressed. Anything larger is taken for damage."""
+
+Entry = tuple[int, int, bytes]  # receive time in nanoseconds, channel, data
+
+
+class Topic(NamedTuple):
+    name: str
+    type: str  # package/msg/Name, in ROS 1 bags too
+    encoding: str  # "cdr" or "ros1"
+    definition: str = ""
+    messages: int = 0
+
+
+class Message(NamedTuple):
+    topic: str
+    received: int  # nanoseconds
+    data: bytes
+
+
+class Block(NamedTuple):
+    """A stretch of a file that is read as one."""
+
+    start_time: int
+    offset: int
+    length: int
+    channels: Collection[int]  # empty if not known
+
+
+class DamageError(Exception):
+    """Part of a file cannot be read. The rest may be."""
+
+
+DAMAGE = (DamageError, struct.error, IndexError, KeyError, UnicodeDecodeError, EOFError, OverflowError)
+"""What parsing spoilt bytes can raise."""
+
+
+class Storage:
+    """One file of a bag.
+
+    Attributes:
+        channels: The topic behind each of the file's channel numbers.
+        counts: Messages in each channel.
+        cut: Whether the file ends before its recording did.
+        faults: Offsets of the blocks found unreadable so far.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.channels: dict[int, Topic] = {}
+        self.counts: Counter[int] = Counter()
+        self.cut = False
+        self.faults: set[int] = set()
+        self._blocks: list[Block] = []
+
+    def entries(self, channels: Collection[int]) -> Iterator[Entry]:
+        """The messages of some channels by receive time. Only blocks that overlap in time are held together."""
+        wanted = set(channels)
+        waiting: list[tuple[int, int, int, int, bytes]] = []
+        with self.path.open("rb") as file:
+            for block in sorted(b for b in self._blocks if not b.channels or not wanted.isdisjoint(b.channels)):
+                while waiting and waiting[0][0] < block.start_time:
+                    time, _, _, channel, data = heapq.heappop(waiting)
+                    yield time, channel, data
+                for position, (time, channel, data) in enumerate(self._readable(file, block)):
+                    if channel in wanted:
+                        heapq.heappush(waiting, (time, block.offset, position, channel, data))
+        yield from ((time, channel, data) for time, _, _, channel, data in sorted(waiting))
+
+    def _read_block(self, content: bytes, file: BinaryIO) -> Iterator[Entry]:
+        """The messages in a block's bytes. Channels met on the way are added to `channels`."""
+        raise NotImplementedError
+
+    def _readable(self, file: BinaryIO, block: Block) -> Iterator[Entry]:
+        file.seek(block.offset)
+        try:
+            yield from self._read_block(file.read(min(block.length, MAX_BLOCK)), file)
+        except DAMAGE:
+            self.faults.add(block.offset)
+
+    def _survey(self, file: BinaryIO, offset: int, length: int) -> None:
+        """Learn a block's channels and time by reading it, where there is no index."""
+        found = [(time, channel) for time, channel, _ in self._readable(file, Block(0, offset, length, ()))]
+        if found:
+            self.counts.update(channel for _, channel in found)
+            self._blocks.append(Block(min(found)[0], offset, length, tuple({channel for _, channel in found})))
+
+
+def decompress(method: str, data: bytes, size: int) -> bytes:
+    """Up to `size` bytes. Data that was cut short gives as much as it holds."""
+    if method in ("", "none"):
+        return data
+    if size > MAX_BLOCK:
+        raise DamageError
+    if method == "zstd":
+        import zstandard
+
+        try:
+            with zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True) as stream:
+                return b"".join(iter(lambda: stream.read(min(size - stream.tell(), 2**20)), b""))
+        except zstandard.ZstdError as error:
+            raise DamageError from error
+    try:
+        if method == "lz4":
+            import lz4.frame
+
+            return bytes(lz4.frame.LZ4FrameDecompressor().decompress(data, size))
+        if method == "bz2":
+            import bz2
+
+            return bz2.BZ2Decompressor().decompress(data, size)
+    except (RuntimeError, OSError) as error:
+        raise DamageError from error
+    if method.isalnum() and len(method) < 10:
+        raise InputError(f"Chunks compressed with {method!r} cannot be read; zstd, lz4 and bz2 can")
+    raise DamageError
+
+
+def full_type_name(name: str) -> str:
+    return name.replace("/", "/msg/") if name.count("/") == 1 else name
+
+
+def prefixed(content: bytes, at: int) -> tuple[bytes, int]:
+    """The bytes that follow a 32-bit length, and where they end."""
+    end = at + 4 + struct.unpack_from("<I", content, at)[0]
+    if end > len(content):
+        raise DamageError
+    return content[at + 4 : end], end
