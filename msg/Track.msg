@@ -1,6 +1,6 @@
 # One object at the capture time in its array's header.
 
-uint64 id  # from 1; never given to a second object while the node runs
+uint64 id  # from 1; never given to a second object until the node is restarted or cleaned up
 
 # The id that forecasts and predicted_detections gave to the same detection. It equals id unless the node's window
 # parameter is above 1; then it is 0 where they had no such object, or there is no detection.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import noougat_ros
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import Detections, decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import ForecastArray, Status, encode_forecasts
 from noougat_ros.pipeline.health import Health
@@ -40,6 +40,7 @@ class Pipeline:
     It is ready when made: every kernel that it uses has been compiled. It is not thread-safe.
 
     Attributes:
+        sighting: The newest frame that was tracked.
         tracks: The online tracker's objects at the newest frame.
         health: Counts of drops, rejections and warnings by cause.
     """
@@ -76,7 +77,7 @@ class Pipeline:
             return Status.WAITING
         if (now or time.monotonic_ns()) - self._heard >= self.settings.stale_timeout * SECOND:
             return Status.STALE
-        age = now - self._sighting.stamp
+        age = now - self.sighting.stamp
         in_reach = now and age >= -_CLOCK_SLACK and age + self.settings.lead * SECOND <= _MAX_HORIZON
         return Status.OK if in_reach else Status.HORIZON_CAPPED
 
@@ -90,8 +91,7 @@ class Pipeline:
                 seen.stamp / SECOND, seen.boxes, seen.scores, seen.classes, camera_motion=seen.camera_motion
             )
         except ValueError as error:
-            cause = "refused_messages" if isinstance(error, MessageError) else "untrackable_messages"
-            self.health.note(cause, f"A detector message was refused: {error}")
+            self.health.note("refused_messages", f"A detector message was refused: {error}")
             return
         if self._waiting or tracks.stamp != self.tracks.stamp:  # a dropped frame leaves the tracker's time as it was
             self._publish_frame(seen, tracks, received)
@@ -151,7 +151,7 @@ class Pipeline:
 
     def _start(self) -> None:
         self.tracks = nothing = self.tracker.forecast(0.0)
-        self._sighting = Sighting(0, False, "", (0, 0), nothing.boxes, nothing.scores, [], None, None, None)
+        self.sighting = Sighting(0, False, "", (0, 0), nothing.boxes, nothing.scores, [], None, None, None)
         self._waiting, self._overdue = True, False
         self._interval = float(HEARTBEAT)
         self._heard = self._ticked = self._next_forecast = self._outputs.clock() or time.monotonic_ns()
@@ -164,8 +164,8 @@ class Pipeline:
             self._windowed.configure(values)
 
     def _publish_frame(self, sighting: Sighting, tracks: Tracks, received: int) -> None:
-        step = sighting.stamp - self._sighting.stamp
-        self._sighting, self.tracks, self._waiting, self._overdue = sighting, tracks, False, False
+        step = sighting.stamp - self.sighting.stamp
+        self.sighting, self.tracks, self._waiting, self._overdue = sighting, tracks, False, False
         now = self._outputs.clock()
         self._heard = now or time.monotonic_ns()
         if not self.settings.forecast_rate:
@@ -187,12 +187,12 @@ class Pipeline:
 
     def _publish_silence(self, status: Status) -> None:
         if not self._windowed or status is Status.WAITING:
-            self._outputs.silence(self._sighting, status, self.tracks, self.tracks.ids)
+            self._outputs.silence(self.sighting, status, self.tracks, self.tracks.ids)
         elif status is Status.STALE:
             self._windowed.stale()
 
     def _predict(self, now: int) -> None:
-        outputs, seen, status = self._outputs, self._sighting, self.status(now)
+        outputs, seen, status = self._outputs, self.sighting, self.status(now)
         target = now + round(self.settings.lead * SECOND)
         if status in (Status.OK, Status.HORIZON_CAPPED) and outputs.wanted(PREDICTED):
             stamp = self._reachable(target)
@@ -207,7 +207,7 @@ class Pipeline:
             outputs.publish(FORECASTS, encode_forecasts(message))
 
     def _reachable(self, target: int) -> int:
-        return min(max(target, self._sighting.stamp), self._sighting.stamp + _MAX_HORIZON)
+        return min(max(target, self.sighting.stamp), self.sighting.stamp + _MAX_HORIZON)
 
     def _note_tracker_faults(self) -> None:
         before, self._counts = self._counts, self.tracker.counts

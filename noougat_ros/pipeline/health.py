@@ -5,17 +5,22 @@ from collections.abc import Callable
 
 
 class Health:
-    """`counts` holds how often each cause has arisen, and `recent` the latest text of each since it was cleared."""
+    """`counts` holds how often each cause has arisen."""
 
     def __init__(self, warn: Callable[[str], object]) -> None:
         self.counts: Counter[str] = Counter()
-        self.recent: dict[str, str] = {}
+        self._recent: dict[str, str] = {}
         self._warn = warn
 
     def note(self, cause: str, text: str, times: int = 1) -> None:
         """Count a cause. Its first, tenth, hundredth... occurrence is also a warning."""
         before = self.counts[cause]
         self.counts[cause] = after = before + times
-        self.recent[cause] = text
+        self._recent[cause] = text
         if not before or len(str(after)) > len(str(before)):
             self._warn(f"{text} ({cause.replace('_', ' ')}: {after} so far)")
+
+    def take_recent(self) -> list[str]:
+        """The latest text of each cause that has arisen since the last call."""
+        recent, self._recent = self._recent, {}
+        return list(recent.values())

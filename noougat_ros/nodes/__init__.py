@@ -1,0 +1,1 @@
+"""The ROS 2 shells around the pipeline. Nothing else imports rclpy."""

@@ -1,0 +1,154 @@
+"""Subscriptions that suit whoever publishes, and are read as bytes without an executor."""
+
+import difflib
+from collections import deque
+from typing import Any, NamedTuple
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.subscription import Subscription
+
+from noougat_ros.nodes.parameters import overrides
+
+OVERRIDABLE = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
+
+
+class Letter(NamedTuple):
+    data: bytes
+    received: int  # system time in nanoseconds, or 0 if the middleware does not say
+
+
+class _Unspun(ReentrantCallbackGroup):
+    """Executors pass over the members of this group."""
+
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class Inbox:
+    """One topic's messages.
+
+    It starts best-effort, which connects to any publisher. That loses large messages, so `match` moves to reliable
+    where the publishers allow it. The old subscription stays until the new one delivers, and nothing comes twice.
+    A policy set in qos_overrides is left as it is.
+
+    Attributes:
+        lost: Messages that were sent and never taken, where the middleware numbers them (Iron and later).
+    """
+
+    def __init__(self, node: Node, kind: Any, topic: str, depth: int, *, latched: bool = False) -> None:
+        self.topic = node.resolve_topic_name(topic)
+        self.lost = 0
+        self._node, self._kind, self._name, self._depth, self._latched = node, kind, topic, depth, latched
+        self._type = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+        prefix = f"qos_overrides.{self.topic}.subscription."
+        self._fixed = [policy for policy in OVERRIDABLE if prefix + policy.name.lower() in overrides(node)]
+        self._policies = ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE
+        self._from_old: deque[int] = deque(maxlen=depth)
+        self._number = 0
+        self._one_publisher = False
+        self._group = _Unspun()
+        self.subscriptions = [self._subscribe()]
+
+    def take(self) -> list[Letter]:
+        """Everything that has come, oldest first."""
+        letters: list[Letter] = []
+        for old in self.subscriptions[:-1]:
+            for data, info in self._drain(old):
+                self._from_old.append(info["source_timestamp"])
+                letters.append(Letter(data, info["received_timestamp"]))
+        taken = self._drain(self.subscriptions[-1])
+        for data, info in taken:
+            number = info.get("publication_sequence_number") or 0
+            if self._one_publisher and 0 < self._number < number:
+                self.lost += number - self._number - 1
+            self._number = number
+            if not self._from_old or info["source_timestamp"] not in self._from_old:
+                self._from_old.clear()
+                letters.append(Letter(data, info["received_timestamp"]))
+        while taken and len(self.subscriptions) > 1:
+            self._node.destroy_subscription(self.subscriptions.pop(0))
+        return letters
+
+    def match(self) -> None:
+        """Follow the publishers' quality of service. Call it now and then."""
+        offers = [info.qos_profile for info in self._publishers() if info.topic_type == self._type]
+        if len(offers) != 1:
+            self._number = 0
+        self._one_publisher = len(offers) == 1
+        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        latched = self._latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        policies = (
+            ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        if offers and policies != self._policies and QoSPolicyKind.RELIABILITY not in self._fixed:
+            self._policies, self._number = policies, 0
+            while len(self.subscriptions) > 1:
+                self._node.destroy_subscription(self.subscriptions.pop())
+            self.subscriptions.append(self._subscribe())
+
+    def explain_silence(self) -> str:
+        """The likely reason why nothing comes."""
+        publishers = self._publishers()
+        if not publishers:
+            others = [
+                topic
+                for topic, types in self._node.get_topic_names_and_types()
+                if self._type in types and any(map(self._is_foreign, self._node.get_publishers_info_by_topic(topic)))
+            ]
+            if near := difflib.get_close_matches(self.topic, others, 3, cutoff=0):
+                return f"Nothing publishes it, but {', '.join(near)} has the right type: remap {self._name} to that"
+            return f"Nothing publishes it, nor any other {self._type}: is its node running, on this ROS_DOMAIN_ID?"
+        name = publishers[0].node_name
+        if all(info.topic_type != self._type for info in publishers):
+            return f"{name} publishes {publishers[0].topic_type} there, not {self._type}"
+        if self._fixed:
+            return f"{name} publishes it: check that qos_overrides suits that publisher"
+        return f"{name} advertises it but sends nothing: is its own input running?"
+
+    def close(self) -> None:
+        while self.subscriptions:
+            self._node.destroy_subscription(self.subscriptions.pop())
+
+    def _publishers(self) -> list[Any]:
+        return self._node.get_publishers_info_by_topic(self.topic)
+
+    def _is_foreign(self, publisher: Any) -> bool:
+        return (publisher.node_name, publisher.node_namespace) != (self._node.get_name(), self._node.get_namespace())
+
+    def _subscribe(self) -> Subscription:
+        qos = QoSProfile(depth=self._depth, reliability=self._policies[0], durability=self._policies[1])
+        options = {"callback_group": self._group, "qos_overriding_options": QoSOverridingOptions(self._fixed)}
+        return self._node.create_subscription(self._kind, self._name, lambda _data: None, qos, raw=True, **options)
+
+    def _drain(self, subscription: Subscription) -> list[tuple[bytes, dict[str, Any]]]:
+        taken: list[tuple[bytes, dict[str, Any]]] = []
+        while len(taken) < self._depth and (letter := subscription.handle.take_message(self._kind, True)):
+            taken.append(letter)
+        return taken
+
+
+class Doorbell:
+    """Sleeps until an inbox has mail. An executor takes longer to wake than a frame takes to track."""
+
+    def __init__(self, node: Node, *inboxes: Inbox) -> None:
+        self._inboxes = inboxes
+        self._guard = GuardCondition(None, None, context=node.context)
+        self._wait_set = rclpy_implementation.WaitSet(2 * len(inboxes), 1, 0, 0, 0, 0, node.context.handle)
+
+    def wait(self, nanoseconds: int) -> None:
+        self._wait_set.clear_entities()
+        self._wait_set.add_guard_condition(self._guard.handle)
+        for inbox in self._inboxes:
+            for subscription in inbox.subscriptions:
+                self._wait_set.add_subscription(subscription.handle)
+        self._wait_set.wait(max(nanoseconds, 0))
+
+    def ring(self) -> None:
+        """End the wait, from any thread."""
+        self._guard.trigger()

@@ -1,0 +1,122 @@
+"""The thread that tracks. It does its chores just after a frame, when the next is furthest away."""
+
+import statistics
+import threading
+import time
+from collections import deque
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo
+from vision_msgs.msg import Detection2DArray
+
+from noougat_ros.formats.messages.camera import decode_camera_info
+from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.nodes.inbox import Doorbell, Inbox, Letter
+from noougat_ros.nodes.meter import Meter
+from noougat_ros.nodes.reporter import PERIOD, Reporter
+from noougat_ros.nodes.viewer_process import ViewerProcess
+from noougat_ros.pipeline.camera import Pipeline
+
+_QUEUE = 1000  # deep, so that it is this loop that drops messages, and counts them
+_CATCH_UP = 0.03  # seconds that may go to a backlog; what would take longer is dropped, oldest first
+_CHORES = 0.25  # seconds between looks at the graph
+_SILENCE = 2.5  # seconds without input before it is explained
+_SIMULATED_NAP = SECOND // 200  # simulated time may run at any speed, so it is polled
+
+
+class Loop:
+    """Subscribes and tracks until `stop`. Hold `lock` to touch the pipeline from another thread."""
+
+    def __init__(
+        self,
+        node: Node,
+        pipeline: Pipeline,
+        meter: Meter,
+        reporter: Reporter,
+        viewer: ViewerProcess,
+        lock: threading.Lock,
+    ) -> None:
+        self._node, self._pipeline, self._meter, self._reporter = node, pipeline, meter, reporter
+        self._viewer, self._lock = viewer, lock
+        self._camera_info = Inbox(node, CameraInfo, "camera_info", 1, latched=True)
+        self._detections = Inbox(node, Detection2DArray, "detections", _QUEUE)
+        self.doorbell = Doorbell(node, self._detections)
+        self._clock = node.get_clock()
+        self._costs: deque[float] = deque([0.001], maxlen=5)
+        self._heard = self._chores_done = time.monotonic()
+        self._silence_warning = _SILENCE
+        self._running = True
+        self._thread = threading.Thread(target=self._run, name="tracking", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._running = False
+        self.doorbell.ring()
+        self._thread.join()
+        self._viewer.stop()
+        self._detections.close()
+        self._camera_info.close()
+
+    def _run(self) -> None:
+        while self._running:
+            self.doorbell.wait(self._time_to_sleep())
+            with self._lock:
+                if not all(self._pipeline.image_size) and self._pipeline.settings.box_space != "image":
+                    self._read_camera_info()
+                if letters := self._detections.take():
+                    self._track(letters)
+                self._pipeline.tick()
+                self._read_camera_info()
+                self._do_chores(time.monotonic())
+
+    def _time_to_sleep(self) -> int:
+        wait = self._pipeline.due - (self._clock.now().nanoseconds or time.monotonic_ns())
+        if self._clock.ros_time_is_active:
+            wait = min(wait, _SIMULATED_NAP if self._pipeline.settings.forecast_rate else 10 * _SIMULATED_NAP)
+        return min(wait, round(_CHORES * SECOND))
+
+    def _track(self, letters: list[Letter]) -> None:
+        pipeline, meter = self._pipeline, self._meter
+        kept = letters if len(letters) == 1 else letters[-max(1, int(_CATCH_UP / statistics.median(self._costs))) :]
+        for data, received in kept:
+            start = time.perf_counter()
+            waited = max(time.time_ns() - received, 0) if received and not self._clock.ros_time_is_active else 0
+            pipeline.detections(data, waited)
+            self._costs.append(time.perf_counter() - start)
+            meter.costs.append(self._costs[-1])
+            if pipeline.sighting.stamped and (now := self._clock.now().nanoseconds):
+                meter.ages.append((now - pipeline.sighting.stamp) / SECOND)
+        meter.received += len(letters)
+        if dropped := len(letters) - len(kept):
+            text = "Detections come faster than they can be tracked, so the oldest are dropped"
+            pipeline.health.note("overload_drops", text, dropped)
+        self._heard, self._silence_warning = time.monotonic(), _SILENCE
+
+    def _read_camera_info(self) -> None:
+        for letter in self._camera_info.take():
+            try:
+                self._pipeline.camera_info(*decode_camera_info(letter.data))
+            except MessageError as error:
+                self._pipeline.health.note("refused_camera_infos", f"A camera_info was refused: {error}")
+
+    def _do_chores(self, moment: float) -> None:
+        if moment - self._chores_done >= _CHORES:
+            self._chores_done = moment
+            self._detections.match()
+            self._camera_info.match()
+            self._viewer.follow_listeners()
+        if moment - self._meter.since >= PERIOD - 0.02:
+            lost, self._detections.lost = self._detections.lost, 0
+            if lost:
+                self._pipeline.health.note("lost_messages", "Detector messages were lost on their way here", lost)
+            silence = self._explain_silence(moment - self._heard)
+            self._meter.report(self._reporter, self._pipeline, self._clock.now().nanoseconds, silence)
+
+    def _explain_silence(self, seconds: float) -> str:
+        if seconds < max(_SILENCE, self._pipeline.settings.stale_timeout if self._meter.received else 0):
+            return ""
+        text = f"No detections on {self._detections.topic} for {seconds:.0f} s. {self._detections.explain_silence()}"
+        if seconds >= self._silence_warning:
+            self._silence_warning = 10 * seconds
+            self._node.get_logger().warning(text)
+        return text

@@ -1,0 +1,68 @@
+"""The figures that the tracker reports on /diagnostics."""
+
+import statistics
+import time
+
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.tracks import Status
+from noougat_ros.nodes.reporter import Reporter
+from noougat_ros.pipeline.camera import Pipeline
+
+_ALWAYS_COUNTED = (
+    "overload_drops",
+    "lost_messages",
+    "refused_messages",
+    "late_frames",
+    "repeated_frames",
+    "invalid_boxes",
+    "restarts",
+)
+
+
+class Meter:
+    """The tracker's traffic: totals, and rates and times since the last report."""
+
+    def __init__(self) -> None:
+        self.received = 0
+        self.predictions = 0
+        self.costs: list[float] = []  # seconds for each message
+        self.ages: list[float] = []  # seconds from capture to the end of tracking
+        self.since = time.monotonic()
+        self._before = 0, 0, 0
+
+    def report(self, reporter: Reporter, pipeline: Pipeline, now: int, silence: str) -> None:
+        """Publish and start a new period. `silence` explains a lack of input, if there is one."""
+        moment, status, sighting = time.monotonic(), pipeline.status(now), pipeline.sighting
+        totals = self.received, pipeline.tracker.counts.frames, self.predictions
+        rates = [(total - before) / (moment - self.since) for total, before in zip(totals, self._before, strict=True)]
+        values = {
+            "status": status.name,
+            **dict(zip(("input_rate_hz", "tracking_rate_hz", "output_rate_hz"), rates, strict=True)),
+            **_spread("input_age", self.ages),
+            "newest_input_age_ms": 1e3 * (now - sighting.stamp) / SECOND if sighting.stamped and now else None,
+            **_spread("processing_time", self.costs),
+            "tracks": len(pipeline.tracks),
+            "coasting_tracks": int(pipeline.tracks.coasting.sum()),
+            "received_messages": totals[0],
+            "tracked_frames": totals[1],
+            **dict.fromkeys(_ALWAYS_COUNTED, 0),
+            **pipeline.health.counts,
+        }
+        problems = list(filter(None, [silence, *pipeline.health.take_recent()]))
+        if status is Status.STALE:
+            level, problems = DiagnosticStatus.ERROR, problems or ["The detector is silent"]
+        elif status is Status.WAITING:
+            level, problems = DiagnosticStatus.WARN, problems or ["Waiting for detections"]
+        else:
+            level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        reporter.report(level, "; ".join(problems) or "Tracking", values, sighting.frame_id)
+        self.since, self._before, self.costs, self.ages = moment, totals, [], []
+
+
+def _spread(name: str, seconds: list[float]) -> dict[str, float | None]:
+    return {
+        f"{name}_median_ms": 1e3 * statistics.median(seconds) if seconds else None,
+        f"{name}_max_ms": 1e3 * max(seconds) if seconds else None,
+    }

@@ -1,0 +1,59 @@
+"""`NodeSettings` as ROS parameters."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.exceptions import ParameterException
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default
+from noougat_ros.tracking.settings import Spec
+
+
+def declare(node: Node) -> NodeSettings:
+    """Declare every parameter and return their values. A bad one is a ValueError."""
+    specs = NodeSettings.parameters()
+    for name in sorted(overrides(node).keys() - specs.keys()):
+        for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
+            node.get_logger().warning(f"The parameter {name!r} is unknown and has no effect. Did you mean {guess!r}?")
+    settings = NodeSettings.of(values(overrides(node).values()))
+    try:
+        for name, spec in specs.items():
+            node.declare_parameter(name, parameter_default(spec), _descriptor(spec))
+    except ParameterException as error:
+        raise ValueError(str(error)) from error
+    return settings
+
+
+def overrides(node: Node) -> dict[str, Parameter]:
+    """What the command line and parameter files set. rclpy has no public way to ask."""
+    return node._parameter_overrides
+
+
+def values(parameters: Iterable[Parameter]) -> dict[str, Any]:
+    """The settings among `parameters`."""
+    specs = NodeSettings.parameters()
+    return {item.name: _value(specs[item.name], item.value) for item in parameters if item.name in specs}
+
+
+def _value(spec: Spec, value: Any) -> Any:
+    if spec.default == () and value is not None:  # YAML reads the class numbers of many detectors as integers
+        return [str(item) for item in ([value] if isinstance(value, str | int | float) else value) if item != ""]
+    return value
+
+
+def _descriptor(spec: Spec) -> ParameterDescriptor:
+    when = "May change at any time." if spec.live else "May change only while unconfigured."
+    descriptor = ParameterDescriptor(
+        description=spec.description,
+        additional_constraints=". ".join(filter(None, [allowed(spec), when])),
+        dynamic_typing=True,  # so that 1 serves for 1.0; the settings check types themselves
+    )
+    if spec.bounds and isinstance(spec.default, float):
+        descriptor.floating_point_range = [FloatingPointRange(from_value=spec.bounds[0], to_value=spec.bounds[1])]
+    elif spec.bounds and isinstance(spec.default, int):
+        descriptor.integer_range = [IntegerRange(from_value=int(spec.bounds[0]), to_value=int(spec.bounds[1]))]
+    return descriptor

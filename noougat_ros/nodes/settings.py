@@ -1,0 +1,31 @@
+"""The node's parameters. config/tracker.yaml and the table in docs/node.md are written from these."""
+
+from dataclasses import dataclass
+
+from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.tracking.settings import Spec, setting
+
+
+@dataclass(frozen=True)
+class NodeSettings(PipelineSettings):
+    image_transport: str = setting(
+        "raw",
+        "Where `debug_image` gets its pictures: raw reads `image`, and compressed reads `image/compressed`.",
+        choices=("raw", "compressed"),
+    )
+    autostart: bool = setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
+
+    @classmethod
+    def parameters(cls) -> dict[str, Spec]:
+        """All but `graph`: a live input has no end for the full graph to wait for."""
+        return {name: spec for name, spec in cls.specs().items() if name != "graph"}
+
+
+def parameter_default(spec: Spec) -> object:
+    """A ROS parameter file cannot hold an empty list, so [""] stands for one."""
+    return (list(spec.default) or [""]) if isinstance(spec.default, tuple) else spec.default
+
+
+def allowed(spec: Spec) -> str:
+    """A setting's range or choices, in words."""
+    return f"{spec.bounds[0]:.10g} to {spec.bounds[1]:.10g}" if spec.bounds else ", ".join(spec.choices)

@@ -1,0 +1,48 @@
+"""Ending the process cleanly, whatever it is doing. This module must stay quick to import."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+_GRACE = 0.6  # seconds allowed for cleaning up
+
+
+class Stopper:
+    """On Ctrl-C or SIGTERM, runs `cleanup` and exits with status 0. An uncaught error in any thread exits with 1.
+
+    A thread waits for the signals, since a Python handler would not run until a long import or compilation ended.
+    Make it before any other thread starts.
+    """
+
+    def __init__(self) -> None:
+        self.cleanup: Callable[[], object] = lambda: None
+        self._stopping = threading.Lock()
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        sys.excepthook = lambda _kind, error, _trace: self._crash(error)
+        threading.excepthook = lambda failure: self._crash(failure.exc_value)
+        self.stop_after(lambda: signal.sigwait(_SIGNALS))
+
+    def stop_after(self, wait: Callable[[], object]) -> None:
+        """Stop when `wait` returns."""
+
+        def run() -> None:
+            wait()
+            self.stop()
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def stop(self, status: int = 0) -> None:
+        """Never returns."""
+        self._stopping.acquire()
+        cleaning = threading.Thread(target=self.cleanup, daemon=True)
+        cleaning.start()
+        cleaning.join(_GRACE)
+        os._exit(status)
+
+    def _crash(self, error: BaseException | None) -> None:
+        if error and not self._stopping.locked():  # cleaning up takes things from under the other threads
+            sys.__excepthook__(type(error), error, error.__traceback__)
+        self.stop(1)

@@ -1,0 +1,64 @@
+"""Starts and stops the process that draws `debug_image`.
+
+Receiving, converting and publishing an image all hold Python's lock for milliseconds, so a thread would not do.
+"""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+
+from noougat_ros.nodes.parameters import overrides
+
+_RESTART_PAUSE = 2.0
+
+
+class ViewerProcess:
+    """Advertises the debug topics, and runs the viewer while anyone listens to them."""
+
+    def __init__(self, node: Node, transport: str) -> None:
+        self._node, self._transport = node, transport
+        self._adverts = [
+            node.create_publisher(Image, "debug_image", 1),
+            node.create_publisher(CompressedImage, node.resolve_topic_name("debug_image") + "/compressed", 1),
+        ]
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = -_RESTART_PAUSE
+
+    def follow_listeners(self) -> None:
+        if self._process and self._process.poll() is not None:
+            self.stop()
+            self._process = None
+        if not any(advert.get_subscription_count() for advert in self._adverts):
+            self.stop()
+        elif not self._process and time.monotonic() - self._started >= _RESTART_PAUSE:
+            self._started = time.monotonic()
+            self._process = subprocess.Popen(self._command(), stdin=subprocess.PIPE, cwd=Path(__file__).parents[2])
+
+    def stop(self) -> None:
+        """The viewer ends when its standard input does, so it also ends if this process is killed."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+
+    def close(self) -> None:
+        for advert in self._adverts:
+            self._node.destroy_publisher(advert)
+
+    def _command(self) -> list[str]:
+        node = self._node
+        remaps = {name: node.resolve_topic_name(name) for name in ("image", "forecasts", "debug_image")}
+        remaps |= {"__ns": node.get_namespace(), "__node": f"{node.get_name()}_viewer"}
+        parameters = {name: item.value for name, item in overrides(node).items() if name.startswith("qos_overrides.")}
+        parameters["image_transport"] = self._transport
+        flags = [("-r", f"{name}:={value}") for name, value in remaps.items()]
+        flags += [("-p", f"{name}:={value}") for name, value in parameters.items()]
+        return [
+            sys.executable,
+            "-m",
+            "noougat_ros.nodes.viewer",
+            "--ros-args",
+            *(word for flag in flags for word in flag),
+        ]
