@@ -111,10 +111,8 @@ def _work(pipe: Any, task: Callable[[Any], Any]) -> None:
 
 
 def _on_cluster(task: Callable[[Any], Any], items: Sequence[Any], address: str) -> _Results:
-    try:
-        from distributed import Client, KilledWorker, as_completed
-    except ImportError as error:
-        raise ImportError("A cluster needs Dask: install this package with its `cluster` extra") from error
+    from distributed import Client, KilledWorker, as_completed
+
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

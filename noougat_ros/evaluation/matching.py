@@ -1,0 +1,148 @@
+"""Which boxes overlap, and their best one-to-one pairing. Both are sparse, so their cost is linear in the frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from noougat_ros.evaluation.frames import BoxFrames
+from noougat_ros.tracking.compiling import kernel, subroutine
+from noougat_ros.tracking.tracks import Array
+
+ROUNDING = 1e-12
+"""An overlap this close to a threshold has reached it."""
+
+MATCH_IOU = 0.5 - ROUNDING
+
+
+class Overlaps(NamedTuple):
+    """Pairs of rows from two records, in the order of the first's rows."""
+
+    first: Array
+    second: Array
+    iou: Array
+
+    def where(self, keep: Array) -> "Overlaps":
+        return Overlaps(self.first[keep], self.second[keep], self.iou[keep])
+
+    def matched(self) -> "Overlaps":
+        """The one-to-one pairs, each with an IoU of 0.5 or more, whose IoUs have the largest sum."""
+        close = self.where(self.iou >= MATCH_IOU)
+        return close.where(assign(*close))
+
+
+def overlaps(first: BoxFrames, second: BoxFrames) -> Overlaps:
+    """Every pair of boxes that share a frame and some area."""
+    a, b = (np.ascontiguousarray(side.corners, np.float32) for side in (first, second))
+    left, right = _touching(first.starts, a, second.starts, b)
+    return Overlaps(left, right, iou(a.take(left, axis=0), b.take(right, axis=0)))
+
+
+def area(corners: Array) -> Array:
+    return (corners[:, 2].astype(float) - corners[:, 0]) * (corners[:, 3].astype(float) - corners[:, 1])
+
+
+def intersection(first: Array, second: Array) -> Array:
+    width, height = (
+        np.minimum(first[:, far], second[:, far]).astype(float) - np.maximum(first[:, near], second[:, near])
+        for near, far in ((0, 2), (1, 3))
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def iou(first: Array, second: Array) -> Array:
+    """Row by row, for two (n, 4) arrays."""
+    shared = intersection(first, second)
+    return shared / np.maximum(area(first) + area(second) - shared, 1e-30)
+
+
+@kernel
+def _touching(starts_a: Array, a: Array, starts_b: Array, b: Array) -> tuple[Array, Array]:
+    count = 0
+    left, right = np.empty(0, np.int64), np.empty(0, np.int64)
+    for filling in (False, True):
+        left, right = np.empty(count, np.int64), np.empty(count, np.int64)
+        count = 0
+        for frame in range(len(starts_a) - 1):
+            for i in range(starts_a[frame], starts_a[frame + 1]):
+                for j in range(starts_b[frame], starts_b[frame + 1]):
+                    across = min(a[i, 2], b[j, 2]) > max(a[i, 0], b[j, 0])
+                    if across and min(a[i, 3], b[j, 3]) > max(a[i, 1], b[j, 1]):
+                        if filling:
+                            left[count], right[count] = i, j
+                        count += 1
+    return left, right
+
+
+@kernel
+def assign(rows: Array, columns: Array, weights: Array) -> Array:
+    """Mark the edges of a maximum-weight matching. `rows` is sorted; anything may stay unmatched.
+
+    The Hungarian method by shortest augmenting paths. Each row in turn displaces others along the cheapest chain,
+    which ends at a free column or at a row that gives up its own.
+    """
+    edges = len(rows)
+    chosen = np.zeros(edges, np.bool_)
+    if edges == 0:
+        return chosen
+    lowest = highest = columns[0]
+    for column in columns:
+        lowest, highest = min(lowest, column), max(highest, column)
+    size = highest - lowest + 1
+    price = np.zeros(size)
+    distance = np.full(size, np.inf)
+    holder = np.full(size, -1)  # the chosen edge into each column
+    via = np.full(size, -1)  # the edge by which the search reached each column
+    parent = np.full(size, -1)  # the column that this edge's row would leave
+    reached = np.full(size, -1)  # settled columns first
+    for start in range(edges):
+        if start and rows[start] == rows[start - 1]:
+            continue
+        count = settled = 0
+        edge, leaving, base = start, -1, 0.0
+        cost, end = 0.0, -1
+        while True:
+            if base < cost:  # this row gives up
+                cost, end = base, leaving
+            row = rows[edge]
+            while edge < edges and rows[edge] == row:
+                column = columns[edge] - lowest
+                through = base + price[column] - weights[edge]
+                if through < distance[column] - ROUNDING:
+                    if via[column] < 0:
+                        reached[count] = column
+                        count += 1
+                    distance[column], via[column], parent[column] = through, edge, leaving
+                edge += 1
+            if settled == count:
+                break
+            leaving = _settle_nearest(reached, settled, count, distance)
+            settled += 1
+            if distance[leaving] >= cost:
+                break
+            edge = holder[leaving]
+            if edge < 0:
+                cost, end = distance[leaving], leaving
+                break
+            base = distance[leaving] + weights[edge] - price[leaving]
+            while edge and rows[edge - 1] == rows[edge]:
+                edge -= 1
+        while end >= 0:
+            if holder[end] >= 0:
+                chosen[holder[end]] = False
+            holder[end] = via[end]
+            chosen[via[end]] = True
+            end = parent[end]
+        for column in reached[:count]:
+            price[column] += max(cost - distance[column], 0.0)
+            distance[column], via[column] = np.inf, -1
+    return chosen
+
+
+@subroutine
+def _settle_nearest(reached: Array, settled: int, count: int, distance: Array) -> int:
+    nearest = settled
+    for place in range(settled + 1, count):
+        if distance[reached[place]] < distance[reached[nearest]]:
+            nearest = place
+    reached[settled], reached[nearest] = reached[nearest], reached[settled]
+    return reached[settled]

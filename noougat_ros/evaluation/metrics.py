@@ -1,0 +1,158 @@
+"""HOTA, CLEAR and IDF1 as TrackEval defines them, on sparse overlaps.
+
+Each metric gives a tally, whose entries add up over sequences; `figures` turns a tally into scores.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from noougat_ros.evaluation.frames import BoxFrames
+from noougat_ros.evaluation.matching import MATCH_IOU, ROUNDING, Overlaps, assign
+from noougat_ros.tracking.compiling import kernel
+from noougat_ros.tracking.tracks import Array
+
+Tally = dict[str, Any]
+
+ALPHAS = np.arange(1, 20) * 0.05
+"""The IoU thresholds over which HOTA is averaged."""
+
+COUNTS = ("FP", "FN", "IDSW", "Frag", "MT", "ML")
+"""The figures that are counts. The others are percentages."""
+
+
+class Scene(NamedTuple):
+    """One class of one sequence, after the data set's rules have removed what is not scored."""
+
+    truth: BoxFrames
+    results: BoxFrames
+    overlaps: Overlaps
+
+
+def hota(scene: Scene) -> Tally:
+    truth, results, (first, second, iou) = scene
+    truth_ids, result_ids, pair = _identity_pairs(scene, scene.overlaps)
+    lengths = np.bincount(truth.ids)[truth_ids] + np.bincount(results.ids)[result_ids]
+    share = iou / (np.bincount(first, iou)[first] + np.bincount(second, iou)[second] - iou)
+    together = np.bincount(pair, share)
+    chosen = assign(first, second, (together / (lengths - together))[pair] * iou)
+    iou, pair = iou[chosen], pair[chosen]
+    passed = np.searchsorted(ALPHAS - ROUNDING, iou, side="right")
+    levels = len(ALPHAS) + 1
+    matches = _at_least(np.bincount(pair * levels + passed, minlength=len(lengths) * levels).reshape(-1, levels))
+    return {
+        "truths": len(truth.ids),
+        "results": len(results.ids),
+        "hota_matches": matches.sum(axis=0),
+        "hota_association": (matches**2 / (lengths[:, None] - matches)).sum(axis=0),
+        "hota_overlap": _at_least(np.bincount(passed, iou, minlength=levels)),
+    }
+
+
+def identity(scene: Scene) -> Tally:
+    truth_ids, result_ids, pair = _identity_pairs(scene, scene.overlaps.where(scene.overlaps.iou >= MATCH_IOU))
+    together = np.bincount(pair).astype(float)
+    return {"identity_matches": int(together[assign(truth_ids, result_ids, together)].sum())}
+
+
+def clear(scene: Scene) -> Tally:
+    truth, results, _ = scene
+    close = scene.overlaps.where(scene.overlaps.iou >= MATCH_IOU)
+    contested = np.flatnonzero((np.diff(truth.starts) > 0) & (np.diff(results.starts) > 0))
+    step = np.searchsorted(contested, truth.frame[close.first])  # other frames interrupt no match
+    truth_ids, result_ids = truth.ids[close.first], results.ids[close.second]
+    lengths = np.bincount(truth.ids)
+    chosen = _follow(step, close.first, close.second, close.iou, truth_ids, result_ids, len(lengths))
+    order = np.flatnonzero(chosen)[np.argsort(truth_ids[chosen], kind="stable")]
+    same_object = np.diff(truth_ids[order]) == 0
+    covered = np.bincount(truth_ids[order], minlength=len(lengths))[lengths > 0] / lengths[lengths > 0]
+    return {
+        "clear_matches": len(order),
+        "clear_overlap": close.iou[chosen].sum(),
+        "IDSW": int((same_object & (np.diff(result_ids[order]) != 0)).sum()),
+        "Frag": int((same_object & (np.diff(step[order]) > 1)).sum()),
+        "MT": int((covered > 0.8).sum()),
+        "ML": int((covered < 0.2).sum()),
+    }
+
+
+def all_metrics(scene: Scene) -> Tally:
+    return hota(scene) | clear(scene) | identity(scene)
+
+
+def total(tallies: Iterable[Mapping[str, Any]]) -> Tally:
+    """The sum, entry by entry, of tallies or of mappings that hold them."""
+    groups: dict[str, list[Any]] = {}
+    for tally in tallies:
+        for key, value in tally.items():
+            groups.setdefault(key, []).append(value)
+    return {key: total(values) if isinstance(values[0], Mapping) else sum(values) for key, values in groups.items()}
+
+
+def figures(tally: Tally) -> dict[str, float]:
+    """The scores of one class, from a tally of `hota` or of `all_metrics`."""
+    truths, results, matches = tally["truths"], tally["results"], tally["hota_matches"]
+    detection = matches / np.maximum(truths + results - matches, 1)
+    association = tally["hota_association"] / np.maximum(matches, 1)
+    shares = {
+        "HOTA": np.sqrt(detection * association).mean(),
+        "DetA": detection.mean(),
+        "AssA": association.mean(),
+        "LocA": np.where(matches > 0, tally["hota_overlap"] / np.maximum(matches, 1), 1).mean(),
+    }
+    counts = {}
+    if "clear_matches" in tally:
+        found = tally["clear_matches"]
+        shares["MOTA"] = (2 * found - results - tally["IDSW"]) / max(truths, 1)
+        shares["MOTP"] = tally["clear_overlap"] / max(found, 1)
+        shares["IDF1"] = 2 * tally["identity_matches"] / max(truths + results, 1)
+        counts = {name: int((tally | {"FP": results - found, "FN": truths - found})[name]) for name in COUNTS}
+    return {name: 100 * float(share) for name, share in shares.items()} | counts
+
+
+def overall(classes: Mapping[str, Tally]) -> dict[str, float]:
+    """Percentages averaged over the classes that have ground truth, and counts summed over all."""
+    rows = {name: figures(tally) for name, tally in classes.items()}
+    present = [rows[name] for name, tally in classes.items() if tally["truths"]] or list(rows.values())
+    return {
+        key: sum(row[key] for row in rows.values()) if key in COUNTS else float(np.mean([row[key] for row in present]))
+        for key in present[0]
+    }
+
+
+def _identity_pairs(scene: Scene, pairs: Overlaps) -> tuple[Array, Array, Array]:
+    """The distinct (true id, result id) among `pairs`, sorted, and which of them each pair is."""
+    width = int(scene.results.ids.max(initial=0)) + 1
+    keys = scene.truth.ids[pairs.first].astype(np.int64) * width + scene.results.ids[pairs.second]
+    distinct = np.unique(keys)
+    return distinct // width, distinct % width, np.searchsorted(distinct, keys)
+
+
+def _at_least(by_level: Array) -> Array:
+    """From amounts by the number of thresholds passed, to amounts that pass each threshold."""
+    return np.cumsum(by_level[..., ::-1], axis=-1)[..., -2::-1]
+
+
+@kernel
+def _follow(
+    step: Array, first: Array, second: Array, iou: Array, truth_ids: Array, result_ids: Array, objects: int
+) -> Array:
+    """CLEAR's matching: frame by frame, keeping the previous frame's pairs wherever they still overlap."""
+    chosen = np.zeros(len(step), np.bool_)
+    weights = iou.copy()
+    partner, matched_at = np.full(objects, -1), np.full(objects, -1)
+    start = 0
+    while start < len(step):
+        end = start
+        while end < len(step) and step[end] == step[start]:
+            if partner[truth_ids[end]] == result_ids[end] and matched_at[truth_ids[end]] == step[end] - 1:
+                weights[end] += 1000
+            end += 1
+        marks = assign(first[start:end], second[start:end], weights[start:end])
+        for edge in range(start, end):
+            if marks[edge - start]:
+                chosen[edge] = True
+                partner[truth_ids[edge]], matched_at[truth_ids[edge]] = result_ids[edge], step[edge]
+        start = end
+    return chosen
