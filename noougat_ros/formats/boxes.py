@@ -1,7 +1,9 @@
 """Labelled boxes: the one record in which detections, ground truth and results are held, whatever their source."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,19 @@ KITTI_CLASSES = dict(
 
 DONT_CARE = 9
 NO_CLASS = -1
+
+_KITTI_NUMBERS = {name: number for number, name in KITTI_CLASSES.items()}
+
+
+def class_label(number: int, names: Mapping[int, str]) -> str:
+    """A class as a message gives it: its word if it has one, else its number, or empty for no class."""
+    return names.get(number, "" if number == NO_CLASS else str(number))
+
+
+@lru_cache(maxsize=1024)
+def class_number(label: str) -> int:
+    """The reverse of `class_label` for numbers and KITTI's types. Any other word has no number."""
+    return int(label) if re.fullmatch(r"-?[0-9]{1,15}", label) else _KITTI_NUMBERS.get(label, NO_CLASS)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

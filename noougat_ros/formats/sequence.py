@@ -30,6 +30,7 @@ class Sequence:
         detections_file, truth_file, ignore_file, motion_file: Where each part is, or None.
         footage: The images or video, or None.
         stated_rate, stated_size, stated_length: From the caller or seqinfo.ini, or None.
+        folder: The MOTChallenge folder, or None for a text file outside one.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Sequence:
     stated_rate: float | None = None
     stated_size: tuple[int, int] | None = None
     stated_length: int | None = None
+    folder: Path | None = None
 
     @property
     def detections(self) -> Boxes | None:
@@ -74,11 +76,24 @@ class Sequence:
             return "kitti"
         return "mot" if self.detections_file and self.stated_rate else self._truth[1]
 
+    @property
+    def standard_class_names(self) -> dict[int, str]:
+        return KITTI_CLASSES if self.style == "kitti" else {}
+
     @cached_property
     def class_names(self) -> dict[int, str]:
         """The word for each class number of the detections, where one is known."""
         given = self._detections[0].class_names if self._detections[0] else {}
-        return {**(KITTI_CLASSES if self.style == "kitti" else {}), **given}
+        return {**self.standard_class_names, **given}
+
+    @property
+    def files(self) -> list[Path]:
+        """Everything that belongs to the sequence, read or not."""
+        parts = [self.detections_file, self.truth_file, self.ignore_file, self.motion_file]
+        if self.folder:
+            parts += [self.folder / "seqinfo.ini", self.folder / "calib.txt"]
+            parts += [*self.folder.glob("det/*.txt"), *self.folder.glob("gt/*.txt")]
+        return [*filter(None, parts), *([self.footage.path] if self.footage else [])]
 
     @cached_property
     def rate(self) -> float:
@@ -194,6 +209,7 @@ def _read_folder(path: Path, folder: Path, detections: Path | None, truth: Path 
         rate or number("frameRate", 100_000),
         (int(width), int(height)) if width and height else None,
         int(length) if length else None,
+        folder,
     )
 
 

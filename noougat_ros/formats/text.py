@@ -144,7 +144,7 @@ class _ClassNames:
     """Numbers for class words: KITTI's own for its types, and the next free one for any other."""
 
     def __init__(self, kitti: bool) -> None:
-        self.words: dict[int, str] = {}
+        self.words = dict(KITTI_CLASSES) if kitti else {}
         self._numbers = {name.lower(): number for number, name in KITTI_CLASSES.items()} if kitti else {}
         if kitti:
             self._numbers["person_sitting"] = self._numbers["person"]
@@ -153,6 +153,6 @@ class _ClassNames:
         word = cell.strip()
         if not word:
             return NO_CLASS
-        number = self._numbers.setdefault(word.lower(), len(self._numbers) + 1)
+        number = self._numbers.setdefault(word.lower(), len(self.words) + 1)
         self.words.setdefault(number, word)
         return number

@@ -1,0 +1,51 @@
+"""Any input (a bag, a sequence folder, a text file) as one camera's timed detections, pictures and ground truth."""
+
+from pathlib import Path
+
+from noougat_ros.formats.bags import Bag, is_bag
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection
+from noougat_ros.formats.sequence import is_sequence
+
+__all__ = ["Arrival", "Labelled", "Picture", "Recording", "Selection", "find_inputs", "open_recording"]
+
+_KITTI_FOLDERS = ("det_02", "label_02")
+
+
+def open_recording(path: Path, selection: Selection | None = None) -> Recording:
+    """Nothing is decoded until it is asked for."""
+    from noougat_ros.formats.recordings.bag import BagRecording
+    from noougat_ros.formats.recordings.sequence import SequenceRecording
+
+    selection = selection or Selection()
+    return BagRecording(Bag(path), selection) if is_bag(path) else SequenceRecording(path, selection)
+
+
+def find_inputs(path: Path) -> list[Path]:
+    """`path` if it is one input, or else every input under it, sorted.
+
+    Text files count only in a folder that holds no other kind of input, since results are often kept beside bags.
+    """
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if not path.is_dir():
+        return [path]
+    if found := _recordings_under(path, frozenset()) or _text_files(path):
+        return found
+    raise InputError(f"{path} holds no bag, no sequence folder (with seqinfo.ini or det/det.txt) and no .txt file")
+
+
+def _recordings_under(path: Path, above: frozenset[Path]) -> list[Path]:
+    if is_bag(path) or (path.is_dir() and is_sequence(path)):
+        return [path]
+    if not path.is_dir() or path.resolve() in above:
+        return []
+    for name in _KITTI_FOLDERS:
+        if files := _text_files(path / name):
+            return files
+    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    return [found for child in children for found in _recordings_under(child, above | {path.resolve()})]
+
+
+def _text_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() in (".txt", ".csv"))

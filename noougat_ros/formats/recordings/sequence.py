@@ -1,0 +1,84 @@
+"""A sequence as a recording: every frame's detections arrive at its capture time."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from noougat_ros.formats.boxes import Boxes, class_label
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.detections import Detections
+from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
+from noougat_ros.formats.sequence import detection_names, read_sequence
+from noougat_ros.tracking.settings import MAX_DETECTIONS
+from noougat_ros.tracking.tracks import Array
+
+START = 10 * SECOND
+"""The first frame's stamp. ROS takes a time of zero to mean that there is none."""
+
+FRAME_ID = "camera"
+
+
+class SequenceRecording(Recording):
+    def __init__(self, path: Path, selection: Selection) -> None:
+        truth = Path(selection.truth) if selection.truth else None
+        self.sequence = sequence = read_sequence(path, detections=selection.detections, truth=truth, rate=selection.rate)
+        self.name, self.path, self.files = sequence.name, path, sequence.files
+        self._with_motion = selection.camera_motion
+        if self._with_motion and not sequence.motion_file:
+            raise InputError(f"{path} has no gmc.txt to take the camera's motion from")
+
+    def __len__(self) -> int:
+        return self.sequence.length
+
+    def stamp(self, frame: int) -> int:
+        return START + round(frame * SECOND / self.sequence.rate)
+
+    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
+        sequence = self.sequence
+        if (found := sequence.detections) is None:
+            choices = [*detection_names(self.path), *(["gt/gt.txt"] if sequence.truth_file else [])]
+            hint = f". Pass --detections with one of: {', '.join(choices)}" if choices else ""
+            raise InputError(f"{self.path} has no det/det.txt{hint}")
+        starts = found.starts(len(self))
+        if (sizes := np.diff(starts)).max(initial=0) > MAX_DETECTIONS:
+            raise InputError(
+                f"{sequence.detections_file}: one frame has {sizes.max()} boxes, over the limit of {MAX_DETECTIONS}"
+            )
+        labels = self._labels(found)
+        motion = sequence.camera_motion if self._with_motion else None
+        for frame in range(len(self)):
+            rows, stamp = slice(starts[frame], starts[frame + 1]), self.stamp(frame)
+            message = Detections(stamp, FRAME_ID, found.boxes[rows], found.scores[rows], labels[rows].tolist())
+            yield Arrival(frame, stamp, message, sequence.image_size, FRAME_ID, None if motion is None else motion[frame])
+
+    def pictures(self) -> Iterator[Picture]:
+        for frame in range(min(len(self), len(self.sequence.footage or ()))):
+            yield Picture(self.stamp(frame), partial(self._image, frame))
+
+    def truth(self) -> Iterator[Labelled] | None:
+        truth = self.sequence.truth
+        return None if truth is None else self.timed(truth)
+
+    def ignored(self) -> Iterator[Labelled]:
+        return self.timed(self.sequence.ignore) if self.sequence.ignore else iter(())
+
+    def timed(self, boxes: Boxes) -> Iterator[Labelled]:
+        """Rows from any text file, at this sequence's times."""
+        named = dataclasses.replace(boxes, classes=self._labels(boxes))
+        for frame, rows in enumerate(named.by_frame(len(self))):
+            yield Labelled(self.stamp(frame), self.stamp(frame), rows)
+
+    def _labels(self, boxes: Boxes) -> Array:
+        names = boxes.class_names or self.sequence.standard_class_names
+        numbers, rows = np.unique(boxes.classes, return_inverse=True)
+        return np.array([class_label(number, names) for number in numbers.tolist()], object)[rows]
+
+    def _image(self, frame: int) -> Array:
+        footage = self.sequence.footage
+        if footage is None or (image := footage.image(frame)) is None:
+            raise InputError(f"{self.path} has no image for frame {frame + 1}")
+        return image

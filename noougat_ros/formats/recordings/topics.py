@@ -1,0 +1,67 @@
+"""Finding the right topics in a bag, or saying what there is to choose from."""
+
+import os.path
+from collections.abc import Collection
+
+from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.errors import InputError
+
+_OWN_OUTPUTS = {"tracked_detections", "predicted_detections"}
+_TRUTH = {"ground_truth", "groundtruth", "truth", "gt"}
+_MAX_LISTED = 20
+
+
+def of_type(bag: Bag, types: Collection[str]) -> list[Topic]:
+    """The topics of these types that hold messages."""
+    return [topic for _, topic in sorted(bag.topics.items()) if topic.type in types and topic.messages]
+
+
+def named(bag: Bag, name: str, types: Collection[str]) -> Topic:
+    """The topic that the user asked for. Its leading slash is optional."""
+    topic = bag.topics.get(name) or bag.topics.get("/" + name) or bag.topics.get(name.lstrip("/"))
+    if topic and topic.type in types and topic.messages:
+        return topic
+    if topic is None:
+        cause = f"has no topic {name}"
+    elif topic.type not in types:
+        cause = f"has {topic.name} as {topic.type}, not {' or '.join(types)}"
+    else:
+        cause = f"has no messages on {topic.name}"
+    raise InputError(f"{bag.path} {cause}. The choices are: {listing(of_type(bag, types))}")
+
+
+def only(bag: Bag, topics: list[Topic], flag: str) -> Topic | None:
+    if len(topics) > 1:
+        raise InputError(f"{bag.path} has several topics that fit. Pass {flag} with one of: {listing(topics)}")
+    return topics[0] if topics else None
+
+
+def nearest(topics: list[Topic], name: str) -> list[Topic]:
+    """Those that share the longest namespace with `name`."""
+    depths = [len(os.path.commonprefix([_parts(topic.name), _parts(name)[:-1]])) for topic in topics]
+    return [topic for topic, depth in zip(topics, depths, strict=True) if depth == max(depths)]
+
+
+def is_truth(topic: Topic) -> bool:
+    return not _TRUTH.isdisjoint(_parts(topic.name)) and _parts(topic.name)[-1] != "ignore"
+
+
+def is_detector_output(topic: Topic) -> bool:
+    return _TRUTH.isdisjoint(_parts(topic.name)) and _parts(topic.name)[-1] not in _OWN_OUTPUTS
+
+
+def camera_images(topics: list[Topic]) -> list[Topic]:
+    """Without depth and debug images if there are others, nor the compressed twin of a raw topic."""
+    names = {topic.name for topic in topics}
+    topics = [t for t in topics if not (t.name.endswith("/compressed") and t.name.rpartition("/")[0] in names)]
+    return [t for t in topics if "depth" not in t.name.lower() and "debug" not in t.name.lower()] or topics
+
+
+def listing(topics: Collection[Topic], *, types: bool = False) -> str:
+    entries = [f"{t.name} ({t.type + ', ' if types else ''}{t.messages} messages)" for t in topics]
+    rest = f" and {len(entries) - _MAX_LISTED} more" if len(entries) > _MAX_LISTED else ""
+    return ", ".join(entries[:_MAX_LISTED]) + rest or "none"
+
+
+def _parts(name: str) -> list[str]:
+    return name.strip("/").split("/")

@@ -1,0 +1,1 @@
+"""Recordings through the node's pipeline, with their receive times as the clock."""
