@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _EXTRAS = {
-    "eval": ("trackeval", "scipy", "matplotlib", "dask", "distributed"),
+    "cluster": ("dask", "distributed"),
     "train": ("torch", "torch_geometric", "onnx", "onnxscript", "safetensors"),
     "vision": ("torchvision",),
 }

@@ -2,9 +2,12 @@
 
 import argparse
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from noougat_ros.tracking.settings import Settings, Spec
+
+if TYPE_CHECKING:
+    from noougat_ros.formats.recordings import Selection
 
 
 def add_settings(
@@ -20,6 +23,30 @@ def add_settings(
 def given_settings(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
     """The settings that the command line names, as keyword arguments. Those left at their defaults are absent."""
     return {name: getattr(args, name) for name in settings.specs() if hasattr(args, name)}
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    """Flags that choose among the parts of an input."""
+    group = parser.add_argument_group("input")
+    group.add_argument(
+        "--detections", metavar="NAME", help="A bag's detection topic, or NAME for a sequence's det/NAME.txt."
+    )
+    group.add_argument("--images", metavar="TOPIC", help="A bag's image topic.")
+    group.add_argument("--camera-info", metavar="TOPIC", help="The topic that gives the image's size.")
+    group.add_argument(
+        "--rate",
+        type=float,
+        metavar="HZ",
+        help="Frames a second of text input. Default: as in seqinfo.ini, or else 30, or 10 for KITTI. "
+        "For a bag, frames are numbered by their stamps at this rate, instead of by counting messages.",
+    )
+    group.add_argument("--camera-motion", action="store_true", help="Use the camera's motion in a sequence's gmc.txt.")
+
+
+def given_selection(args: argparse.Namespace, truth: str | None = None) -> "Selection":
+    from noougat_ros.formats.recordings import Selection
+
+    return Selection(args.detections, args.images, args.camera_info, truth, args.rate, args.camera_motion)
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

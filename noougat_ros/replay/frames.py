@@ -44,7 +44,9 @@ def sized_arrivals(recording: Recording, settings: PipelineSettings, warn: Warn)
         if size is None and settings.box_space != "image" and not all(arrival.image_size):
             picture = next(recording.pictures(), None)
             if picture is None:
-                raise InputError(f"{recording.path} does not give the image's size, which box_space needs. Pass --image-size")
+                raise InputError(
+                    f"{recording.path} does not give the image's size, which box_space needs. Pass --image-size"
+                )
             height, width = picture.decode().shape[:2]
             size = width, height
         yield arrival._replace(image_size=size) if size else arrival

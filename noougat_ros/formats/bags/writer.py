@@ -76,7 +76,12 @@ class BagWriter:
 
         topics = [
             {
-                "topic_metadata": {"name": name, "type": kind, "serialization_format": "cdr", "offered_qos_profiles": ""},
+                "topic_metadata": {
+                    "name": name,
+                    "type": kind,
+                    "serialization_format": "cdr",
+                    "offered_qos_profiles": "",
+                },
                 "message_count": self._counts[name],
             }
             for name, kind in self._topics.items()

@@ -25,7 +25,9 @@ FRAME_ID = "camera"
 class SequenceRecording(Recording):
     def __init__(self, path: Path, selection: Selection) -> None:
         truth = Path(selection.truth) if selection.truth else None
-        self.sequence = sequence = read_sequence(path, detections=selection.detections, truth=truth, rate=selection.rate)
+        self.sequence = sequence = read_sequence(
+            path, detections=selection.detections, truth=truth, rate=selection.rate
+        )
         self.name, self.path, self.files = sequence.name, path, sequence.files
         self._with_motion = selection.camera_motion
         if self._with_motion and not sequence.motion_file:
@@ -53,7 +55,9 @@ class SequenceRecording(Recording):
         for frame in range(len(self)):
             rows, stamp = slice(starts[frame], starts[frame + 1]), self.stamp(frame)
             message = Detections(stamp, FRAME_ID, found.boxes[rows], found.scores[rows], labels[rows].tolist())
-            yield Arrival(frame, stamp, message, sequence.image_size, FRAME_ID, None if motion is None else motion[frame])
+            yield Arrival(
+                frame, stamp, message, sequence.image_size, FRAME_ID, None if motion is None else motion[frame]
+            )
 
     def pictures(self) -> Iterator[Picture]:
         for frame in range(min(len(self), len(self.sequence.footage or ()))):
