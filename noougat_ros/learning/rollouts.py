@@ -1,0 +1,108 @@
+"""Rollouts: the tracker runs on a clip, and the questions that it asks become lessons.
+
+Training on its own past, mistakes included, shows the network the tracks that it will really meet.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from noougat_ros.learning.answers import grade
+from noougat_ros.learning.clips import Clip
+from noougat_ros.tracking.alt import Judge, Question, link_frame
+from noougat_ros.tracking.forecast import constant_velocity, survey
+from noougat_ros.tracking.graph import ONLINE, TOP_LEVEL, WINDOWED, Graph
+from noougat_ros.tracking.hierarchy import WindowLinker
+from noougat_ros.tracking.intake import Frame, Intake
+from noougat_ros.tracking.reporting import Reporter
+from noougat_ros.tracking.settings import TrackerSettings
+from noougat_ros.tracking.tracks import Array
+
+SETTINGS = TrackerSettings(max_age=4.0, coast_time=1.0)
+EASY_SHARE = 0.1  # of the graphs that the network already gets right, kept with their weight raised to match
+FORECAST_SHARE = 0.35  # of frames
+MOST_FORECASTS = 12  # objects from one frame, so that crowds do not drown the rest
+MOST_EDGES = 1500  # in one lesson from the hierarchy
+
+
+class Lesson(NamedTuple):
+    """A graph and its targets, which are NaN where there is none."""
+
+    graph: Graph
+    level: int
+    links: Array
+    real: Array
+    weight: float
+
+
+class Recorder:
+    """Stands between the tracker and its network. With no network, it answers with the truth."""
+
+    def __init__(self, rng: Generator, judge: Judge | None, top_level: int) -> None:
+        self._rng, self._judge, self._top_level = rng, judge, top_level
+        self.lessons: list[Lesson] = []
+        self.forecasts: list[tuple[Array, Array, Array]] = []
+
+    def run_online(self, clip: Clip) -> None:
+        reporter = Reporter(constant_velocity, Intake().labels)
+        for frame, (moment, detections) in enumerate(_frames(clip)):
+            reporter.age(moment, SETTINGS)
+            slots, real = link_frame(self._ask, reporter.tails, detections, moment, SETTINGS.max_age)
+            reporter.extend(moment, detections, slots, real, SETTINGS)
+            if self._rng.random() < FORECAST_SHARE:
+                self._record_forecasts(reporter, moment, clip.futures[frame])
+
+    def run_windows(self, clip: Clip, window: int) -> None:
+        linker, frames = WindowLinker(self._ask, SETTINGS.max_age), list(_frames(clip))
+        for start in range(0, len(frames), window):
+            moments, detections = zip(*frames[start : start + window], strict=True)
+            linker.add(list(moments), list(detections))
+            linker.close(len(linker.detections), float(moments[-1]["stamp"][0]))
+
+    def _ask(self, question: Question) -> tuple[Array, Array]:
+        graph, level = question.graph, question.level
+        targets = grade(question.tails, question.heads, graph.tails, graph.ends[1], len(graph.nodes))
+        links, real = self._judge(question) if self._judge else map(np.nan_to_num, targets)
+        if len(question.heads) and (level != WINDOWED or self._top_level >= TOP_LEVEL):
+            error = np.nansum(np.abs(links - targets[0])) + 0.2 * np.nansum(np.abs(real - targets[1]))
+            chance = min(EASY_SHARE + 0.7 * error, 1.0) if self._judge else 1.0
+            if self._rng.random() < chance:
+                lesson = Lesson(graph, level, *targets, 1 / chance)
+                crowded = ONLINE < level < WINDOWED and len(graph.edges) > MOST_EDGES
+                self.lessons.append(_excerpt(self._rng, lesson) if crowded else lesson)
+        return links, real
+
+    def _record_forecasts(self, reporter: Reporter, moment: Array, futures: Array) -> None:
+        slots, anchors, contexts, cues = survey(reporter.tracks, reporter.tails, moment, SETTINGS.coast_time)
+        identities = reporter.tails["last"]["truth"]["identity"][slots]
+        rows = self._rng.permutation(np.flatnonzero(identities >= 0))[:MOST_FORECASTS]
+        boxes, anchors = futures[:, identities[rows]].swapaxes(0, 1), anchors[rows, None]
+        shifts = ((boxes[..., :2] + boxes[..., 2:]) / 2 - anchors[..., :2]) / anchors[..., 2:]
+        growth = np.log((boxes[..., 2:] - boxes[..., :2]) / anchors[..., 2:])
+        self.forecasts.append((contexts[rows], cues[rows], np.concatenate([shifts, growth], -1, dtype=np.float32)))
+
+
+def _frames(clip: Clip) -> Iterator[tuple[Array, Array]]:
+    intake, found, starts = Intake(), clip.detections, clip.detections.starts(len(clip.stamps))
+    for frame, stamp in enumerate(clip.stamps):
+        own = slice(starts[frame], starts[frame + 1])
+        motion = None if clip.camera_motion is None else clip.camera_motion[frame]
+        intake.admit(Frame(stamp, found.boxes[own], found.scores[own], found.classes[own], motion), clip.image_size)
+        intake.detections["truth"] = clip.truth[own][intake.detections["row"]]
+        yield intake.moment, intake.detections
+
+
+def _excerpt(rng: Generator, lesson: Lesson) -> Lesson:
+    """A run of a large graph's edges, which are in order of time. The low levels would otherwise outweigh the rest."""
+    graph = lesson.graph
+    start = int(rng.integers(1, len(graph.edges) - MOST_EDGES + 1))
+    edges = np.r_[0, start : start + MOST_EDGES]
+    nodes, ends = np.unique(graph.ends[:, edges], return_inverse=True)
+    ends, neighbours = ends.reshape(2, -1), graph.neighbours[:, nodes] - start + 1
+    inside = (neighbours > 0) & (neighbours <= MOST_EDGES)
+    whole = inside.all(0)  # a node that has lost an edge is not a fair question
+    part = Graph(graph.nodes[nodes], graph.edges[edges], ends, neighbours * inside, graph.tails[edges])
+    links = np.where(whole[ends].all(0), lesson.links[edges], np.nan)
+    return lesson._replace(graph=part, links=links, real=np.where(whole, lesson.real[nodes], np.nan))

@@ -1,0 +1,100 @@
+"""The shift that most boxes share between two frames. It stands in for camera motion that nobody measured."""
+
+import numpy as np
+
+from .boxes import Box, H, Record, W, X, Y, box_of, change, shifted, warp_of, warped
+from .compiling import subroutine
+from .tracks import Array
+
+VOTERS = 16  # boxes of the earlier frame that take part, so that the cost stays linear
+PROPOSERS = 4  # voters that may each propose a sudden pan
+CONFIDENT = 0.5  # relative score
+
+
+@subroutine
+def _unlike(a: Box, b: Box) -> float:
+    return change(a[W], b[W]) ** 2 + change(a[H], b[H]) ** 2
+
+
+@subroutine
+def _confident_boxes(detections: Array, most: int) -> Array:
+    """At most `most` boxes, (n, 4), picked evenly from left to right."""
+    count = 0
+    for detection in detections:
+        count += detection.relative_score >= CONFIDENT
+    boxes = np.empty((min(count, most), 4))
+    rank = 0
+    for detection in detections:
+        if detection.relative_score >= CONFIDENT:
+            for c in range(4):
+                boxes[rank * len(boxes) // count, c] = detection.state[c]
+            rank += 1
+    return boxes
+
+
+@subroutine
+def _poll(voters: Array, boxes: Array, right: float, down: float) -> tuple[float, float, float]:
+    """How many voters find a box like theirs after this shift, and the shift refined by them."""
+    support = total = sum_x = sum_y = 0.0
+    for i in range(len(voters)):
+        voter = shifted(box_of(voters[i]), right, down)
+        scale, least, nearest = 1 / (voter[W] * voter[H]), np.inf, 0
+        for j in range(len(boxes)):
+            distance = ((boxes[j, X] - voter[X]) ** 2 + (boxes[j, Y] - voter[Y]) ** 2) * scale
+            if distance < least:
+                least, nearest = distance, j
+        fit = 1 / (1 + 8 * least + 16 * _unlike(voter, box_of(boxes[nearest])))
+        weight = fit * fit * np.sqrt(scale)  # small boxes jitter by fewer pixels
+        support += fit
+        total += weight
+        sum_x += weight * (boxes[nearest, X] - voter[X])
+        sum_y += weight * (boxes[nearest, Y] - voter[Y])
+    return support, right + sum_x / total, down + sum_y / total
+
+
+@subroutine
+def follow_crowd(before: Record, earlier: Array, moment: Record, detections: Array) -> None:
+    """Fill in the moment's `crowd`, `crowd_velocity`, `support` and `unrest`."""
+    voters, boxes = _confident_boxes(earlier, VOTERS), _confident_boxes(detections, len(detections))
+    elapsed = moment.stamp - before.stamp
+    reach = min(elapsed, 2 * moment.interval) * 0.8
+    right, down = before.crowd_velocity[X] * reach, before.crowd_velocity[Y] * reach
+    moment.support = 0.0
+    if len(voters) and len(boxes):
+        for i in range(len(voters)):
+            moved = warped(box_of(voters[i]), warp_of(moment.warp), True)
+            for c in range(4):
+                voters[i, c] = moved[c]
+        best = _poll(voters, boxes, right, down)
+        if best[0] < 0.6 * len(voters):
+            halted = _poll(voters, boxes, 0.0, 0.0)
+            best = halted if halted[0] > best[0] else best
+            for i in range(0, len(voters), -(-len(voters) // PROPOSERS)):
+                for j in _lookalikes(box_of(voters[i]), boxes):
+                    proposal = _poll(voters, boxes, boxes[j, X] - voters[i, X], boxes[j, Y] - voters[i, Y])
+                    if proposal[0] > best[0] + 0.7:
+                        best = proposal
+        support, found_x, found_y = _poll(voters, boxes, best[1], best[2])
+        trust = max(support - 1, 0.0) / max(support - 0.7, 0.1)  # one object alone is no crowd
+        right, down = right + trust * (found_x - right), down + trust * (found_y - down)
+        moment.support = support
+        moment.unrest += max(0.1, 1 / moment.frames) * (1 - support / len(voters) - moment.unrest)
+    moment.crowd[X] += right
+    moment.crowd[Y] += down
+    moment.crowd_velocity[X], moment.crowd_velocity[Y] = right / elapsed, down / elapsed
+
+
+@subroutine
+def _lookalikes(voter: Box, boxes: Array) -> tuple[int, int, int]:
+    """The three boxes that the voter has most likely become, going by shape and then by distance."""
+    first = second = third = (np.inf, 0)
+    for j in range(len(boxes)):
+        box = box_of(boxes[j])
+        cost = 16 * _unlike(voter, box) + 0.05 * (abs(box[X] - voter[X]) + abs(box[Y] - voter[Y])) / voter[H]
+        if cost < first[0]:
+            first, second, third = (cost, j), first, second
+        elif cost < second[0]:
+            second, third = (cost, j), second
+        elif cost < third[0]:
+            third = cost, j
+    return first[1], second[1], third[1]

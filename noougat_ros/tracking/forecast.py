@@ -1,0 +1,166 @@
+"""PVT++'s motion predictor, as far as it is not a network: its input, and boxes from its output.
+
+A motion is (shift / width, shift / height, log width ratio, log height ratio) from a track's last box. The network gives
+one for each of a few horizons, the first of which is now: that one refines a seen box and moves a coasting one.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .boxes import H, Record, W, X, Y, clamp
+from .compiling import kernel, subroutine
+from .detections import CROWD_X
+from .features import NODE, describe_node, layout, names, squashed
+from .graph import NODE_WIDTH
+from .roster import is_listed
+from .settings import MAX_HORIZON
+from .tracklets import STEPS, level
+from .tracks import Array
+
+HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; motion is linear between them
+LEAST_SPEED = 0.05  # box sizes a second, so that an object at rest can be predicted to start
+LEAST_JITTER = 0.002  # box sizes
+COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
+
+OFFSETS = ("jitter", "fast_fit", "medium_fit", "slow_fit", "long_mean", "medium_drift", "slow_drift", "crowd_stray")
+RATES = ("speed", "step", "earlier_steps", "fast", "medium", "slow", "crowd_change", "camera", "steady_camera")
+CUES = layout(*((name, 4) for name in OFFSETS + RATES))
+"""Motions that the network mixes. The rates, which are a second, it also multiplies by the horizon."""
+
+CONTEXT = layout(("node", NODE), ("relative", CUES), ("margins", 4), "log_jitter")
+CUE_WIDTH, CONTEXT_WIDTH = len(names(CUES)), len(names(CONTEXT))
+
+Predictor = Callable[[Array, Array], tuple[Array, Array]]
+"""From contexts and cues to motions and to the corners' stddev in box sizes, both (n, horizons, 4)."""
+
+
+class Paths(NamedTuple):
+    """Where objects are heading: `anchors` (n, 4) are their last boxes, and the rest is a `Predictor`'s output."""
+
+    anchors: Array
+    motions: Array
+    spreads: Array
+
+
+@subroutine
+def _camera_rate(rates: Array, state: Array, c: int) -> float:
+    if c >= W:
+        return state[c] * (rates[0] + rates[4]) / 2
+    return rates[3 * c] * state[X] + rates[3 * c + 1] * state[Y] + rates[3 * c + 2]
+
+
+@subroutine
+def _cues(out: Record, tail: Record, moment: Record) -> None:
+    state, unseen = tail.last.state, moment.stamp - tail.last.stamp
+    for c in range(4):
+        scale = 1 / state[W + c % 2]
+        out.jitter[c] = tail.fast_miss[c] * (tail.hits > 2) + LEAST_JITTER
+        out.fast_fit[c] = (level(tail.fast, c) - state[c]) * scale
+        out.medium_fit[c] = (level(tail.medium, c) - state[c]) * scale
+        out.slow_fit[c] = (level(tail.slow, c) - state[c]) * scale
+        out.long_mean[c] = clamp((tail.long.mean[c] - state[c]) * scale, -0.5, 0.5)
+        out.step[c] = tail.steps[0, c] * scale
+        out.fast[c], out.medium[c] = tail.fast.slope[c] * scale, tail.medium.slope[c] * scale
+        out.slow[c] = tail.slow.slope[c] * scale
+        out.medium_drift[c], out.slow_drift[c] = out.medium[c] * unseen, out.slow[c] * unseen
+        out.camera[c] = _camera_rate(moment.camera_rates[0], state, c) * scale
+        out.steady_camera[c] = _camera_rate(moment.camera_rates[1], state, c) * scale
+        out.speed[c] = LEAST_SPEED + abs(out.steady_camera[c])
+        for k in range(STEPS):
+            out.speed[c] += abs(tail.steps[k, c]) * scale / STEPS
+            out.earlier_steps[c] += (k > 0) * tail.steps[k, c] * scale / (STEPS - 1)
+        if c < W:
+            usual = tail.slow.slope[CROWD_X + c]
+            out.crowd_stray[c] = (moment.crowd[c] - level(tail.slow, CROWD_X + c) - usual * unseen) * scale
+            out.crowd_change[c] = (moment.crowd_velocity[c] - usual) * scale
+
+
+@kernel
+def survey(tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
+    """The slots of the tracks that are listed at this moment, their last boxes, and the predictor's two inputs."""
+    now, slots, count = moment[0], np.empty(len(tracks), np.int64), 0
+    for i in range(len(tracks)):
+        slots[count] = i
+        count += is_listed(tracks[i], tails[i], now, coast_time)
+    anchors, contexts, cues = np.empty((count, 4)), np.zeros(count, CONTEXT), np.zeros(count, CUES)
+    flat_cues = cues.view(np.float32).reshape((count, CUE_WIDTH))
+    relative = contexts.view(np.float32).reshape((count, CONTEXT_WIDTH))[:, NODE_WIDTH:]
+    for row in range(count):
+        tail, context, own = tails[slots[row]], contexts[row], cues[row]
+        unseen = now.stamp - tail.last.stamp
+        _cues(own, tail, now)
+        describe_node(context.node, tail, now, False, unseen)
+        context.log_jitter = math.log((own.jitter[X] + own.jitter[H]) / (20 * LEAST_JITTER))
+        for c in range(4):
+            anchors[row, c] = tail.last.state[c]
+            context.margins[c] = 2 * (1 - tail.last.margins[c])
+            per_offset, per_rate = 1 / (own.jitter[c] + own.speed[c] * unseen), 2 / own.speed[c]
+            for k in range(len(OFFSETS) + len(RATES)):
+                relative[row, 4 * k + c] = flat_cues[row, 4 * k + c] * (per_offset if k < len(OFFSETS) else per_rate)
+            context.relative.jitter[c], context.relative.speed[c] = 20 * own.jitter[c], own.speed[c]
+    return slots[:count], anchors, squashed(contexts, CONTEXT_WIDTH), flat_cues
+
+
+def constant_velocity(_: Array, cues: Array) -> tuple[Array, Array]:
+    """The baseline `Predictor`: the detector's own box, moving along the medium trend."""
+    named = cues.view(CUES)
+    horizons = np.array(HORIZONS, np.float32)[:, None]
+    motions = named["medium_drift"] + (named["medium"] + named["steady_camera"]) * horizons
+    spreads = 0.03 + named["jitter"] + np.abs(named["medium_drift"]) / 2 + (0.2 + named["speed"] / 4) * horizons
+    return motions, spreads
+
+
+@subroutine
+def _corner(anchor: Array, motion: Array, c: int) -> float:
+    axis = c % 2
+    size = anchor[W + axis]
+    half = size * math.exp(clamp(motion[W + axis], -2.0, 2.0)) / 2
+    return anchor[axis] + size * motion[axis] + (half if c >= 2 else -half)
+
+
+@kernel
+def boxes_at(anchors: Array, motions: Array, spreads: Array, horizon: float) -> tuple[Array, Array, Array]:
+    """Corners, their velocities and their stddev, each (n, 4), for a horizon from 0 to MAX_HORIZON."""
+    k = 0
+    while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
+        k += 1
+    length = HORIZONS[k + 1] - HORIZONS[k]
+    share = (horizon - HORIZONS[k]) / length
+    count = len(anchors)
+    boxes, velocities, stddev = np.empty((count, 4)), np.empty((count, 4)), np.empty((count, 4))
+    for row in range(count):
+        for c in range(4):
+            start, stop = _corner(anchors[row], motions[row, k], c), _corner(anchors[row], motions[row, k + 1], c)
+            boxes[row, c], velocities[row, c] = start + share * (stop - start), (stop - start) / length
+            spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
+            stddev[row, c] = spread * anchors[row, W + c % 2]
+    return boxes, velocities, stddev
+
+
+@kernel
+def roll_call(
+    tracks: Array, tails: Array, moment: Array, slots: Array, anchors: Array, spreads: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """The listed tracks' ids, scores, labels, detection rows and coasting flags.
+
+    It also widens `spreads` where needed, so that an object only gets less certain while it coasts.
+    """
+    count = len(slots)
+    ids, labels, rows = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+    scores, coasting = np.empty(count), np.empty(count, np.bool_)
+    for row in range(count):
+        track, tail = tracks[slots[row]], tails[slots[row]]
+        ids[row], scores[row], labels[row], rows[row] = track.id, track.score, tail.label, track.row
+        coasting[row] = track.row < 0 and not track.bridged
+        for c in range(4):
+            size = anchors[row, W + c % 2]
+            if track.row < 0:
+                least = track.stddev[c] / size * (1 + COASTING_GROWTH * moment[0].interval)
+                shortfall = max(least - spreads[row, 0, c], 0.0)
+                for k in range(len(HORIZONS)):
+                    spreads[row, k, c] += shortfall
+            track.stddev[c] = spreads[row, 0, c] * size
+    return ids, scores, labels, rows, coasting

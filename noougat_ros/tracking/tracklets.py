@@ -1,0 +1,230 @@
+"""A tracklet's end: all that the networks know of it, in constant space.
+
+A tail has absorbed the tracklet's detections in time order, and a head in reverse. An end does not know which it is:
+its time runs away from the tracklet, and so do its velocities.
+
+Motion is kept as trends, which are weighted straight-line fits that forget at different speeds. Unlike a Kalman filter
+they need no noise settings and are exact after two boxes, at any frame rate.
+"""
+
+import math
+
+import numpy as np
+
+from .boxes import STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
+from .compiling import kernel, subroutine
+from .detections import CHANNELS, DETECTION, NOBODY, UNKNOWN, warp_between
+from .tracks import Array
+
+FAST, MEDIUM, SLOW, LONG = range(4)
+MEMORY = (0.06, 0.2, 0.7, 2.5)  # seconds
+LEAST_KEPT = (0.05, 0.25, 0.5, 0.8)  # share of a trend that outlasts any one step, so that low rates keep a memory
+SHYNESS = (0.0, 0.5, 0.8, 0.97)  # how much a trend discounts boxes that may be occluded
+REACH = (0.15, 0.6, 4.0, 10.0)  # seconds of a gap over which a trend's velocity is believed
+
+STEPS = 3  # PVT++'s k
+MOST_VOTES = 10
+LABEL_PATIENCE = 3  # detections of another class that a track takes for a passing mistake
+IDENTITY_PATIENCE = 0.8  # seconds for which a track in training may follow someone else and still be called back
+
+TREND = np.dtype(
+    [
+        ("weight", "f8"),
+        ("lag", "f8"),  # mean age of the samples, in seconds
+        ("variance", "f8"),  # of their ages
+        ("mean", "f8", CHANNELS),
+        ("slope", "f8", CHANNELS),  # a second
+    ]
+)
+
+CLAIM = np.dtype([("identity", "i8"), ("held", "f8"), ("strayed", "f8"), ("quality", "f8"), ("judged", "f8")])
+"""For training: whose track this is and for how many seconds, and the summed quality of its judged detections."""
+
+END = np.dtype(
+    [
+        ("last", DETECTION),
+        ("hits", "i8"),
+        ("span", "f8"),  # seconds
+        ("density", "f8"),  # share of recent frames with a detection
+        ("steps", "f8", (STEPS, 4)),  # velocities between consecutive boxes, newest first
+        ("fast", TREND),
+        ("medium", TREND),
+        ("slow", TREND),
+        ("long", TREND),
+        ("fast_miss", "f8", 4),  # the trend's usual error at the next box, in box sizes
+        ("slow_miss", "f8", 4),
+        ("clear", "f8", 4),  # the box as last seen unoccluded
+        ("clear_age", "f8"),
+        ("recent_score", "f8"),
+        ("usual_score", "f8"),
+        ("best_score", "f8"),
+        ("usual_cover", "f8"),
+        ("label", "i8"),
+        ("votes", "i8"),  # for the label, less those against
+        ("dissent", "i8"),  # latest detections in a row with another label
+        ("claim", CLAIM),
+    ]
+)
+
+
+@subroutine
+def _trends(end: Record) -> tuple[Record, Record, Record, Record]:
+    return end.fast, end.medium, end.slow, end.long
+
+
+@subroutine
+def _clearness(detection: Record) -> float:
+    return detection.relative_score**2 * (1 - detection.covered) * (1 - detection.crowded)
+
+
+@subroutine
+def level(trend: Record, channel: int) -> float:
+    """The fitted value at the last detection."""
+    return trend.mean[channel] + trend.slope[channel] * trend.lag
+
+
+@subroutine
+def believed(gap: float, interval: float, pace: int) -> float:
+    """The seconds for which a trend is extrapolated: one frame in full, and less and less of the rest."""
+    excess = max(gap - interval, 0.0)
+    return gap - excess + excess / (1 + excess / REACH[pace])
+
+
+@subroutine
+def predicted(end: Record, trend: Record, seconds: float) -> Box:
+    width, height = end.last.state[W], end.last.state[H]
+    growing = seconds / (1 + seconds)
+    return (
+        level(trend, X) + trend.slope[X] * seconds,
+        level(trend, Y) + trend.slope[Y] * seconds,
+        clamp(level(trend, W) + trend.slope[W] * growing, width / 3, width * 3),
+        clamp(level(trend, H) + trend.slope[H] * growing, height / 3, height * 3),
+    )
+
+
+@subroutine
+def begin(end: Record, detection: Record) -> None:
+    """Make a zeroed end that of a single detection."""
+    end.last = detection
+    end.hits, end.density, end.label, end.votes = 1, 1.0, detection.label, 1
+    end.recent_score = end.usual_score = end.best_score = detection.relative_score
+    end.usual_cover = detection.covered
+    for pace, trend in enumerate(_trends(end)):
+        trend.weight = 1 - SHYNESS[pace] * (1 - _clearness(detection))
+        for c in range(CHANNELS):
+            trend.mean[c] = detection.state[c]
+    for c in range(4):
+        end.clear[c] = detection.state[c]
+    end.claim.identity = detection.truth.identity
+    _follow_truth(end.claim, detection.truth, 0.0)
+
+
+@kernel
+def begin_all(detections: Array) -> Array:
+    ends = np.zeros(len(detections), END)
+    for i in range(len(detections)):
+        begin(ends[i], detections[i])
+    return ends
+
+
+@subroutine
+def absorb(end: Record, detection: Record, interval: float) -> None:
+    """Extend the tracklet by one detection, which must be in the end's coordinates."""
+    elapsed = abs(detection.stamp - end.last.stamp)
+    end.hits += 1
+    end.span += elapsed
+    quick = max(min(elapsed / 0.15, 0.6), 1 / end.hits)
+    steady = max(min(min(elapsed, interval) / 0.8, 0.2), 1 / end.hits)
+    clearness = _clearness(detection)
+
+    fast = predicted(end, end.fast, believed(elapsed, interval, FAST))
+    slow = predicted(end, end.slow, believed(elapsed, interval, SLOW))
+    surprise = max(steady, 1 / max(end.hits - 2, 1))  # the first step had no velocity to go by
+    freshness = clearness**2 * min(elapsed / 0.05, 1.0)
+    for c in range(4):
+        value, size = detection.state[c], detection.state[W + c % 2]
+        end.fast_miss[c] += surprise * (min(abs(value - fast[c]) / size, 1.0) - end.fast_miss[c])
+        end.slow_miss[c] += surprise * (min(abs(value - slow[c]) / size, 1.0) - end.slow_miss[c])
+        end.clear[c] += freshness * (value - end.clear[c])
+        velocity = (value - end.last.state[c]) / elapsed
+        for k in range(STEPS - 1, -1, -1):
+            end.steps[k, c] = end.steps[k - 1, c] if k and end.hits > 2 else velocity
+    end.clear_age = (end.clear_age + elapsed) * (1 - freshness)
+    for pace, trend in enumerate(_trends(end)):
+        kept = max(math.exp(-elapsed / MEMORY[pace]), LEAST_KEPT[pace])
+        _refit(trend, detection.state, elapsed, kept, 1 - SHYNESS[pace] * (1 - clearness))
+
+    end.density += quick * (min(interval / elapsed, 1.0) - end.density)
+    end.recent_score += quick * (detection.relative_score - end.recent_score)
+    end.usual_score += steady * (detection.relative_score - end.usual_score)
+    end.best_score = max(end.best_score, detection.relative_score)
+    end.usual_cover += steady * (detection.covered - end.usual_cover)
+    _vote(end, detection.label)
+    _follow_truth(end.claim, detection.truth, min(elapsed, interval))
+    end.last = detection
+
+
+@subroutine
+def _refit(trend: Record, state: Array, elapsed: float, kept: float, weight: float) -> None:
+    trend.weight = trend.weight * kept + weight
+    share = weight / trend.weight
+    lead = trend.lag + elapsed
+    variance = trend.variance + share * lead * lead
+    for c in range(CHANNELS):
+        offset = state[c] - trend.mean[c]
+        trend.slope[c] = (trend.slope[c] * trend.variance + share * lead * offset) / variance
+        trend.mean[c] += share * offset
+    trend.lag, trend.variance = lead * (1 - share), variance * (1 - share)
+
+
+@subroutine
+def _vote(end: Record, label: int) -> None:
+    if label == end.label:
+        end.votes, end.dissent = min(end.votes + 1, MOST_VOTES), 0
+    elif end.votes > 1:
+        end.votes, end.dissent = end.votes - 1, end.dissent + 1
+    else:
+        end.label, end.dissent = label, 0
+
+
+@subroutine
+def labels_agree(tail: Record, head: Record) -> bool:
+    """Whether two tracklets can be one object: they are of one class, or one side is too short to be sure of."""
+    if tail.label == head.label:
+        return True
+    return min(tail.votes + tail.dissent, head.votes + tail.dissent) <= LABEL_PATIENCE
+
+
+@subroutine
+def _follow_truth(claim: Record, truth: Record, seconds: float) -> None:
+    if truth.identity == UNKNOWN:
+        return
+    claim.quality += truth.quality
+    claim.judged += 1
+    if truth.identity == claim.identity:
+        claim.held, claim.strayed = claim.held + seconds, 0.0
+    elif truth.identity != NOBODY:
+        claim.strayed += seconds
+        if claim.identity < 0 or claim.strayed > min(claim.held, IDENTITY_PATIENCE):
+            claim.identity, claim.held, claim.strayed = truth.identity, claim.strayed, 0.0
+
+
+@subroutine
+def _move(values: Array, warp: Warp, is_position: bool) -> None:
+    values[X], values[Y], values[W], values[H] = warped(box_of(values), warp, is_position)
+
+
+@subroutine
+def carry(end: Record, moments: Array, frame: int) -> None:
+    """Bring an end into another frame's coordinates, following the camera."""
+    warp = warp_between(moments, end.last.frame, frame)
+    end.last.frame = frame
+    if warp == STILL:
+        return
+    _move(end.last.state, warp, True)
+    _move(end.clear, warp, True)
+    for trend in _trends(end):
+        _move(trend.mean, warp, True)
+        _move(trend.slope, warp, False)
+    for k in range(STEPS):
+        _move(end.steps[k], warp, False)
