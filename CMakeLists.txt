@@ -16,6 +16,12 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/TrackArray.msg
   DEPENDENCIES builtin_interfaces std_msgs)
 
+# This target exports NumPy's include folder, which nobody needs, and which CMake refuses if it lies in a virtual
+# environment inside the checkout.
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
+endif()
+
 # rosidl has already installed a Python package of this name, and a second ament_python_install_package would clash.
 # So our modules are laid over the generated ones, after the call above.
 ament_get_python_install_dir(python_dir)

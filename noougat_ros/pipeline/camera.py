@@ -17,7 +17,7 @@ from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, Outputs, indexed_
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.windowed import Defer, Windowed
 from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
-from noougat_ros.tracking.tracks import Tracks
+from noougat_ros.tracking.tracks import Array, Tracks
 
 HEARTBEAT = SECOND // 10
 """Nanoseconds between outputs while the detector is silent."""
@@ -51,7 +51,11 @@ class Pipeline:
         outputs: Outputs,
         warn: Callable[[str], object] = _LOG.warning,
         defer: Defer | None = None,
+        *,
+        patient: bool = False,
     ) -> None:
+        """`defer` takes window work off the caller's thread. If `patient`, a silence does not end a window early."""
+        self._patient = patient
         self.settings = settings
         self.health = Health(warn)
         self.tracker = noougat_ros.Tracker(**settings.part(TrackerSettings))
@@ -81,12 +85,14 @@ class Pipeline:
         in_reach = now and age >= -_CLOCK_SLACK and age + self.settings.lead * SECOND <= _MAX_HORIZON
         return Status.OK if in_reach else Status.HORIZON_CAPPED
 
-    def detections(self, message: bytes | Detections, waited: int = 0) -> None:
+    def detections(self, message: bytes | Detections, waited: int = 0, camera_motion: Array | None = None) -> None:
         """Track one message that was received `waited` ago. A bad one is counted and changes nothing."""
         received = (self._outputs.clock() or time.monotonic_ns()) - waited
         try:
             message = message if isinstance(message, Detections) else decode_detections(message)
             seen = self._intake.read(message, received, self.settings, self.image_size)
+            if camera_motion is not None and seen.camera_motion is None:
+                seen = seen._replace(camera_motion=camera_motion)
             tracks = self.tracker.update(
                 seen.stamp / SECOND, seen.boxes, seen.scores, seen.classes, camera_motion=seen.camera_motion
             )
@@ -188,7 +194,7 @@ class Pipeline:
     def _publish_silence(self, status: Status) -> None:
         if not self._windowed or status is Status.WAITING:
             self._outputs.silence(self.sighting, status, self.tracks, self.tracks.ids)
-        elif status is Status.STALE:
+        elif status is Status.STALE and not self._patient:
             self._windowed.stale()
 
     def _predict(self, now: int) -> None:

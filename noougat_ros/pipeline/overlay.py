@@ -80,7 +80,8 @@ class Overlay:
         return heading.stamp, np.full((height, width, 3), 40, np.uint8)
 
     def _nearest_image(self, stamp: int) -> tuple[int, bytes]:
-        nearest = min(reversed(self._images), key=lambda image: abs(image[0] - stamp))
+        newest = self._images[-1]
+        nearest = min(reversed(self._images), key=lambda image: abs(image[0] - stamp)) if newest[0] else newest
         if abs(nearest[0] - stamp) > _SAME_TIME:
             offset = f"the nearest is {(nearest[0] - stamp) / 1e6:+.0f} ms off" if nearest[0] else "theirs are zero"
             self._health.note(

@@ -1,0 +1,201 @@
+"""The installed tracker_node as a process of its own, and a node that talks to it over DDS."""
+
+import itertools
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from ament_index_python import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
+from noougat_ros.msg import ForecastArray, TrackArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message
+from rclpy.signals import SignalHandlerOptions
+from vision_msgs.msg import Detection2DArray
+
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.detections import encode_detections
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+
+FIRST_START = 240  # seconds; it compiles
+OUTPUTS = {
+    "predicted_detections": Detection2DArray,
+    "tracked_detections": Detection2DArray,
+    "tracks": TrackArray,
+    "forecasts": ForecastArray,
+}
+_numbers = itertools.count()
+
+
+def executable(name="tracker_node"):
+    return str(Path(get_package_prefix("noougat_ros"), "lib/noougat_ros", name))
+
+
+def nanoseconds(stamp):
+    return stamp.sec * SECOND + stamp.nanosec
+
+
+def frame(stamp, boxes, scores=None, classes=None, frame_id=""):
+    """A detector's message from (centre x, centre y, width, height) rows."""
+    boxes = np.array(boxes, float).reshape(-1, 4)
+    corners = np.c_[boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]
+    scores = [0.9] * len(boxes) if scores is None else scores
+    return encode_detections(stamp, frame_id, corners, scores, classes or ["person"] * len(boxes))
+
+
+def centred(detection):
+    box = detection.bbox
+    return box.center.position.x, box.center.position.y, box.size_x, box.size_y
+
+
+class Rig:
+    """A context manager. Each has a namespace of its own; `parameters` go to the node's command line."""
+
+    def __init__(self, *ros_args, command=None, env=None, **parameters):
+        if not rclpy.ok():
+            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        self.namespace = f"/rig_{os.getpid()}_{next(_numbers)}"
+        self.node = rclpy.create_node("probe", namespace=self.namespace, start_parameter_services=False)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.raw = defaultdict(list)
+        self._kinds = {}
+        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
+        default = [executable(), "--ros-args", "-r", f"__ns:={self.namespace}", *flags, *ros_args]
+        self.process = subprocess.Popen(
+            command(self.namespace) if command else default,
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+            env=os.environ | (env or {}),
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        try:
+            status = self.stop() if self.process.poll() is None else 0
+            assert kind or (status == 0 and "Traceback" not in self.log), self.log
+        finally:
+            self.process.kill()
+            self.process.wait()
+            self.executor.shutdown()
+            self.node.destroy_node()
+            self._log.close()
+
+    @property
+    def log(self):
+        return os.pread(self._log.fileno(), 2**20, 0).decode()
+
+    def stop(self, how=signal.SIGINT):
+        self.process.send_signal(how)
+        return self.process.wait(10)
+
+    def spin(self, seconds):
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self.executor.spin_once(timeout_sec=left)
+
+    def until(self, condition, seconds=15, doing=None):
+        """Spin until `condition` gives something true, and return that. `doing` is called at about 30 Hz meanwhile."""
+        end = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < end, f"timed out; the node said:\n{self.log}"
+            assert self.process.poll() is None, self.log
+            if doing:
+                doing()
+                self.spin(1 / 30)
+            else:
+                self.executor.spin_once(timeout_sec=0.01)
+        return result
+
+    def ready(self):
+        self.until(lambda: "Tracking /" in self.log, FIRST_START)
+        return self
+
+    def listen(self, *topics, kind=None):
+        for topic in topics:
+            self._kinds[topic] = kind or OUTPUTS[topic]
+            self.node.create_subscription(self._kinds[topic], topic, self.raw[topic].append, 1000, raw=True)
+            self.until(lambda topic=topic: self.node.count_publishers(self.node.resolve_topic_name(topic)))
+
+    def messages(self, topic):
+        return [deserialize_message(data, self._kinds[topic]) for data in self.raw[topic]]
+
+    def last(self, topic):
+        return deserialize_message(self.raw[topic][-1], self._kinds[topic]) if self.raw[topic] else None
+
+    def clear(self):
+        for messages in self.raw.values():
+            messages.clear()
+
+    def connect(self, *topics, qos=1000):
+        """Become the detector and listen to `topics`. Returns when both ends have had time to find each other."""
+        self.ready().listen(*topics)
+        self.detector = self.node.create_publisher(Detection2DArray, "detections", qos)
+        self.until(self.detector.get_subscription_count)
+        self.spin(0.6)
+        self.clear()
+        return self
+
+    def send(self, data, answer="predicted_detections"):
+        """Publish one message and wait for the next on `answer`."""
+        before = len(self.raw[answer])
+        self.detector.publish(data)
+        self.until(lambda: len(self.raw[answer]) > before)
+        return self.last(answer)
+
+    def play(self, frames, scene, delay=0.1, each=None):
+        """Publish `scene(seconds)` at 30 Hz, `delay` late. Returns the stamps."""
+        start, stamps = time.time_ns(), []
+        for index in range(frames):
+            self.spin(index / 30 - (time.time_ns() - start) / SECOND)
+            stamps.append(start + round((index / 30 - delay) * SECOND))
+            if each:
+                each(index, stamps[-1])
+            self.detector.publish(frame(stamps[-1], scene(index / 30)))
+        return stamps
+
+    def call(self, kind, name, **fields):
+        client = self.node.create_client(kind, f"tracker_node/{name}")
+        self.until(client.service_is_ready, FIRST_START)
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done, FIRST_START)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def set(self, name, value):
+        parameter = Parameter(name, value=value).to_parameter_msg()
+        return self.call(SetParameters, "set_parameters", parameters=[parameter]).results[0]
+
+    def diagnostics(self, name="tracker_node"):
+        """The newest report, with its values as a dict; None if none has come."""
+        if "/diagnostics" not in self._kinds:
+            self.listen("/diagnostics", kind=DiagnosticArray)
+        for data in reversed(self.raw["/diagnostics"]):
+            (status,) = deserialize_message(data, DiagnosticArray).status
+            if f"/{status.name}" == f"{self.namespace}/{name}":
+                return {"level": status.level, "message": status.message} | {p.key: p.value for p in status.values}
+        return None
+
+    def reported(self, key, accept, name="tracker_node", doing=None):
+        """The first report in which `key` has a value that `accept` accepts."""
+
+        def found():
+            report = self.diagnostics(name) or {}
+            return report if key in report and accept(report[key]) else None
+
+        return self.until(found, doing=doing)
