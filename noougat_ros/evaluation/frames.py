@@ -122,12 +122,14 @@ class _Codes(dict[Any, int]):
 class FramesBuilder:
     """Collects frames one at a time, at 24 bytes a box. Ids of any kind become small integers."""
 
-    def __init__(self, precision: type = np.float32) -> None:
+    def __init__(self, precision: type = np.float32, like: "FramesBuilder | None" = None) -> None:
+        """An id gets the same integer here as in `like`."""
         self._precision = precision
         self._starts = array("q", [0])
         self._ids, self._classes = array("i"), array("i")
         self._corners = bytearray()
-        self._id_codes, self._class_codes = _Codes(), _Codes()
+        self._id_codes: _Codes = like._id_codes if like else _Codes()
+        self._class_codes = _Codes()
 
     def add(self, ids: Any, boxes: Any, classes: Any = None) -> None:
         corners: Array = np.asarray(boxes, self._precision).reshape(-1, 4)

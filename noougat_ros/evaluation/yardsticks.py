@@ -26,30 +26,33 @@ class Yardstick(Protocol):
 
 
 class AgainstTruth(NamedTuple):
-    """HOTA; and for a single target, whose first box is `initial`, PVT++'s AUC and precision."""
+    """HOTA, and for a single target PVT++'s AUC and precision.
+
+    A single target's `initial` box is known from the start, and stands until the time `first_ready`.
+    """
 
     truth: Truth
     rules: Mapping[str, ClassRule]
     initial: Array | None = None
-    unready: Array | None = None  # the frames before the first result
+    first_ready: float = -np.inf
 
     def tally(self, shown: BoxFrames) -> Tally:
         scenes = self.truth.scenes(shown, self.rules)
         tally: Tally = {"classes": {name: metrics.hota(scene) for name, scene in scenes.items()}}
-        return tally if self.initial is None else tally | {"target": self._target(shown)}
+        return tally if self.initial is None else tally | {"target": self.target(shown)}
 
     def matches(self, shown: BoxFrames) -> list[Scene]:
         scenes = self.truth.scenes(shown, self.rules).values()
         return [scene._replace(overlaps=scene.overlaps.matched()) for scene in scenes]
 
-    def _target(self, shown: BoxFrames) -> Tally:
+    def target(self, shown: BoxFrames) -> Tally:
         """Of several boxes, the one that overlaps the target most stands for it, or failing that the nearest."""
         target = self.truth.objects
         starts, rows = shown.rows(target.frame)
         owner = np.repeat(np.arange(len(target.ids)), np.diff(starts))
         guesses = shown.corners[rows]
-        if self.unready is not None and self.initial is not None:
-            early = np.flatnonzero(self.unready[target.frame] & (np.diff(starts) == 0))
+        if self.initial is not None:
+            early = np.flatnonzero((self.truth.stamps[target.frame] < self.first_ready) & (np.diff(starts) == 0))
             owner, guesses = np.append(owner, early), np.vstack([guesses, np.tile(self.initial, (len(early), 1))])
         overlap, distance = iou(target.corners[owner], guesses), centre_distance(target.corners[owner], guesses)
         order = np.lexsort((distance, -overlap, owner))

@@ -1,0 +1,132 @@
+"""A tracker's results and forecasts, from running ours or from a recording."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import noougat_ros
+from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder, spans
+from noougat_ros.evaluation.scoring import seen
+from noougat_ros.tracking.settings import TrackerSettings
+from noougat_ros.tracking.tracks import Array
+
+Forecaster = Callable[[Array, Array], BoxFrames]
+"""From results' frames, where -1 is none, and a moment in seconds for each, to the boxes shown at those moments."""
+
+Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+"""Wraps items, given a label and their number."""
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Boxes over time.
+
+    Attributes:
+        stamps: (frames,) capture times in seconds, rising.
+        arrivals: (frames,) when each was received, or None if that is unknown.
+    """
+
+    stamps: Array
+    arrivals: Array | None
+    boxes: BoxFrames
+
+
+@dataclass(frozen=True, eq=False)
+class Feed(Series):
+    """Detections, with each row's score and, by frame, any camera motion."""
+
+    scores: Array
+    motions: Mapping[int, Array]
+
+    def frames(self, picked: Iterable[int]) -> Iterator[Any]:
+        """The tracker's input, with classes as their positions in `boxes.names`."""
+        boxes, before = self.boxes, -1
+        for index in picked:
+            rows = slice(boxes.starts[index], boxes.starts[index + 1])
+            motion = chained(self.motions.get(step) for step in range(before + 1, index + 1)) if self.motions else None
+            stamp, before = float(self.stamps[index]), index
+            yield noougat_ros.Frame(stamp, boxes.corners[rows], self.scores[rows], boxes.classes[rows], motion)
+
+
+class Run(NamedTuple):
+    """`seconds` is the time spent inside the tracker, if it ran here."""
+
+    results: BoxFrames
+    forecaster: Forecaster | None = None
+    seconds: float | None = None
+
+
+def chained(motions: Iterable[Array | None]) -> Array | None:
+    """Camera motions one after another, as one."""
+    whole = None
+    for motion in motions:
+        if motion is not None:
+            whole = motion if whole is None else motion @ np.vstack([whole, [0, 0, 1]])
+    return whole
+
+
+def track_online(
+    feed: Feed, picked: Array, wanted: Iterable[tuple[Array, Array]], settings: Mapping[str, Any], progress: Progress
+) -> Run:
+    """Track the picked frames. The run can forecast for the (frames, moments) in `wanted`, and for no others."""
+    keys = np.unique(np.concatenate([np.empty(0, complex), *(_keys(*request) for request in wanted)]))
+    first_key, moments = np.searchsorted(keys.real, np.arange(len(picked) + 1)), keys.imag
+    tracker = noougat_ros.Tracker(**{name: settings[name] for name in settings.keys() & TrackerSettings.specs()})
+    builder, ahead, seconds = FramesBuilder(), bytearray(), 0.0
+    for index, frame in enumerate(progress(feed.frames(picked), "tracking", len(picked))):
+        start = time.perf_counter()
+        tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
+        seconds += time.perf_counter() - start
+        builder.add(*seen(tracks))
+        for moment in moments[first_key[index] : first_key[index + 1]].tolist():
+            ahead += tracker.forecast(moment).boxes[~tracks.coasting].astype(np.float32).tobytes()
+    results, corners = _named(builder.build(), feed), np.frombuffer(ahead, np.float32).reshape(-1, 4)
+    offsets = np.append(0, np.cumsum(np.diff(results.starts)[keys.real.astype(int)]))
+
+    def forecaster(frames: Array, moments: Array) -> BoxFrames:
+        shown = results.at(frames)
+        firsts = offsets[np.searchsorted(keys, _keys(frames, moments))]
+        return shown.moved(corners.take(spans(firsts, np.diff(shown.starts)[frames >= 0])[1], axis=0))
+
+    return Run(results, forecaster, seconds)
+
+
+def track_windows(feed: Feed, settings: Mapping[str, Any], progress: Progress) -> Run:
+    """Track every frame, in windows of any length."""
+    count = len(feed.stamps)
+    tracker, builder, seconds = noougat_ros.WindowTracker(**{"window": 1, **settings}), FramesBuilder(), 0.0
+    for index, frame in enumerate(progress(feed.frames(range(count)), "tracking in windows", count), 1):
+        start = time.perf_counter()
+        done = tracker.push(*frame[:4], camera_motion=frame.camera_motion) + (tracker.flush() if index == count else [])
+        seconds += time.perf_counter() - start
+        for tracks in done:
+            builder.add(*seen(tracks))
+    return Run(_named(builder.build(), feed), None, seconds)
+
+
+def interpolating(results: BoxFrames, times: Array, paths: BoxFrames) -> Forecaster:
+    """From recorded forecasts: `times` is (frames, k) and rising, and `paths` has a frame for each of its entries."""
+
+    def forecaster(frames: Array, moments: Array) -> BoxFrames:
+        shown, knots, rows = results.at(frames), times[frames], np.arange(len(frames))
+        moments = np.clip(moments, knots[:, 0], knots[:, -1])
+        before = np.maximum((knots < moments[:, None]).sum(axis=1) - 1, 0)
+        start, end = knots[rows, before], knots[rows, before + 1]
+        share = ((moments - start) / np.maximum(end - start, 1e-9))[shown.frame, None]
+        a, b = (paths.at(np.where(frames < 0, -1, frames * times.shape[1] + k)).corners for k in (before, before + 1))
+        return shown.moved(a + share * (b - a))
+
+    return forecaster
+
+
+def _keys(frames: Array, moments: Array) -> Array:
+    """Complex numbers sort by their real part and then by the other, so one array orders frames and then moments."""
+    return (frames + 1j * moments)[frames >= 0]
+
+
+def _named(results: BoxFrames, feed: Feed) -> BoxFrames:
+    names = tuple(feed.boxes.names[int(code)] for code in results.names)
+    return BoxFrames(results.starts, results.ids, results.corners, results.classes, names)
