@@ -13,7 +13,7 @@ from noougat_ros.evaluation.lateness import Pairings, YardstickFor
 from noougat_ros.evaluation.metrics import Tally
 from noougat_ros.evaluation.moments import Moment
 from noougat_ros.evaluation.reference import trackeval_metrics
-from noougat_ros.evaluation.runs import Forecaster, Progress, Run, Series, track_online, track_windows
+from noougat_ros.evaluation.runs import Forecaster, Progress, Run, Series, no_progress, track_online, track_windows
 from noougat_ros.evaluation.subject import Options, Subject
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.evaluation.yardsticks import AgainstDetections, AgainstTruth, Yardstick
@@ -33,13 +33,16 @@ class Assessment(NamedTuple):
     tallies: Tally
     moments: list[Moment]
 
+    def renamed(self, name: str) -> "Assessment":
+        return Assessment(self.facts | {"name": name}, self.tallies, [m._replace(name=name) for m in self.moments])
 
-def assess(subject: Subject, options: Options, progress: Progress = lambda items, *_: items) -> Assessment:
+
+def assess(subject: Subject, options: Options, progress: Progress = no_progress) -> Assessment:
     truth, feed, recorded = subject.truth, subject.feed, subject.recorded
     source = recorded.online if recorded else feed
     if source is None or not len(source.stamps):
         raise InputError(f"{subject.name} has no detections to track and no results to score")
-    notes = list(subject.notes)
+    notes: list[str] = []
     seen_latency = _own_latency(source, notes)
     origin = "given" if options.latency is not None else "assumed" if seen_latency is None else "recorded"
     latency = {"given": options.latency, "assumed": ASSUMED_LATENCY, "recorded": seen_latency}[origin]
@@ -54,7 +57,7 @@ def assess(subject: Subject, options: Options, progress: Progress = lambda items
         online, final_stamps = Run(source.boxes, recorded.forecaster), recorded.results.stamps
         final = Run(recorded.results.boxes)
     elif feed:
-        settings, final_stamps = {"image_size": subject.image_size, **options.settings}, feed.stamps
+        settings, final_stamps = options.settings, feed.stamps
         final = online = track_online(feed, picked, pairings.requests(), settings, progress)
         if settings.get("window", 1) > 1 or len(picked) < len(feed.stamps):
             final = track_windows(feed, settings, progress)
@@ -91,6 +94,7 @@ def assess(subject: Subject, options: Options, progress: Progress = lambda items
         name: own.tallies(forecaster, yardstick_for, whole=bool(truth))
         for name, (own, forecaster) in progress(ways.items(), "scoring", len(ways))
     }
+    worst = _worst(subject, pairings, best, yardstick_for) if options.pictures else []
     facts: dict[str, object] = {
         "name": subject.name,
         "results": recorded.origin if recorded else None,
@@ -98,9 +102,9 @@ def assess(subject: Subject, options: Options, progress: Progress = lambda items
         "window": options.settings.get("window", 1),
         "latency_source": origin,
         "partial": subject.partial,
-        "notes": notes,
+        "notes": [*subject.notes, *notes],
     }
-    return Assessment(facts, tallies, _worst(subject, pairings, best, yardstick_for) if options.pictures else [])
+    return Assessment(facts, tallies, worst)
 
 
 def _own_latency(source: Series, notes: list[str]) -> Array | None:

@@ -1,14 +1,14 @@
 """The neutral record at which trackers, data sets and metrics meet."""
 
 from array import array
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from noougat_ros.formats.boxes import NO_CLASS, Boxes
+from noougat_ros.formats.boxes import Boxes, class_label
 from noougat_ros.formats.errors import InputError
 from noougat_ros.tracking.tracks import Array
 
@@ -40,11 +40,10 @@ class BoxFrames:
         return builder.build()
 
     @classmethod
-    def from_rows(cls, rows: Boxes, length: int, words: Mapping[int, str] | None = None) -> "BoxFrames":
-        """From a reader's record. `words` names class numbers that the record does not name itself."""
+    def from_rows(cls, rows: Boxes, length: int) -> "BoxFrames":
+        """From a reader's record."""
         labels, classes = np.unique(rows.classes, return_inverse=True)
-        named = {**(words or {}), **rows.class_names, NO_CLASS: ""}
-        names = tuple(str(named.get(label, label)) for label in labels.tolist())
+        names = tuple(class_label(label, rows.class_names) for label in labels.tolist())
         ids = np.unique(rows.ids, return_inverse=True)[1].astype(np.int32)
         return cls(rows.starts(length), ids, rows.boxes.astype(np.float32), classes.astype(np.int32), names)
 
@@ -111,7 +110,7 @@ def spans(firsts: Array, counts: Array) -> tuple[Array, Array]:
     return starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
 
 
-class _Codes(dict[Any, int]):
+class Codes(dict[Any, int]):
     """Numbers each new key as it is met."""
 
     def __missing__(self, key: Any) -> int:
@@ -128,8 +127,8 @@ class FramesBuilder:
         self._starts = array("q", [0])
         self._ids, self._classes = array("i"), array("i")
         self._corners = bytearray()
-        self._id_codes: _Codes = like._id_codes if like else _Codes()
-        self._class_codes = _Codes()
+        self._id_codes: Codes = like._id_codes if like else Codes()
+        self._class_codes = Codes()
 
     def add(self, ids: Any, boxes: Any, classes: Any = None) -> None:
         corners: Array = np.asarray(boxes, self._precision).reshape(-1, 4)

@@ -38,7 +38,7 @@ class Pairings(NamedTuple):
     @classmethod
     def of(cls, timing: Timing, moments: Array, curve: bool = True) -> "Pairings":
         sample = np.sort(np.random.default_rng(0).permutation(len(moments))[:SAMPLE])
-        few, period = moments[sample], usual_period(moments)
+        few, period = moments[sample], min(usual_period(moments), usual_period(timing.stamps))
         by_grace = {grace: timing.newest(few, grace, period) for grace in GRACES}
         by_latency = {latency: timing.delayed(latency).newest(few, 0.0, period) for latency in CURVE if curve}
         return cls(moments, timing.newest(moments), sample, by_grace, by_latency)

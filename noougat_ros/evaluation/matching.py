@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.tracking.compiling import kernel, subroutine
+from noougat_ros.tracking.compiling import kernel
+from noougat_ros.tracking.rounding import match
 from noougat_ros.tracking.tracks import Array
 
 ROUNDING = 1e-12
@@ -73,76 +74,6 @@ def _touching(starts_a: Array, a: Array, starts_b: Array, b: Array) -> tuple[Arr
     return left, right
 
 
-@kernel
 def assign(rows: Array, columns: Array, weights: Array) -> Array:
-    """Mark the edges of a maximum-weight matching. `rows` is sorted; anything may stay unmatched.
-
-    The Hungarian method by shortest augmenting paths. Each row in turn displaces others along the cheapest chain,
-    which ends at a free column or at a row that gives up its own.
-    """
-    edges = len(rows)
-    chosen = np.zeros(edges, np.bool_)
-    if edges == 0:
-        return chosen
-    lowest = highest = columns[0]
-    for column in columns:
-        lowest, highest = min(lowest, column), max(highest, column)
-    size = highest - lowest + 1
-    price = np.zeros(size)
-    distance = np.full(size, np.inf)
-    holder = np.full(size, -1)  # the chosen edge into each column
-    via = np.full(size, -1)  # the edge by which the search reached each column
-    parent = np.full(size, -1)  # the column that this edge's row would leave
-    reached = np.full(size, -1)  # settled columns first
-    for start in range(edges):
-        if start and rows[start] == rows[start - 1]:
-            continue
-        count = settled = 0
-        edge, leaving, base = start, -1, 0.0
-        cost, end = 0.0, -1
-        while True:
-            if base < cost:  # this row gives up
-                cost, end = base, leaving
-            row = rows[edge]
-            while edge < edges and rows[edge] == row:
-                column = columns[edge] - lowest
-                through = base + price[column] - weights[edge]
-                if through < distance[column] - ROUNDING:
-                    if via[column] < 0:
-                        reached[count] = column
-                        count += 1
-                    distance[column], via[column], parent[column] = through, edge, leaving
-                edge += 1
-            if settled == count:
-                break
-            leaving = _settle_nearest(reached, settled, count, distance)
-            settled += 1
-            if distance[leaving] >= cost:
-                break
-            edge = holder[leaving]
-            if edge < 0:
-                cost, end = distance[leaving], leaving
-                break
-            base = distance[leaving] + weights[edge] - price[leaving]
-            while edge and rows[edge - 1] == rows[edge]:
-                edge -= 1
-        while end >= 0:
-            if holder[end] >= 0:
-                chosen[holder[end]] = False
-            holder[end] = via[end]
-            chosen[via[end]] = True
-            end = parent[end]
-        for column in reached[:count]:
-            price[column] += max(cost - distance[column], 0.0)
-            distance[column], via[column] = np.inf, -1
-    return chosen
-
-
-@subroutine
-def _settle_nearest(reached: Array, settled: int, count: int, distance: Array) -> int:
-    nearest = settled
-    for place in range(settled + 1, count):
-        if distance[reached[place]] < distance[reached[nearest]]:
-            nearest = place
-    reached[settled], reached[nearest] = reached[nearest], reached[settled]
-    return reached[settled]
+    """Mark the edges of the matching of greatest weight. `rows` is sorted."""
+    return match(rows, columns, weights.astype(float), 0.0, int(columns.max(initial=0)) + 1)[columns] == rows

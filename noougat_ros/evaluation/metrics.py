@@ -11,6 +11,7 @@ import numpy as np
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.matching import MATCH_IOU, ROUNDING, Overlaps, assign
 from noougat_ros.tracking.compiling import kernel
+from noougat_ros.tracking.rounding import match
 from noougat_ros.tracking.tracks import Array
 
 Tally = dict[str, Any]
@@ -149,9 +150,10 @@ def _follow(
             if partner[truth_ids[end]] == result_ids[end] and matched_at[truth_ids[end]] == step[end] - 1:
                 weights[end] += 1000
             end += 1
-        marks = assign(first[start:end], second[start:end], weights[start:end])
+        heads = second[start:end] - second[start:end].min()
+        tails = match(first[start:end], heads, weights[start:end], 0.0, heads.max() + 1)
         for edge in range(start, end):
-            if marks[edge - start]:
+            if tails[heads[edge - start]] == first[edge]:
                 chosen[edge] = True
                 partner[truth_ids[edge]], matched_at[truth_ids[edge]] = result_ids[edge], step[edge]
         start = end

@@ -42,7 +42,8 @@ def losses(scenes: Sequence[Scene]) -> Array:
 
 
 def worst_frames(loss: Array, stamps: Array) -> Array:
-    loss, frames = loss.copy(), []
+    loss = loss.copy()
+    frames: list[int] = []
     while len(frames) < COUNT and loss.max() > 1e-6:
         frames.append(int(loss.argmax()))
         loss[np.abs(stamps - stamps[frames[-1]]) < _APART] = 0

@@ -1,7 +1,7 @@
 """A tracker's results and forecasts, from running ours or from a recording."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,19 +36,34 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Feed(Series):
-    """Detections, with each row's score and, by frame, any camera motion."""
+    """Detections.
+
+    Attributes:
+        scores: For each row.
+        sizes: The image's size at each frame.
+        motions: The camera's motion, for the frames that have one.
+        shifts: (frames,) the seconds added to each stamp so that they rise across restarts, or None if there are none.
+    """
 
     scores: Array
+    sizes: Sequence[tuple[int, int]]
     motions: Mapping[int, Array]
+    shifts: Array | None = None
 
-    def frames(self, picked: Iterable[int]) -> Iterator[Any]:
-        """The tracker's input, with classes as their positions in `boxes.names`."""
+    def frames(self, picked: Iterable[int], tracker: Any) -> Iterator[Any]:
+        """A tracker's input, with classes as their positions in `boxes.names`. It is told the image's size."""
         boxes, before = self.boxes, -1
         for index in picked:
+            if before < 0 or self.sizes[index] != self.sizes[before]:
+                tracker.configure(image_size=self.sizes[index])
             rows = slice(boxes.starts[index], boxes.starts[index + 1])
             motion = chained(self.motions.get(step) for step in range(before + 1, index + 1)) if self.motions else None
             stamp, before = float(self.stamps[index]), index
             yield noougat_ros.Frame(stamp, boxes.corners[rows], self.scores[rows], boxes.classes[rows], motion)
+
+
+def no_progress(items: Iterable[Any], label: str, total: int | None) -> Iterable[Any]:
+    return items
 
 
 class Run(NamedTuple):
@@ -76,7 +91,7 @@ def track_online(
     first_key, moments = np.searchsorted(keys.real, np.arange(len(picked) + 1)), keys.imag
     tracker = noougat_ros.Tracker(**{name: settings[name] for name in settings.keys() & TrackerSettings.specs()})
     builder, ahead, seconds = FramesBuilder(), bytearray(), 0.0
-    for index, frame in enumerate(progress(feed.frames(picked), "tracking", len(picked))):
+    for index, frame in enumerate(progress(feed.frames(picked, tracker), "tracking", len(picked))):
         start = time.perf_counter()
         tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
         seconds += time.perf_counter() - start
@@ -98,7 +113,7 @@ def track_windows(feed: Feed, settings: Mapping[str, Any], progress: Progress) -
     """Track every frame, in windows of any length."""
     count = len(feed.stamps)
     tracker, builder, seconds = noougat_ros.WindowTracker(**{"window": 1, **settings}), FramesBuilder(), 0.0
-    for index, frame in enumerate(progress(feed.frames(range(count)), "tracking in windows", count), 1):
+    for index, frame in enumerate(progress(feed.frames(range(count), tracker), "tracking in windows", count), 1):
         start = time.perf_counter()
         done = tracker.push(*frame[:4], camera_motion=frame.camera_motion) + (tracker.flush() if index == count else [])
         seconds += time.perf_counter() - start
@@ -107,17 +122,18 @@ def track_windows(feed: Feed, settings: Mapping[str, Any], progress: Progress) -
     return Run(_named(builder.build(), feed), None, seconds)
 
 
-def interpolating(results: BoxFrames, times: Array, paths: BoxFrames) -> Forecaster:
-    """From recorded forecasts: `times` is (frames, k) and rising, and `paths` has a frame for each of its entries."""
+def interpolating(results: BoxFrames, counts: Array, times: Array, paths: BoxFrames) -> Forecaster:
+    """From recorded forecasts. Each frame of `results` has `counts` frames in `paths`, at rising `times`."""
+    ends = np.cumsum(counts)
+    knots = _keys(np.repeat(np.arange(len(counts)), counts), times)
 
     def forecaster(frames: Array, moments: Array) -> BoxFrames:
-        shown, knots, rows = results.at(frames), times[frames], np.arange(len(frames))
-        moments = np.clip(moments, knots[:, 0], knots[:, -1])
-        before = np.maximum((knots < moments[:, None]).sum(axis=1) - 1, 0)
-        start, end = knots[rows, before], knots[rows, before + 1]
-        share = ((moments - start) / np.maximum(end - start, 1e-9))[shown.frame, None]
-        a, b = (paths.at(np.where(frames < 0, -1, frames * times.shape[1] + k)).corners for k in (before, before + 1))
-        return shown.moved(a + share * (b - a))
+        shown, first, last = results.at(frames), (ends - counts)[frames], ends[frames] - 1
+        following = np.searchsorted(knots, frames + 1j * moments)
+        before, after = np.clip(following - 1, first, last), np.clip(following, first, last)
+        share = np.clip((moments - times[before]) / np.maximum(times[after] - times[before], 1e-9), 0, 1)
+        start, end = (paths.at(np.where(frames < 0, -1, knot)).corners for knot in (before, after))
+        return shown.moved(start + share[shown.frame, None] * (end - start))
 
     return forecaster
 

@@ -49,9 +49,9 @@ def verdict(summary: Summary) -> str:
     forecast = "the learned forecast" if way == "learned" else "constant velocity"
     held, best = late["held"]["lae"], late[way]["lae"]
     if "HOTA" in held:
-        figures = overall["on_time"]["HOTA"], held["HOTA"], best["HOTA"]
-        return "HOTA is {:.1f} on time. {} ms late it is {:.1f} with held boxes and {:.1f} with {}.".format(
-            figures[0], latency, *figures[1:], forecast
+        return (
+            f"HOTA is {overall['on_time']['HOTA']:.1f} on time. {latency} ms late it is {held['HOTA']:.1f} with held "
+            f"boxes and {best['HOTA']:.1f} with {forecast}."
         )
     if "IoU" in held:
         return (

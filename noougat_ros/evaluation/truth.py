@@ -1,7 +1,7 @@
 """Ground truth, and each data set's rules for which boxes count."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +84,8 @@ class Truth:
         if sequence.truth is None:
             raise InputError(f"{sequence.path} has no ground truth")
         rules = "kitti" if rules == "auto" and sequence.style == "kitti" else rules
-        return cls.of(sequence.stamps, sequence.truth, sequence.ignore, sequence.name, rules)
+        labels = replace(sequence.truth, class_names=sequence.truth.class_names or sequence.standard_class_names)
+        return cls.of(sequence.stamps, labels, sequence.ignore, sequence.name, rules)
 
     def at(self, frames: Array) -> "Truth":
         rows = self.objects.rows(frames)[1]

@@ -1,0 +1,237 @@
+"""From a path to a `Subject`: its detections, its ground truth and any results that exist already."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from noougat_ros.evaluation.latency import same_frame, usual_period
+from noougat_ros.evaluation.loading import recorded, streams
+from noougat_ros.evaluation.loading.streams import Numbering
+from noougat_ros.evaluation.matching import overlaps
+from noougat_ros.evaluation.runs import Feed, Progress, Series, no_progress
+from noougat_ros.evaluation.subject import Recorded, Subject
+from noougat_ros.evaluation.truth import Truth
+from noougat_ros.formats import sequence as sequences
+from noougat_ros.formats.bags import Bag, is_bag
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.recordings import Recording, Selection
+from noougat_ros.formats.recordings.bag import BagRecording
+from noougat_ros.formats.recordings.sequence import SequenceRecording
+from noougat_ros.formats.text import read_boxes
+from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.tracking.tracks import Array
+
+_PICTURE_SLACK = 0.1  # seconds between a frame and an image that may stand for it
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to take from an input.
+
+    Attributes:
+        truth, results: A topic, or a path: a text file, a bag, or a folder that has one named after each input.
+        retrack: Track the detections even if the input holds a tracker's results.
+        rules: "auto", or the rules of `Truth`.
+        settings: Fields of `PipelineSettings`.
+    """
+
+    selection: Selection = field(default_factory=Selection)
+    truth: str | Path | None = None
+    results: str | Path | None = None
+    retrack: bool = False
+    rules: str = "auto"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def load(path: Path, request: Request, progress: Progress = no_progress) -> tuple[Subject, list[Path]]:
+    """The input, and every file that was opened for it."""
+    loader = _Loader(request, progress)
+    subject = loader.bag(path) if is_bag(path) else loader.sequence(path)
+    missing = list(dict.fromkeys(cause for recording in loader.opened for cause in recording.missing()))
+    loader.notes.extend(f"Messages are missing: {cause}" for cause in missing)
+    files = loader.files + [file for recording in loader.opened for file in recording.files]
+    return replace(subject, partial=bool(missing)), files
+
+
+class _Loader:
+    def __init__(self, request: Request, progress: Progress) -> None:
+        self.progress = progress
+        self.request, self.settings = request, PipelineSettings.of(request.settings)
+        self.notes: list[str] = []
+        self.opened: list[Recording] = []
+        self.files: list[Path] = []
+
+    def sequence(self, path: Path) -> Subject:
+        request = self.request
+        for given in (request.truth, request.results):
+            if isinstance(given, str):
+                raise InputError(f"{given} does not exist")
+        recording = SequenceRecording(path, request.selection)
+        self.opened.append(recording)
+        truth_path, results_path = (_find(given, recording.name) for given in (request.truth, request.results))
+        if truth_path and not is_bag(truth_path):
+            recording.sequence = _with_truth(recording.sequence, self._labels(truth_path))
+        own_results = not results_path and not request.retrack and _holds_tracks(recording.sequence)
+        if own_results:
+            results_path = path
+            self.notes.append("Its rows have ids, so they are scored as they are. --retrack takes them as detections")
+        if results_path and not is_bag(results_path) and recording.sequence.stated_length is None:
+            last = int(read_boxes(results_path).frames.max(initial=0))
+            recording.sequence = replace(recording.sequence, stated_length=max(len(recording), last + 1))
+        sequence = recording.sequence
+        numbering = Numbering(np.array([recording.stamp(frame) for frame in range(len(recording))]) / SECOND, None)
+        feed = None
+        if not results_path or (sequence.detections_file and not own_results):
+            feed = replace(streams.read_feed(recording, self.settings, self.notes.append, self.progress)[0], arrivals=None)
+        truth = None
+        if truth_path and is_bag(truth_path):
+            truth = self._topic_truth(self._open_bag(truth_path), needed=True)
+        elif sequence.truth_file:
+            truth = replace(Truth.of_sequence(sequence, request.rules), stamps=numbering.stamps)
+        results = self._results_from(results_path, numbering) if results_path else None
+        return self._subject(recording, truth, feed, results, sequence.image_size)
+
+    def bag(self, path: Path) -> Subject:
+        request, bag = self.request, Bag(path)
+        truth_path, results_path = (_find(given, bag.name) for given in (request.truth, request.results))
+        selection = replace(request.selection, truth=request.truth if isinstance(request.truth, str) else None)
+        topic = None
+        if not results_path and not request.retrack:
+            topic = recorded.results_topic(bag, request.results, selection.detections)
+        detections = selection.detections or (recorded.detections_beside(bag, topic) if topic else None)
+        recording = BagRecording(bag, replace(selection, detections=detections))
+        self.opened.append(recording)
+        feed = results = None
+        if topic:
+            results = recorded.from_topics(recording, topic, self.notes.append)
+            numbering = streams.numbered(results.results, selection.rate)
+        if detections or not topic:
+            feed, numbering = streams.read_feed(recording, self.settings, self.notes.append, self.progress, selection.rate)
+        if results_path:
+            results = self._results_from(results_path, numbering)
+        if truth_path and not is_bag(truth_path):
+            truth: Truth | None = self._file_truth(self._labels(truth_path), numbering, recording)
+        else:
+            source = self._open_bag(truth_path) if truth_path else recording
+            truth = self._topic_truth(source, needed=bool(truth_path))
+        if feed and feed.shifts is not None and (truth or results):
+            raise streams.restart_error(str(path))
+        return self._subject(recording, truth, feed, results, feed.sizes[-1] if feed else (0, 0))
+
+    def _subject(
+        self, recording: Recording, truth: Truth | None, feed: Feed | None, results: Recorded | None, size: Any
+    ) -> Subject:
+        if results and not (feed and _made_from(results.results, feed)):
+            cause = "The detections do not fit the results" if feed else "There are no detections"
+            if not truth:
+                self.notes.append(f"{cause}, so the tracker's own later boxes stand in for them")
+            feed = None
+        images = partial(_images, recording, feed, self.notes)
+        size = self.settings.image_size if all(self.settings.image_size) else size
+        return Subject(recording.name, truth, feed, results, size, images, self.notes)
+
+    def _open_bag(self, path: Path) -> BagRecording:
+        self.opened.append(recording := BagRecording(Bag(path), Selection()))
+        return recording
+
+    def _labels(self, path: Path) -> sequences.Sequence:
+        labels = sequences.read_sequence(path, truth=path if path.is_file() else None)
+        if not labels.truth_file:
+            raise InputError(f"{path} has no gt/gt.txt")
+        self.files += labels.files
+        return labels
+
+    def _topic_truth(self, recording: BagRecording, needed: bool) -> Truth | None:
+        if (messages := recording.truth()) is None:
+            if needed:
+                raise InputError(f"{recording.path} has no ground_truth topic")
+            return None
+        return streams.read_truth(messages, recording.ignored(), recording.name, self.request.rules, self.notes.append)
+
+    def _file_truth(self, labels: sequences.Sequence, numbering: Numbering, recording: Recording) -> Truth:
+        """Rows count the bag's frames."""
+        count = len(numbering.stamps)
+        if labels.length > count and not (self.request.selection.rate or recording.missing()):
+            raise InputError(
+                f"{labels.truth_file} has {labels.length} frames, but {recording.path} has {count}. If its detector "
+                "left frames out, pass --rate to number them by their stamps"
+            )
+        known = numbering.known()
+        steps = np.diff(numbering.stamps[known])
+        if (steps > 1.5 * np.diff(known) * usual_period(numbering.stamps[known])).any():
+            self.notes.append("The stamps have gaps. If the ground truth counts those frames too, pass --rate")
+        truth = Truth.of_sequence(replace(labels, stated_length=max(count, labels.length)), self.request.rules)
+        return replace(truth.at(known), stamps=numbering.stamps[known])
+
+    def _results_from(self, path: Path, numbering: Numbering) -> Recorded:
+        if not is_bag(path):
+            self.files.append(path)
+            return recorded.from_rows(path, numbering)
+        recording = self._open_bag(path)
+        if not (topic := recorded.results_topic(recording.bag, None, None)):
+            raise InputError(f"{path} has no tracked_detections, tracks or forecasts topic")
+        return recorded.from_topics(recording, topic, self.notes.append)
+
+
+def is_one_source(path: Path) -> bool:
+    """Whether ground truth or results at `path` can only belong to one input."""
+    return path.is_file() or is_bag(path) or sequences.is_sequence(path)
+
+
+def _find(given: str | Path | None, name: str) -> Path | None:
+    if not isinstance(given, Path):
+        return None
+    places = (f"{name}.txt", f"{name}.csv", f"{name}.mcap", name, f"data/{name}.txt", f"label_02/{name}.txt")
+    for candidate in (given, *(given / place for place in places)):
+        if candidate.exists() and is_one_source(candidate):
+            return candidate
+    raise InputError(f"{given} has nothing for {name}: no {name}.txt, and no bag or sequence folder of that name")
+
+
+def _with_truth(sequence: sequences.Sequence, labels: sequences.Sequence) -> sequences.Sequence:
+    """The labels' own folder also tells what a bare text file does not."""
+    open_points = ("ignore_file", "footage", "stated_rate", "stated_size", "stated_length")
+    filled = {name: getattr(sequence, name) or getattr(labels, name) for name in open_points}
+    return replace(sequence, truth_file=labels.truth_file, **filled)
+
+
+def _holds_tracks(sequence: sequences.Sequence) -> bool:
+    """A lone text file in which ids last, and never repeat within a frame."""
+    path = sequence.path
+    if path.is_dir() or path.absolute().parent.name in ("det", "det_02", "gt", "label_02") or not sequence.detections:
+        return False
+    rows = sequence.detections[sequence.detections.ids >= 0]
+    distinct = len(np.unique(np.column_stack([rows.frames, rows.ids, rows.classes]), axis=0))
+    return distinct == len(rows) > len(np.unique(rows.ids))
+
+
+def _made_from(results: Series, feed: Feed) -> bool:
+    """False if, say, the detections are in a network's pixels and the results in the image's."""
+    frames = np.arange(len(results.stamps))[:: len(results.stamps) // 500 + 1]
+    boxes, detections = results.boxes.at(frames), feed.boxes.at(same_frame(feed.stamps, results.stamps)[frames])
+    return 2 * len(overlaps(boxes, detections).matched().iou) >= len(boxes.ids)
+
+
+def _images(recording: Recording, feed: Feed | None, notes: list[str], stamps: Sequence[float]) -> list[Array | None]:
+    """Only the chosen images are decoded."""
+    wanted = np.array(stamps)
+    if feed and feed.shifts is not None:
+        wanted -= feed.shifts[np.searchsorted(feed.stamps, wanted)]
+    nearest: list[Any] = [None] * len(wanted)
+    distance = np.full(len(wanted), _PICTURE_SLACK)
+    try:
+        for picture in recording.pictures() if len(wanted) else ():
+            offsets = np.abs(wanted - picture.stamp / SECOND)
+            for index in np.flatnonzero(offsets < distance):
+                nearest[index], distance[index] = picture, offsets[index]
+            if all(nearest) and offsets.min() > _PICTURE_SLACK:
+                break
+        return [picture and picture.decode() for picture in nearest]
+    except ValueError as error:
+        notes.append(f"The worst moments have no images: {error}")
+        return [None] * len(wanted)

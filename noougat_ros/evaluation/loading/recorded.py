@@ -1,0 +1,137 @@
+"""Results that exist already: another tracker's rows or topic, or the topics of the live node."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder
+from noougat_ros.evaluation.loading.streams import Numbering, once_through
+from noougat_ros.evaluation.runs import Forecaster, Series, interpolating
+from noougat_ros.evaluation.scoring import seen
+from noougat_ros.evaluation.subject import Recorded
+from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, TRACKS_TYPE
+from noougat_ros.formats.messages.tracks import ForecastArray, Status, decode_forecasts, decode_tracks
+from noougat_ros.formats.recordings import topics
+from noougat_ros.formats.recordings.bag import BagRecording
+from noougat_ros.formats.recordings.base import Warn
+from noougat_ros.formats.text import read_boxes
+from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, TOPIC_TYPES, TRACKED, TRACKS
+
+_NO_IDS = "{} has boxes but no ids, so it holds detections and not a tracker's results"
+
+
+class _Message(NamedTuple):
+    stamp: int
+    received: int
+    rows: tuple[Any, Any, Any]  # ids, boxes, classes
+    whole: Any = None
+
+
+def results_topic(bag: Bag, asked: str | Path | None, detections: str | None) -> Topic | None:
+    """The topic asked for, or else the best of the node's outputs that the bag has."""
+    if asked:
+        return topics.named(bag, str(asked), list(dict.fromkeys(TOPIC_TYPES.values())))
+    for output in (TRACKED, TRACKS, FORECASTS):
+        fitting = [t for t in topics.of_type(bag, [TOPIC_TYPES[output]]) if t.name.rpartition("/")[2] == output]
+        if fitting:
+            return topics.only(bag, topics.nearest(fitting, detections) if detections else fitting, "--results")
+    return None
+
+
+def detections_beside(bag: Bag, results: Topic) -> str | None:
+    others = [t for t in topics.of_type(bag, [DETECTIONS_TYPE]) if topics.is_detector_output(t) and t != results]
+    topic = topics.only(bag, topics.nearest(others, results.name), "--detections")
+    return topic.name if topic else None
+
+
+def from_rows(path: Path, numbering: Numbering) -> Recorded:
+    """Rows with a negative id are tracks not yet confirmed, and are left out."""
+    rows, known = read_boxes(path, len(numbering.stamps)), numbering.known()
+    if rows and not (rows.ids >= 0).any():
+        raise InputError(_NO_IDS.format(path))
+    boxes = BoxFrames.from_rows(rows[rows.ids >= 0], len(numbering.stamps)).identified(str(path)).at(known)
+    series = Series(numbering.stamps[known], None if numbering.arrivals is None else numbering.arrivals[known], boxes)
+    return Recorded(path.name, series, series)
+
+
+def from_topics(recording: BagRecording, topic: Topic, note: Warn) -> Recorded:
+    """With the node's forecasts and predicted boxes, if `topic` is one of its outputs and they lie beside it."""
+    output = topic.name.rpartition("/")[2]
+    prefix = topic.name.removesuffix(output)
+
+    def sibling(name: str) -> Topic | None:
+        found = recording.bag.topics.get(prefix + name) if output in (TRACKED, TRACKS, FORECASTS) else None
+        return found if found and found.messages and found.type == TOPIC_TYPES[name] else None
+
+    builder, published, forecaster = FramesBuilder(), None, None
+    forecasts = sibling(FORECASTS)
+    if forecasts:
+        online, forecaster = _forecasts(recording, forecasts, builder, note)
+    else:
+        online = _series(_messages(recording, topic, note), topic, builder)
+    results = online
+    if forecasts and forecasts != topic:
+        results = _series(_messages(recording, topic, note), topic, FramesBuilder())
+    if predicted := sibling(PREDICTED):
+        arrived = (message._replace(stamp=message.received) for message in _messages(recording, predicted, note))
+        published = _series(arrived, predicted, FramesBuilder(like=builder), check=False)
+    return Recorded(topic.name, results, online, forecaster, published)
+
+
+def _messages(recording: BagRecording, topic: Topic, note: Warn) -> Iterator[_Message]:
+    if topic.type == DETECTIONS_TYPE:
+        any_boxes = any_ids = False
+        for stamp, received, boxes in recording.labelled(topic.name):
+            rows = boxes.ids >= 0
+            any_boxes, any_ids = any_boxes or bool(boxes), any_ids or rows.any()
+            yield _Message(stamp or received, received, (boxes.ids[rows], boxes.boxes[rows], boxes.classes[rows]))
+        if any_boxes and not any_ids:
+            raise InputError(_NO_IDS.format(topic.name))
+        return
+    decode, refused = decode_tracks if topic.type == TRACKS_TYPE else decode_forecasts, 0
+    for _, received, data in recording.bag.messages([topic.name]):
+        try:
+            message = decode(data)
+        except MessageError:
+            refused += 1
+            continue
+        if message.heading.status is not Status.WAITING:
+            yield _Message(message.heading.stamp, received, seen(message.tracks), message)
+    if refused:
+        note(f"Messages on {topic.name} that cannot be read: {refused}")
+
+
+def _series(messages: Iterator[_Message], topic: Topic, builder: FramesBuilder, check: bool = True) -> Series:
+    """The node repeats a stamp while its detector is silent. The first message with each stamp is the result."""
+    times = []
+    for message in once_through(messages, lambda message: message.stamp, topic.name, []):
+        builder.add(*message.rows)
+        times.append(message[:2])
+    if not times:
+        raise InputError(f"{topic.name} holds no tracked frame")
+    stamps, arrivals = np.array(times).T / SECOND
+    return Series(stamps, arrivals, builder.build().identified(topic.name) if check else builder.build())
+
+
+def _forecasts(recording: BagRecording, topic: Topic, builder: FramesBuilder, note: Warn) -> tuple[Series, Forecaster]:
+    """Each object's path runs from its box at capture time through those predicted."""
+    paths, times = FramesBuilder(), []
+
+    def keeping_paths(messages: Iterator[_Message]) -> Iterator[_Message]:
+        for message in once_through(messages, lambda message: message.stamp, topic.name, []):
+            forecast: ForecastArray = message.whole
+            knots = sorted(zip(forecast.stamps, forecast.ahead, strict=True), key=lambda knot: knot[0])
+            for stamp, tracks in [(message.stamp, forecast.tracks), *knots]:
+                paths.add(None, tracks.boxes[~forecast.tracks.coasting])
+                times.append(stamp / SECOND)
+            counts.append(len(knots) + 1)
+            yield message
+
+    counts: list[int] = []
+    series = _series(keeping_paths(_messages(recording, topic, note)), topic, builder)
+    return series, interpolating(series.boxes, np.array(counts), np.array(times), paths.build())
