@@ -12,6 +12,7 @@ from noougat_ros.cli.console import Exit, explain, say
 
 COMMANDS = {
     "track": "Track the detections in a bag, a sequence or a text file.",
+    "eval": "Score tracking on time and under latency, with or without ground truth.",
     "bag": "Write a MOTChallenge or KITTI sequence as a bag.",
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noougat_ros.cli.console import Exit, explain, progress, say
+from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
 from noougat_ros.pipeline.settings import DetectorSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings

@@ -87,7 +87,9 @@ class _Loader:
         numbering = Numbering(np.array([recording.stamp(frame) for frame in range(len(recording))]) / SECOND, None)
         feed = None
         if not results_path or (sequence.detections_file and not own_results):
-            feed = replace(streams.read_feed(recording, self.settings, self.notes.append, self.progress)[0], arrivals=None)
+            feed = replace(
+                streams.read_feed(recording, self.settings, self.notes.append, self.progress)[0], arrivals=None
+            )
         truth = None
         if truth_path and is_bag(truth_path):
             truth = self._topic_truth(self._open_bag(truth_path), needed=True)
@@ -111,7 +113,9 @@ class _Loader:
             results = recorded.from_topics(recording, topic, self.notes.append)
             numbering = streams.numbered(results.results, selection.rate)
         if detections or not topic:
-            feed, numbering = streams.read_feed(recording, self.settings, self.notes.append, self.progress, selection.rate)
+            feed, numbering = streams.read_feed(
+                recording, self.settings, self.notes.append, self.progress, selection.rate
+            )
         if results_path:
             results = self._results_from(results_path, numbering)
         if truth_path and not is_bag(truth_path):

@@ -88,7 +88,7 @@ def _messages(recording: BagRecording, topic: Topic, note: Warn) -> Iterator[_Me
         any_boxes = any_ids = False
         for stamp, received, boxes in recording.labelled(topic.name):
             rows = boxes.ids >= 0
-            any_boxes, any_ids = any_boxes or bool(boxes), any_ids or rows.any()
+            any_boxes, any_ids = any_boxes or bool(boxes), any_ids or bool(rows.any())
             yield _Message(stamp or received, received, (boxes.ids[rows], boxes.boxes[rows], boxes.classes[rows]))
         if any_boxes and not any_ids:
             raise InputError(_NO_IDS.format(topic.name))

@@ -104,7 +104,9 @@ def read_feed(
     if dropped:
         note(f"Frames dropped for a late, repeated or stray stamp: {len(dropped)}")
     if shifts[-1]:
-        note(f"The stamps step back by over a second, and tracking starts afresh: {len(set(shifts.tolist())) - 1} times")
+        note(
+            f"The stamps step back by over a second, and tracking starts afresh: {len(set(shifts.tolist())) - 1} times"
+        )
     moved = shifts / SECOND if shifts[-1] else None
     feed = Feed(stamps / SECOND, arrivals / SECOND, boxes, score, sizes, motions, moved)
     return feed, numbered(feed, rate, numbers)
