@@ -12,7 +12,7 @@ from noougat_ros.formats.errors import OutputError
 
 def check_output(path: Path, *, inputs: Iterable[Path] = (), overwrite: bool = False) -> None:
     """Raise OutputError if writing `path` would replace an input, or anything else without leave."""
-    if not path.exists() or _is_stream(path):
+    if not path.exists() or is_stream(path):
         return
     for source in inputs:
         if source.exists() and (path.samefile(source) or path.resolve() in source.resolve().parents):
@@ -42,7 +42,7 @@ class Draft:
         self._inputs, self._overwrite = tuple(inputs), overwrite
         check_output(target, inputs=self._inputs, overwrite=overwrite)
         self.target = self.path = target
-        if not _is_stream(target):
+        if not is_stream(target):
             home = target.resolve().parent
             try:
                 home.mkdir(parents=True, exist_ok=True)
@@ -72,6 +72,6 @@ class Draft:
         return target
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe or device, such as /dev/stdout, is written in place."""
-    return path.is_char_device() or path.is_fifo()
+    return path.is_char_device() or path.is_fifo() or str(path).startswith(("/dev/stdout", "/dev/fd/"))

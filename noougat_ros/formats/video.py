@@ -1,10 +1,12 @@
 """Writing video files."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from noougat_ros.formats.errors import OutputError
-from noougat_ros.tracking.tracks import Array
+
+if TYPE_CHECKING:
+    from noougat_ros.tracking.tracks import Array
 
 CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 """By file ending. Every build of OpenCV from PyPI has these."""
@@ -22,7 +24,7 @@ class VideoWriter:
         self._size = (0, 0)
         self.frames = 0
 
-    def write(self, image: Array) -> None:
+    def write(self, image: "Array") -> None:
         """Add a BGR image. The first one sets the size; later ones are scaled to it."""
         import cv2
 

@@ -38,7 +38,7 @@ def read_frames(recording: Recording, settings: PipelineSettings, warn: Warn) ->
 
 
 def sized_arrivals(recording: Recording, settings: PipelineSettings, warn: Warn) -> Iterator[Arrival]:
-    """The image's size is that of the settings, or else the camera's. If boxes need one, an image is the last resort."""
+    """With the settings' image size, or else the camera's. If the boxes need one, an image is the last resort."""
     size = settings.image_size if all(settings.image_size) else None
     for arrival in recording.arrivals(warn):
         if size is None and settings.box_space != "image" and not all(arrival.image_size):

@@ -4,7 +4,7 @@ The readers here never parse a definition that is not asked for, hold a few chun
 of a file whose recording was cut short.
 """
 
-from noougat_ros.formats.bags.reader import Bag, is_bag
+from noougat_ros.formats.bags.reader import Bag, bag_name, is_bag
 from noougat_ros.formats.bags.storage import Message, Topic
 
-__all__ = ["Bag", "Message", "Topic", "is_bag"]
+__all__ = ["Bag", "Message", "Topic", "bag_name", "is_bag"]

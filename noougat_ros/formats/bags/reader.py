@@ -1,8 +1,10 @@
 """A bag as a whole: a rosbag2 folder, with or without its metadata, or a single .mcap, .db3 or .bag file."""
 
+import os.path
 import re
 import shutil
 import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -34,7 +36,7 @@ class Bag:
         if not path.exists():
             raise InputError(f"{path} does not exist")
         self.path = path = path.parent if path.name == "metadata.yaml" else path
-        self.name = match["stem"] if (match := _BAG_FILE.fullmatch(path.name)) else path.resolve().name
+        self.name = bag_name(path)
         self.topics: dict[str, Topic] = {}
         self._listed: Counter[str] = Counter()
         self._losses: dict[str, None] = {}  # known from the start; these matter unless the metadata shows otherwise
@@ -115,6 +117,11 @@ class Bag:
         return self._opened[file]
 
 
+def bag_name(path: Path) -> str:
+    path = path.parent if path.name == "metadata.yaml" else path
+    return match["stem"] if (match := _BAG_FILE.fullmatch(path.name)) else Path(os.path.abspath(path)).name  # noqa: PTH100
+
+
 def is_bag(path: Path) -> bool:
     """Whether `path` is one bag. A folder of separate bag files is not."""
     if not path.is_dir():
@@ -167,8 +174,6 @@ def _open_storage(file: Path, *, unpack: bool = True) -> Storage:
 
 def _open_compressed(file: Path) -> Storage:
     """SQLite and MCAP need to seek, so the file is unpacked into the temporary folder, for as long as it is in use."""
-    import weakref
-
     import zstandard
 
     folder = tempfile.mkdtemp(prefix="noougat-")

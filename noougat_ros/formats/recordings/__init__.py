@@ -1,13 +1,25 @@
 """Any input (a bag, a sequence folder, a text file) as one camera's timed detections, pictures and ground truth."""
 
+import os.path
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
-from noougat_ros.formats.bags import Bag, is_bag
+from noougat_ros.formats.bags import Bag, bag_name, is_bag
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection
 from noougat_ros.formats.sequence import is_sequence
 
-__all__ = ["Arrival", "Labelled", "Picture", "Recording", "Selection", "find_inputs", "open_recording"]
+__all__ = [
+    "Arrival",
+    "Labelled",
+    "Picture",
+    "Recording",
+    "Selection",
+    "distinct_names",
+    "find_inputs",
+    "open_recording",
+]
 
 _KITTI_FOLDERS = ("det_02", "label_02")
 
@@ -33,6 +45,22 @@ def find_inputs(path: Path) -> list[Path]:
     if found := _recordings_under(path, frozenset()) or _text_files(path):
         return found
     raise InputError(f"{path} holds no bag, no sequence folder (with seqinfo.ini or det/det.txt) and no .txt file")
+
+
+def distinct_names(inputs: Sequence[Path]) -> list[Path]:
+    """A short name for each input. Those that would share one get the folders and endings that tell them apart."""
+    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (a link keeps its own name)
+    namesakes = defaultdict(list)
+    for path in paths:
+        if path.is_file() and not is_bag(path):
+            namesakes[path.parents[1].name if path.parent.name in ("det", "gt") else path.stem].append(path)
+        else:
+            namesakes[bag_name(path)].append(path)
+    names = {}
+    for name, group in namesakes.items():
+        shared = os.path.commonpath([path.parent for path in group])
+        names |= {path: path.relative_to(shared) if len(group) > 1 else Path(name) for path in group}
+    return [names[path] for path in paths]
 
 
 def _recordings_under(path: Path, above: frozenset[Path]) -> list[Path]:

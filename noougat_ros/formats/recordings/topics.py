@@ -1,6 +1,5 @@
 """Finding the right topics in a bag, or saying what there is to choose from."""
 
-import os.path
 from collections.abc import Collection
 
 from noougat_ros.formats.bags import Bag, Topic
@@ -38,7 +37,8 @@ def only(bag: Bag, topics: list[Topic], flag: str) -> Topic | None:
 
 def nearest(topics: list[Topic], name: str) -> list[Topic]:
     """Those that share the longest namespace with `name`."""
-    depths = [len(os.path.commonprefix([_parts(topic.name), _parts(name)[:-1]])) for topic in topics]
+    spaces = ["/" + "/".join(_parts(name)[:depth]) + "/" for depth in range(1, len(_parts(name)))]
+    depths = [sum(f"/{topic.name.lstrip('/')}".startswith(space) for space in spaces) for topic in topics]
     return [topic for topic, depth in zip(topics, depths, strict=True) if depth == max(depths)]
 
 

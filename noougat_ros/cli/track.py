@@ -1,0 +1,127 @@
+"""`noougat track`: detections in; rows, a bag or a video out."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from noougat_ros.cli.console import Exit, progress, say
+from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
+from noougat_ros.formats.errors import OutputError
+from noougat_ros.formats.output import is_stream
+from noougat_ros.formats.video import CODECS
+from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
+from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
+
+if TYPE_CHECKING:
+    from noougat_ros.replay.job import Job, Summary
+
+_ENDINGS = {"mot": (".txt", ".csv"), "kitti": (".txt",), "bag": (".mcap",), "video": tuple(CODECS)}
+_STANDARD_OUTPUT = Path("/dev/stdout")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUT",
+        help="A bag, a sequence folder, a MOTChallenge or KITTI text file, or a folder of those.",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT",
+        help="FILE.txt for rows, FILE.mcap for a bag of the node's outputs, FILE.mp4 for a video, "
+        "- for rows on standard output, or a folder to hold a file for each input.",
+    )
+    parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
+    parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
+    add_overwrite(parser)
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=1, metavar="N", help="Inputs tracked at once; 0 for one a core. Default: 1."
+    )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
+    add_selection(parser)
+    add_settings(parser, WindowSettings, "offline tracking")
+    add_settings(parser, TrackerSettings, "tracker")
+    add_settings(parser, DetectorSettings, "detector")
+    add_settings(parser, PlannerSettings, "forecasts in a bag or video")
+    parser.set_defaults(usage_error=parser.error)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.output or args.video):
+        args.usage_error("name an output with -o OUT or --video FILE")
+    jobs = _plan(args)
+
+    from noougat_ros.replay.job import run_job
+
+    here = args.jobs == 1 and not args.cluster
+    watch = partial(progress, quiet=args.quiet)
+    if len(jobs) == 1 and not args.cluster:
+        return _report(jobs[0], run_job(jobs[0], lambda text: say(f"warning: {text}"), watch), args.quiet)
+
+    from noougat_ros.parallel import run_all
+
+    statuses = []
+    for outcome in run_all(partial(run_job, watch=watch if here else None), jobs, jobs=args.jobs, cluster=args.cluster):
+        if outcome.value is None:
+            source, cause = str(outcome.item.source), str(outcome.error)
+            say(f"error: {cause if source in cause else f'{source}: {cause}'}")
+        else:
+            statuses.append(_report(outcome.item, outcome.value, args.quiet))
+    if len(statuses) < len(jobs):
+        say(f"{len(jobs) - len(statuses)} of {len(jobs)} inputs failed")
+        return Exit.SOME_FAILED if statuses else Exit.FAILED
+    return max(statuses)
+
+
+def _plan(args: argparse.Namespace) -> list["Job"]:
+    from noougat_ros.formats.recordings import distinct_names, find_inputs
+    from noougat_ros.replay.job import Job
+
+    place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
+    values = given_settings(args, PipelineSettings)
+    if values.get("weights"):
+        values["weights"] = place(Path(values["weights"]))
+    settings = PipelineSettings.of(values)
+    sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
+    jobs = []
+    for source, name in zip(sources, distinct_names(sources), strict=True):
+        wanted = filter(lambda pair: pair[0], [(args.output, args.format), (args.video, "video")])
+        targets = [_target(path, kind, name, len(sources)) for path, kind in wanted]
+        if len(dict(targets)) < len(targets):
+            raise OutputError("Both -o and --video name a video. Pass one of them")
+        outputs = {kind: place(path) for kind, path in targets}
+        jobs.append(Job(source, outputs, settings, given_selection(args), args.overwrite, sources))
+    return jobs
+
+
+def _target(path: Path, kind: str | None, name: Path, inputs: int) -> tuple[str, Path]:
+    """What to write for the input called `name`, and where."""
+    path = _STANDARD_OUTPUT if str(path) == "-" else path
+    fitting = [each for each, endings in _ENDINGS.items() if path.suffix.lower() in endings]
+    if is_stream(path):
+        fitting = fitting or ["mot", "kitti"]
+    if path.is_dir() or (not fitting and (inputs > 1 or not path.suffix)):
+        return kind or "mot", Path(f"{path / name}{_ENDINGS[kind or 'mot'][0]}")
+    if inputs > 1:
+        raise OutputError(f"There are {inputs} inputs, and {path} can hold one result. Name a folder")
+    if not fitting or (kind and kind not in fitting):
+        endings = _ENDINGS[kind] if kind else dict.fromkeys(end for ends in _ENDINGS.values() for end in ends)
+        raise OutputError(f"{path} must end in one of {', '.join(endings)}, or be a folder")
+    return kind or fitting[0], path
+
+
+def _report(job: "Job", summary: "Summary", quiet: bool) -> Exit:
+    for text in summary.warnings:
+        say(f"warning: {job.source}: {text}")
+    written = " and ".join(map(str, summary.written))
+    if not quiet:
+        notes = "".join(f"; {cause.replace('_', ' ')}: {count}" for cause, count in summary.counts.items())
+        say(f"{written}: {summary.boxes} boxes in {summary.frames} frames{notes}")
+    if summary.missing:
+        say(f"partial result in {written}: {'; '.join(summary.missing)}")
+    return Exit.PARTIAL if summary.missing else Exit.OK
