@@ -13,6 +13,7 @@ from noougat_ros.tracking.tracks import Array
 
 _ROW = re.compile(r"""[\s"]*[-+]?\.?\d[\d.eE+-]*"?(\s*[,;]|\s+"?[-+.\d])""")  # opens with a number, and goes on
 _NO_CONTENT = re.compile(r"""[\s,;"]*(#|$)""")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MAX_TITLE_LINES = 10
 
 
@@ -70,7 +71,13 @@ class Table:
         """All rows as floats, (rows, columns). `words` turns the text of some columns into numbers."""
         try:
             return np.loadtxt(
-                self.rows, delimiter=self.delimiter, quotechar='"', ndmin=2, converters=words, encoding=None
+                self.rows,
+                delimiter=self.delimiter,
+                quotechar='"',
+                comments=None,
+                ndmin=2,
+                converters=words,
+                encoding=None,
             )
         except ValueError:
             return self._numbers_by_cell(words or {})
@@ -78,23 +85,41 @@ class Table:
     def _numbers_by_cell(self, words: Mapping[int, Callable[[str], float]]) -> Array:
         """The slow way, which takes trailing delimiters and decimal commas, and knows where a fault is."""
         values = np.empty((len(self.rows), len(self.cells(0))))
+        examples: dict[str, tuple[int, str]] = {}
         for row in range(len(self.rows)):
             cells = self.cells(row)
             if cells == self.header:  # files joined end to end
                 raise self.error(row, "a second header. Keep each sequence in a file of its own")
             if len(cells) != values.shape[1]:
-                raise self.error(row, f"{len(cells)} columns, but line {self.line_numbers[0]} has {values.shape[1]}")
+                first = f"line {self.line_numbers[0]} has {values.shape[1]}"
+                raise self.error(row, f"{len(cells)} columns, but {first}: {self.rows[row][:60]!r}")
             for column, cell in enumerate(cells):
+                if column in words:
+                    values[row, column] = words[column](cell)
+                    continue
                 try:
-                    values[row, column] = words[column](cell) if column in words else float(cell.replace(",", "."))
+                    values[row, column] = _number(cell)
                 except ValueError:
                     raise self.error(row, f"column {column + 1} should be a number, found {cell[:40]!r}") from None
+                if "," in cell:
+                    examples.setdefault("thousands" if _THOUSANDS.fullmatch(cell) else "comma", (row, cell))
+                elif "." in cell:
+                    examples.setdefault("point", (row, cell))
+        if examples.keys() & {"thousands", "comma"} and ("point" in examples or "comma" not in examples):
+            row, cell = examples["point"] if "comma" in examples else examples["thousands"]
+            raise self.error(
+                row, f"{cell!r} could be read in two ways. Save with one decimal mark and no thousands separators"
+            )
         return values
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
 def is_number(cell: str) -> bool:
     try:
-        float(cell.replace(",", "."))
+        _number(cell)
     except ValueError:
         return False
     return True
@@ -106,7 +131,7 @@ def _holds_numbers(line: str) -> bool:
 
 
 def _cells(line: str, delimiter: str | None) -> list[str]:
-    line = line.partition("#")[0]
+    line = line.partition(" # ")[0]
     if '"' in line and len(line) < csv.field_size_limit():
         cells = next(csv.reader([line.strip()], delimiter=delimiter or " ", skipinitialspace=True))
     else:

@@ -20,8 +20,8 @@ _KITTI_SCORE = {11: 10, 18: 17}  # its column, by the number of columns
 _HEADINGS = {
     "frames": "frame frames frameid frameno framenum framenumber frameidx frameindex",
     "ids": "id trackid objectid objid targetid identity track",
-    "left": "left bbleft bboxleft x x1 xmin bboxx tlx",
-    "top": "top bbtop bboxtop y y1 ymin bboxy tly",
+    "left": "left bbleft bboxleft x1 xmin bboxx tlx x",
+    "top": "top bbtop bboxtop y1 ymin bboxy tly y",
     "centre_x": "cx xc xcenter centerx xcentre centrex",
     "centre_y": "cy yc ycenter centery ycentre centrey",
     "width": "width w bbwidth bboxwidth bboxw",
@@ -34,7 +34,6 @@ _HEADINGS = {
     "truncation": "truncation truncated",
     "occlusion": "occlusion occluded",
 }
-_COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings.split()}
 _BOX_FORMS = (
     ("left", "top", "right", "bottom"),
     ("left", "top", "width", "height"),
@@ -56,8 +55,9 @@ def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, 
     if not table.rows:
         return Boxes.empty(), "mot"
     first = table.cells(0)
-    kitti = len(first) >= len(_KITTI) and not is_number(first[2]) and all(map(is_number, first[:2] + first[3:10]))
-    layout = _layout(table, len(first), kitti)
+    named = _named_columns(table.header[: len(first)])
+    kitti = _is_kitti(table) and named.get("left", _KITTI.index("left")) == _KITTI.index("left")
+    layout = _layout(table, named, len(first), kitti)
     names = _ClassNames(kitti)
     worded = "classes" in layout and not is_number(first[layout["classes"]])
     words = {column: _unused for column, cell in enumerate(first) if column not in layout.values() and cell.isalpha()}
@@ -69,9 +69,13 @@ def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, 
     if "ids" in columns:
         table.require(_whole(columns["ids"]), "the id must be a whole number, found {}", columns["ids"])
         labels["ids"] = columns["ids"].astype(np.int64)
-    if "classes" in columns and _whole(columns["classes"]).all():  # otherwise it is the world x of MOT15
-        labels["classes"] = columns["classes"].astype(np.int64)
+    if "classes" in columns:
+        whole = _whole(columns["classes"])
+        if whole.all() or len(first) != 10:  # otherwise it is the world x of MOT15
+            table.require(whole, "the class must be a whole number or a word, found {}", columns["classes"])
+            labels["classes"] = columns["classes"].astype(np.int64)
     boxes = Boxes.of(_corners(columns), names.words, **labels)
+    _check_plausible(table, values, boxes.boxes)
     return boxes[np.argsort(boxes.frames, kind="stable")], "kitti" if kitti else "mot"
 
 
@@ -89,12 +93,24 @@ def read_camera_motion(path: Path, length: int) -> Array:
     return motion
 
 
-def _layout(table: Table, width: int, kitti: bool) -> dict[str, int]:
+def _is_kitti(table: Table) -> bool:
+    rows = map(table.cells, range(min(len(table.rows), 3)))
+    return all(len(row) >= len(_KITTI) and row[2][:1].isalpha() and not is_number(row[2]) for row in rows)
+
+
+def _named_columns(header: list[str]) -> dict[str, int]:
+    """The plainest heading wins: MOTChallenge's own header has bb_left, and an x that is in the world."""
+    found = [re.sub(r"\(.*\)|[^a-z0-9]", "", heading[:100].lower()) for heading in header]
+    return {
+        name: found.index(heading)
+        for name, headings in _HEADINGS.items()
+        for heading in reversed(headings.split())
+        if heading in found
+    }
+
+
+def _layout(table: Table, named: dict[str, int], width: int, kitti: bool) -> dict[str, int]:
     """Which column holds what: as the header says, or else as the format does."""
-    named: dict[str, int] = {}
-    for column, heading in enumerate(table.header[:width]):
-        if name := _COLUMN_OF.get(re.sub(r"\(.*\)|[^a-z0-9]", "", heading.lower())):
-            named.setdefault(name, column)  # MOTChallenge's own header ends in a world x and y
     usual = {name: i for i, name in enumerate((_KITTI if kitti else _MOT + _MOT_TAILS.get(width, ()))[:width])}
     if kitti:
         return usual | ({"scores": _KITTI_SCORE[width]} if width in _KITTI_SCORE else {})
@@ -121,6 +137,22 @@ def _corners(columns: dict[str, Array]) -> Array:
         if "width" in form:
             boxes[:, 2:] += boxes[:, :2]
     return boxes
+
+
+def _check_plausible(table: Table, values: Array, boxes: Array) -> None:
+    """Columns in another order still parse. These signs of it keep them from being tracked."""
+    too_wide = values.shape[1] > max(_MOT_TAILS) and not table.header and not _is_kitti(table)
+    if too_wide and table.delimiter == "," and _whole(values).all():
+        raise table.error(0, f"{values.shape[1]} columns of whole numbers. Are decimals written with commas?")
+    with np.errstate(invalid="ignore", over="ignore"):
+        widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    scores_for_heights = (heights <= 1).all() and (heights > 0).any() and (widths > 2).all()
+    if scores_for_heights or ((widths < 0) | (heights < 0)).mean() > 0.5:
+        raise table.error(
+            0,
+            f"most boxes have impossible sizes; the first is {widths[0]:g} by {heights[0]:g}. "
+            "If the columns are in an order of their own, add a header such as frame,x1,y1,x2,y2,score",
+        )
 
 
 def _frame_indices(table: Table, numbers: Array, first: int, length: int | None) -> Array:

@@ -67,7 +67,7 @@ def run_job(job: Job, warn: Warn | None = None, watch: Watch | None = None) -> S
             arrivals = sized_arrivals(recording, job.settings, warn)
             counts = sinks.player.play(watch(arrivals, recording.name, length) if watch else arrivals)
             if length and not sinks.frames:
-                causes = [*sinks.player.pipeline.health.recent.values(), *recording.missing()]
+                causes = [*sinks.player.pipeline.health.take_recent(), *recording.missing()]
                 raise InputError(f"{job.source}: no message could be tracked. {'; '.join(causes)}")
             if (missing := recording.missing()) and sinks.bag:
                 sinks.bag.note("noougat_ros", {"partial": "; ".join(missing)})

@@ -12,7 +12,7 @@ from noougat_ros.pipeline.outputs import Outputs
 from noougat_ros.pipeline.settings import PipelineSettings
 
 LONGEST_SILENCE = 60 * SECOND
-"""How much of a gap between messages is filled with the node's STALE outputs. A clock that was set can jump by years."""
+"""How much of a gap between messages gets the node's STALE outputs. A clock that is set can jump by years."""
 
 OnFrame = Callable[[int, TrackArray], object]
 Publish = Callable[[str, int, bytes], object]  # topic, time, message

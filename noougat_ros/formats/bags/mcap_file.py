@@ -16,6 +16,7 @@ from noougat_ros.formats.bags.storage import (
     decompress,
     full_type_name,
     prefixed,
+    written_size,
 )
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -42,7 +43,7 @@ class McapFile(Storage):
                 self._blocks.clear()
                 self.channels.clear()
                 self.counts.clear()
-                self._scan(file, size)
+                self._scan(file, written_size(file))
 
     def _read_summary(self, file: BinaryIO, size: int) -> None:
         """Raises DamageError unless the summary is sound and indexes everything."""
@@ -76,7 +77,7 @@ class McapFile(Storage):
         while position + _RECORD.size <= size and opcode not in (_DATA_END, _FOOTER):
             file.seek(position)
             opcode, length = _RECORD.unpack(file.read(_RECORD.size))
-            if opcode == 0:  # space that was set aside and never written
+            if opcode == 0:
                 break
             position = min(position + _RECORD.size + length, size)
             if opcode == _CHUNK or position - start > _UNCHUNKED_BLOCK:
@@ -130,8 +131,7 @@ def _records(content: bytes) -> Iterator[tuple[int, bytes]]:
         opcode, length = _RECORD.unpack_from(content, position)
         start = position + _RECORD.size
         position = start + length
-        runs_into_zeros = content[position : position + 1] == b"\0"
-        if opcode == 0 or (opcode != _CHUNK and (position > len(content) or runs_into_zeros)):
+        if opcode == 0 or (opcode != _CHUNK and position > len(content)):
             raise DamageError
         yield opcode, content[start:position]
 

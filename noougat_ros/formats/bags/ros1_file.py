@@ -16,6 +16,7 @@ from noougat_ros.formats.bags.storage import (
     decompress,
     full_type_name,
     prefixed,
+    written_size,
 )
 from noougat_ros.formats.errors import InputError
 
@@ -31,7 +32,7 @@ class Ros1File(Storage):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with path.open("rb") as file:
-            size = file.seek(0, 2)
+            size = written_size(file)
             try:
                 header, _, first = _record_at(file, len(MAGIC))
                 index = _number(header[b"index_pos"])
@@ -40,14 +41,15 @@ class Ros1File(Storage):
                 return
             if header.get(b"encryptor", b"rosbag/NoEncryptor") != b"rosbag/NoEncryptor":
                 raise InputError("It is encrypted. Run `rosbag decrypt` on it first")
-            closed = 0 < index <= size
+            chunks = _number(header.get(b"chunk_count", b""))
+            self.cut = not 0 < index <= (size if chunks else file.seek(0, 2))
+            end = size if self.cut else index
             try:
-                self._read_index(file, index if closed else size, _number(header[b"chunk_count"]))
+                self._read_index(file, end, chunks)
             except DAMAGE:
                 self._blocks.clear()
                 self.counts.clear()
-                self._scan(file, first, index if closed else size)
-                self.cut = not closed
+                self._scan(file, first, end)
 
     def _read_index(self, file: BinaryIO, offset: int, chunks: int) -> None:
         file.seek(offset)
@@ -113,8 +115,6 @@ def _records(content: bytes) -> Iterator[tuple[Fields, bytes]]:
     while at < len(content):
         header, at = prefixed(content, at)
         data, at = prefixed(content, at)
-        if content[at : at + _LENGTH.size] == bytes(_LENGTH.size):  # it runs into space that was never written
-            raise DamageError
         yield _fields(header), data
 
 

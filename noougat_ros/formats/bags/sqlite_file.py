@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-from noougat_ros.formats.bags.storage import DAMAGE, DamageError, Entry, Storage, Topic, full_type_name
+from noougat_ros.formats.bags.storage import DAMAGE, DamageError, Entry, Storage, Topic, full_type_name, written_size
 from noougat_ros.formats.errors import InputError
 
 MAGIC = b"SQLite format 3\0"
@@ -87,8 +87,9 @@ class SqliteFile(Storage):
         self.cut = True
         self.counts.clear()
         self._page_size = self._geometry()[0]
-        with self.path.open("rb", buffering=0) as file:
-            for offset in range(self._page_size, file.seek(0, 2), self._page_size):
+        with self.path.open("rb") as file:
+            self._size = written_size(file)
+            for offset in range(self._page_size, self._size, self._page_size):
                 file.seek(offset)
                 if file.read(1) == _TABLE_LEAF:
                     self._survey(file, offset, self._page_size)
@@ -120,7 +121,7 @@ class SqliteFile(Storage):
             seen.add(number)
             file.seek((number - 1) * usable)
             overflow = file.read(usable)
-            if len(overflow) < usable:
+            if (number - 1) * usable + min(4 + size - len(payload), usable) > self._size:
                 raise DamageError
             link = overflow[:4]
             payload += overflow[4:]

@@ -128,6 +128,17 @@ def decompress(method: str, data: bytes, size: int) -> bytes:
     raise DamageError
 
 
+def written_size(file: BinaryIO) -> int:
+    """The size without trailing zeros: after a power loss, they are space that was set aside and never written."""
+    end = file.seek(0, 2)
+    while end:
+        start = file.seek(max(end - 2**20, 0))
+        if written := len(file.read(end - start).rstrip(b"\0")):
+            return start + written
+        end = start
+    return 0
+
+
 def full_type_name(name: str) -> str:
     return name.replace("/", "/msg/") if name.count("/") == 1 else name
 

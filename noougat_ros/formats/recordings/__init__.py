@@ -56,7 +56,7 @@ def distinct_names(inputs: Sequence[Path]) -> list[Path]:
             namesakes[path.parents[1].name if path.parent.name in ("det", "gt") else path.stem].append(path)
         else:
             namesakes[bag_name(path)].append(path)
-    names = {}
+    names: dict[Path, Path] = {}
     for name, group in namesakes.items():
         shared = os.path.commonpath([path.parent for path in group])
         names |= {path: path.relative_to(shared) if len(group) > 1 else Path(name) for path in group}

@@ -50,6 +50,8 @@ class SequenceRecording(Recording):
             raise InputError(
                 f"{sequence.detections_file}: one frame has {sizes.max()} boxes, over the limit of {MAX_DETECTIONS}"
             )
+        if not sequence.stated_rate:
+            warn(f"Nothing states the frame rate, so {sequence.rate:g} Hz is assumed. Set it with --rate")
         labels = self._labels(found)
         motion = sequence.camera_motion if self._with_motion else None
         for frame in range(len(self)):
