@@ -166,12 +166,12 @@ def _refusing_impossible_transitions(change_state: Callable[[Any, Any], Any]) ->
 
 def main(stopper: Stopper) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    stopper.cleanup = rclpy.try_shutdown
     try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        stopper.cleanup = rclpy.try_shutdown
         node = TrackerNode()
-    except ValueError as error:
-        rclpy.logging.get_logger("tracker_node").fatal(f"Bad parameter: {error}")
+    except (ValueError, RuntimeError) as error:
+        rclpy.logging.get_logger("tracker_node").fatal(f"Cannot start: {error}")
         stopper.stop(1)
     stopper.cleanup = lambda: (node.on_deactivate(), node.destroy_node(), rclpy.try_shutdown())
     if node.settings.autostart:
