@@ -26,7 +26,7 @@ from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import encode_detections
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+os.environ["ROS_DOMAIN_ID"] = os.environ.setdefault("NOOUGAT_TEST_DOMAIN", str(1 + os.getpid() % 100))
 
 FIRST_START = 240  # seconds; it compiles
 OUTPUTS = {
@@ -52,6 +52,14 @@ def frame(stamp, boxes, scores=None, classes=None, frame_id=""):
     corners = np.c_[boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]
     scores = [0.9] * len(boxes) if scores is None else scores
     return encode_detections(stamp, frame_id, corners, scores, classes or ["person"] * len(boxes))
+
+
+def crowd(count, seconds=0.0):
+    """People on a grid, each walking a small circle of their own."""
+    index = np.arange(count)
+    angle = seconds + index
+    x, y = 60 + 70 * (index % 25) + 25 * np.cos(angle), 80 + 110 * (index // 25) + 25 * np.sin(angle)
+    return np.c_[x, y, np.full(count, 30), np.full(count, 70)]
 
 
 def centred(detection):

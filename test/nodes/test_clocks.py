@@ -5,7 +5,7 @@ import time
 import numpy as np
 from noougat_ros.msg import TrackArray
 from rclpy.time import Time
-from ros_rig import Rig, frame, nanoseconds
+from ros_rig import Rig, crowd, frame, nanoseconds
 from rosgraph_msgs.msg import Clock
 
 from noougat_ros.formats.messages.cdr import SECOND
@@ -63,11 +63,10 @@ def test_forecasts_at_a_fixed_rate_do_not_follow_the_detector():
 
 
 def test_the_newest_input_wins_when_behind():
-    crowd = [[20 + 30 * (index % 20), 20 + 50 * (index // 20), 20, 40] for index in range(150)]
     with Rig() as rig:
         rig.connect("tracks")
         start = time.time_ns() - SECOND // 2
-        for data in [frame(start + index * MS // 2, crowd) for index in range(600)]:
+        for data in [frame(start + index * MS // 2, crowd(150)) for index in range(600)]:
             rig.detector.publish(data)
         newest = start + 599 * MS // 2
         rig.until(lambda: rig.raw["tracks"] and decode_tracks(rig.raw["tracks"][-1]).heading.stamp == newest)

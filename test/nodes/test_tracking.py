@@ -7,7 +7,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from noougat_ros.msg import TrackArray
 from rcl_interfaces.srv import DescribeParameters
-from ros_rig import OUTPUTS, Rig, centred, frame, nanoseconds
+from ros_rig import OUTPUTS, Rig, centred, crowd, frame, nanoseconds
 from std_srvs.srv import Trigger
 
 from noougat_ros.formats.messages.cdr import SECOND
@@ -19,10 +19,6 @@ STILL = [[300, 300, 40, 80]]
 
 def walker(seconds):
     return [[100 + 200 * seconds, 300, 40, 80]]
-
-
-def grid(count):
-    return [[20 + 30 * (index % 100), 20 + 50 * (index // 100), 20, 40] for index in range(count)]
 
 
 @pytest.fixture(scope="module")
@@ -126,12 +122,12 @@ def test_late_and_repeated_frames_are_dropped_and_counted(rig):
 
 def test_damaged_and_oversized_messages_are_refused_without_harm(rig):
     first = rig.send(frame(time.time_ns(), STILL), "tracked_detections")
-    whole = frame(time.time_ns(), grid(3))
+    whole = frame(time.time_ns(), crowd(3))
     count_at = 20  # after the prefix, the stamp and an empty frame_id
     for bad in (whole[:-200], whole[:count_at] + struct.pack("<I", 2**31) + whole[count_at + 4 :]):
         rig.detector.publish(bad)
     rig.spin(0.05)
-    rig.detector.publish(frame(time.time_ns(), grid(MAX_DETECTIONS + 1)))
+    rig.detector.publish(frame(time.time_ns(), crowd(MAX_DETECTIONS + 1)))
     rig.reported("refused_messages", lambda count: count == "3", doing=lambda: rig.send(frame(time.time_ns(), STILL)))
     assert "cut short" in rig.log
     assert {item.id for message in rig.messages("tracked_detections") for item in message.detections} == {
@@ -140,7 +136,7 @@ def test_damaged_and_oversized_messages_are_refused_without_harm(rig):
 
 
 def test_the_largest_message_is_tracked(rig):
-    assert len(rig.send(frame(time.time_ns(), grid(MAX_DETECTIONS)), "tracks").tracks) == MAX_DETECTIONS
+    assert len(rig.send(frame(time.time_ns(), crowd(MAX_DETECTIONS)), "tracks").tracks) == MAX_DETECTIONS
 
 
 def test_normalized_boxes_without_a_mapping_get_a_message(rig):
@@ -184,7 +180,7 @@ def test_every_parameter_is_described(running):
 
 def test_diagnostics_report_rates_ages_and_tracks(rig):
     def detect():
-        rig.detector.publish(frame(time.time_ns() - SECOND // 5, grid(3)))
+        rig.detector.publish(frame(time.time_ns() - SECOND // 5, crowd(3)))
 
     report = rig.reported("message", lambda message: message == "Tracking", doing=detect)
     assert (report["level"], report["status"], report["tracks"]) == (DiagnosticStatus.OK, "OK", "3")

@@ -1,0 +1,120 @@
+"""Milliseconds from publishing detections to receiving predicted boxes, between processes over DDS.
+
+    . .venv/env.sh && pip install trackforge && python benchmarks/node_latency.py
+
+`usual` is typed rclpy messages around trackforge's ByteTrack, the fastest tracker on PyPI. `echo` sends the bytes
+straight back, so it is what ROS itself costs. The contenders take turns to meet the same noise.
+"""
+
+import argparse
+import contextlib
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+
+from ros_rig import Rig, crowd, frame
+
+RATE = 30
+DETECTOR_DELAY = 100_000_000
+
+
+def serve(contender, namespace):
+    rclpy.init(args=[])
+    node = rclpy.create_node(contender, namespace=namespace)
+    publisher = node.create_publisher(Detection2DArray, "predicted_detections", 10)
+    callback = publisher.publish if contender == "echo" else usual_tracker(publisher)
+    node.create_subscription(Detection2DArray, "detections", callback, 10, raw=contender == "echo")
+    print("Tracking /detections", flush=True)
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(node)
+
+
+def usual_tracker(publisher):
+    import trackforge
+
+    tracker = trackforge.BYTETRACK()
+
+    def read(item):
+        centre, width, height = item.bbox.center.position, item.bbox.size_x, item.bbox.size_y
+        return [centre.x - width / 2, centre.y - height / 2, width, height], item.results[0].hypothesis.score, 0
+
+    def write(number, box, score, *_):
+        item, result = Detection2D(id=str(number)), ObjectHypothesisWithPose()
+        item.bbox.center.position.x, item.bbox.center.position.y = box[0] + box[2] / 2, box[1] + box[3] / 2
+        item.bbox.size_x, item.bbox.size_y = box[2:]
+        result.hypothesis.class_id, result.hypothesis.score = "person", score
+        item.results.append(result)
+        return item
+
+    def track(message):
+        rows = tracker.update([read(item) for item in message.detections])
+        publisher.publish(Detection2DArray(header=message.header, detections=[write(*row) for row in rows]))
+
+    return track
+
+
+def start(contender, window):
+    if contender in ("usual", "echo"):
+        return Rig(command=lambda namespace: [sys.executable, __file__, "--serve", contender, namespace])
+    return Rig(window=window if contender == "windowed" else 1)
+
+
+def round_trip(rig, boxes):
+    """Seconds until the answer; a second if there is none."""
+    answers = rig.raw["predicted_detections"]
+    data = frame(time.time_ns() - DETECTOR_DELAY, boxes)
+    answers.clear()
+    begin = time.perf_counter()
+    rig.detector.publish(data)
+    while not answers and time.perf_counter() - begin < 1:
+        rig.executor.spin_once(timeout_sec=0.1)
+    return time.perf_counter() - begin
+
+
+def turn(rig, objects, frames, jitter, random):
+    times, begin = [], time.perf_counter()
+    for index in range(frames):
+        rig.spin(begin + index / RATE + random.normal(0, jitter) - time.perf_counter())
+        times.append(round_trip(rig, crowd(objects, time.monotonic())))
+    return times
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    contenders = ["usual", "noougat", "echo"]
+    parser.add_argument("--contenders", nargs="+", default=contenders, choices=[*contenders, "windowed"])
+    parser.add_argument("--objects", nargs="+", type=int, default=[6, 45, 200])
+    parser.add_argument("--turns", type=int, default=3, help="for each contender and size")
+    parser.add_argument("--jitter", type=float, default=0.001, help="of the detector's timing, in seconds")
+    parser.add_argument("--window", type=int, default=32, help="of the contender `windowed`")
+    parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.serve:
+        return serve(*args.serve)
+    random = np.random.default_rng(0)
+    print("objects", "contender", "ms_median", "ms_p99", "times_faster", sep="\t")
+    with contextlib.ExitStack() as stack:
+        rigs = {name: stack.enter_context(start(name, args.window)) for name in args.contenders}
+        for rig in rigs.values():
+            rig.connect("predicted_detections", qos=10)
+        for objects in args.objects:
+            times = {name: [] for name in rigs}
+            for _ in range(args.turns):
+                for name, rig in rigs.items():
+                    times[name] += turn(rig, objects, 3 * RATE, args.jitter, random)[RATE // 2 :]
+            first = np.median(times[args.contenders[0]])
+            for name, seconds in times.items():
+                figures = *(1e3 * np.percentile(seconds, [50, 99])), first / np.median(seconds)
+                print(objects, name, *(f"{figure:.2f}" for figure in figures), sep="\t", flush=True)
+    return None
+
+
+if __name__ == "__main__":
+    main()
