@@ -11,6 +11,7 @@ from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.formats.messages.camera import decode_camera_info
 from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.inbox import Doorbell, Inbox, Letter
 from noougat_ros.nodes.meter import Meter
 from noougat_ros.nodes.reporter import PERIOD, Reporter
@@ -30,6 +31,7 @@ class Loop:
     def __init__(
         self,
         node: Node,
+        clock: NodeTime,
         pipeline: Pipeline,
         meter: Meter,
         reporter: Reporter,
@@ -41,7 +43,7 @@ class Loop:
         self._camera_info = Inbox(node, CameraInfo, "camera_info", 1, latched=True)
         self._detections = Inbox(node, Detection2DArray, "detections", _QUEUE)
         self.doorbell = Doorbell(node, self._detections)
-        self._clock = node.get_clock()
+        self._clock = clock
         self._costs: deque[float] = deque([0.001], maxlen=5)
         self._heard = self._chores_done = time.monotonic()
         self._silence_warning = _SILENCE
@@ -70,8 +72,8 @@ class Loop:
                 self._do_chores(time.monotonic())
 
     def _time_to_sleep(self) -> int:
-        wait = self._pipeline.due - (self._clock.now().nanoseconds or time.monotonic_ns())
-        if self._clock.ros_time_is_active:
+        wait = self._pipeline.due - (self._clock.now() or time.monotonic_ns())
+        if self._clock.simulated:
             wait = min(wait, _SIMULATED_NAP if self._pipeline.settings.forecast_rate else 10 * _SIMULATED_NAP)
         return min(wait, round(_CHORES * SECOND))
 
@@ -80,11 +82,11 @@ class Loop:
         kept = letters if len(letters) == 1 else letters[-max(1, int(_CATCH_UP / statistics.median(self._costs))) :]
         for data, received in kept:
             start = time.perf_counter()
-            waited = max(time.time_ns() - received, 0) if received and not self._clock.ros_time_is_active else 0
+            waited = max(time.time_ns() - received, 0) if received and not self._clock.simulated else 0
             pipeline.detections(data, waited)
             self._costs.append(time.perf_counter() - start)
             meter.costs.append(self._costs[-1])
-            if pipeline.sighting.stamped and (now := self._clock.now().nanoseconds):
+            if pipeline.sighting.stamped and (now := self._clock.now()):
                 meter.ages.append((now - pipeline.sighting.stamp) / SECOND)
         meter.received += len(letters)
         if dropped := len(letters) - len(kept):
@@ -110,7 +112,7 @@ class Loop:
             if lost:
                 self._pipeline.health.note("lost_messages", "Detector messages were lost on their way here", lost)
             silence = self._explain_silence(moment - self._heard)
-            self._meter.report(self._reporter, self._pipeline, self._clock.now().nanoseconds, silence)
+            self._meter.report(self._reporter, self._pipeline, self._clock.now(), silence)
 
     def _explain_silence(self, seconds: float) -> str:
         if seconds < max(_SILENCE, self._pipeline.settings.stale_timeout if self._meter.received else 0):

@@ -26,6 +26,7 @@ from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.msg import ForecastArray, TrackArray
 from noougat_ros.nodes import parameters
+from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.inbox import OVERRIDABLE
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.meter import Meter
@@ -47,6 +48,7 @@ class TrackerNode(LifecycleNode):
         super().__init__("tracker_node")
         self.settings = parameters.declare(self)
         self._lock = threading.Lock()
+        self._time = NodeTime(self)
         self._pipeline: Pipeline | None = None
         self._loop: Loop | None = None
         self._outputs: dict[str, Publisher] = {}
@@ -61,8 +63,8 @@ class TrackerNode(LifecycleNode):
                 service.callback = _refusing_impossible_transitions(service.callback)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        clock, logger = self.get_clock(), self.get_logger()
-        outputs = Outputs(lambda: clock.now().nanoseconds, self._publish, self._wanted)
+        logger = self.get_logger()
+        outputs = Outputs(self._time.now, self._publish, self._wanted)
         logger.info("Loading the tracker. The first start after an install also compiles it")
         try:
             self._pipeline = Pipeline(self.settings, outputs, logger.warning, self._window_jobs.put)
@@ -81,7 +83,7 @@ class TrackerNode(LifecycleNode):
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._pipeline
         self._pipeline.reset()
-        self._loop = Loop(self, self._pipeline, self._meter, self._reporter, self._viewer, self._lock)
+        self._loop = Loop(self, self._time, self._pipeline, self._meter, self._reporter, self._viewer, self._lock)
         self._idle_report.cancel()
         self.get_logger().info(f"Tracking {self.resolve_topic_name('detections')}")
         return TransitionCallbackReturn.SUCCESS

@@ -8,18 +8,20 @@ import math
 
 import numpy as np
 
-from noougat_ros.formats.messages.cdr import MAX_TEXT
+from noougat_ros.formats.messages.cdr import MAX_TEXT, PREFIX, SECOND
 from noougat_ros.tracking.compiling import kernel, subroutine
 from noougat_ros.tracking.tracks import Array
 
 POSE_VALUES = 3 + 4 + 36  # position, orientation, covariance
 _ORIENTATION_W = 6
 _BOX_VALUES = 5
+_PREFIX_BYTES = len(PREFIX)
 _STAMP_BYTES = 8
+_SIGN = 2**31  # the sign bit of a stamp's seconds
 _MOST_OTHER_BYTES = 64  # of a written detection's count, id and padding
 _MOST_SPARE_BYTES = 32  # that a middleware leaves at the end of a message
 
-ONE_CLASS, MANY_CLASSES, CUT_SHORT, LONG_TEXT, LEFT_OVER = 0, 1, -1, -2, -3
+ONE_CLASS, MANY_CLASSES, CUT_SHORT, LONG_TEXT, LEFT_OVER, TOO_MANY = 0, 1, -1, -2, -3, -4
 
 
 @subroutine
@@ -68,8 +70,10 @@ def _read_box(values: Array, at: int, box: Array) -> None:
     box[0], box[1], box[2], box[3] = x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
-@kernel
-def read(body: Array, at: int, boxes: Array, scores: Array, poses: Array, class_spans: Array, id_spans: Array) -> int:
+@subroutine
+def _read_rows(
+    body: Array, at: int, boxes: Array, scores: Array, poses: Array, class_spans: Array, id_spans: Array
+) -> int:
     """Fill a row of each array for every detection from `at` on. Returns ONE_CLASS, MANY_CLASSES or a fault."""
     values = body[: len(body) & -8].view(np.float64)
     outcome = ONE_CLASS
@@ -104,6 +108,33 @@ def read(body: Array, at: int, boxes: Array, scores: Array, poses: Array, class_
     return LEFT_OVER if len(body) - at > _MOST_SPARE_BYTES else outcome
 
 
+@kernel
+def read(data: bytes, limit: int) -> tuple[int, int, int, Array, Array, Array, Array]:
+    """A whole message: its outcome, count of detections, stamp, boxes, scores, poses and spans of text.
+
+    The spans are the start and end in `data` of the frame_id, then of each class, then of each id.
+    """
+    body = np.frombuffer(data, np.uint8)[_PREFIX_BYTES:]
+    start, end, at = _read_text(body, _STAMP_BYTES)
+    if at >= 0:
+        at = _align(at, 4) + 4
+    outcome = at if at < 0 else CUT_SHORT if at > len(body) else ONE_CLASS
+    count = _count_at(body, at - 4) if outcome == ONE_CLASS else 0
+    if count > limit:
+        outcome = TOO_MANY
+    rows = count if outcome == ONE_CLASS else 0
+    boxes, scores, poses = np.empty((rows, 4)), np.empty(rows), np.empty((rows, POSE_VALUES))
+    spans = np.empty((1 + 2 * rows, 2), np.int64)
+    stamp = 0
+    if outcome == ONE_CLASS:
+        stamp = (_count_at(body, 0) ^ _SIGN) * SECOND - _SIGN * SECOND + _count_at(body, 4)
+        spans[0, 0], spans[0, 1] = start, end
+        outcome = _read_rows(body, at, boxes, scores, poses, spans[1 : 1 + rows], spans[1 + rows :])
+        for row in range(len(spans)):
+            spans[row, 0], spans[row, 1] = spans[row, 0] + _PREFIX_BYTES, spans[row, 1] + _PREFIX_BYTES
+    return outcome, count, stamp, boxes, scores, poses, spans
+
+
 @subroutine
 def _write_count(body: Array, at: int, count: int) -> int:
     at = _align(at, 4)
@@ -132,8 +163,9 @@ def _write_id(body: Array, at: int, number: int) -> int:
 
 
 @kernel
-def write(header: Array, boxes: Array, scores: Array, classes: Array, ids: Array, poses: Array) -> Array:
-    """The message's body. `header` is packed, `classes` holds each row's packed text, and `poses` may be empty."""
+def write(packed_header: bytes, boxes: Array, scores: Array, packed_classes: bytes, ids: Array, poses: Array) -> Array:
+    """The message's body. `packed_classes` holds each row's text in turn, and `poses` may be empty."""
+    header, classes = np.frombuffer(packed_header, np.uint8), np.frombuffer(packed_classes, np.uint8)
     each = len(header) + 8 * (1 + POSE_VALUES + _BOX_VALUES) + _MOST_OTHER_BYTES
     values = np.zeros(((len(boxes) + 1) * each + len(classes)) // 8, np.float64)
     body = values.view(np.uint8)

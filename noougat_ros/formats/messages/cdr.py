@@ -45,12 +45,16 @@ def unpack_text(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
 
 
+def check_prefix(data: bytes) -> None:
+    if data[:2] != PREFIX[:2]:
+        raise MessageError(f"the message is not little-endian CDR: it starts with {bytes(data[:4])!r}")
+
+
 class Reader:
     """Reads a message from front to back. Running past its end is a MessageError."""
 
     def __init__(self, data: bytes) -> None:
-        if data[:2] != PREFIX[:2]:
-            raise MessageError(f"the message is not little-endian CDR: it starts with {bytes(data[:4])!r}")
+        check_prefix(data)
         self.data = data
         self.position = len(PREFIX)
 

@@ -10,7 +10,7 @@ from noougat_ros.formats.messages.cdr import (
     MAX_TEXT,
     PREFIX,
     MessageError,
-    Reader,
+    check_prefix,
     pack_text,
     pack_time,
     unpack_text,
@@ -23,6 +23,7 @@ MAX_BYTES = 64 * 2**20
 
 _NO_POSES = np.empty((0, _kernels.POSE_VALUES))
 _FAULTS = {
+    _kernels.TOO_MANY: "{count} detections in one message are over the limit of {limit}",
     _kernels.CUT_SHORT: "the message is cut short",
     _kernels.LONG_TEXT: f"a class, id or frame_id is longer than {MAX_TEXT} bytes",
     _kernels.LEFT_OVER: "bytes are left after the last detection: is it a Detection2DArray from before Galactic?",
@@ -56,23 +57,21 @@ def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_D
     if len(data) > MAX_BYTES:
         raise MessageError(f"a message of {len(data)} bytes is over the limit of {MAX_BYTES}")
     data = bytes(data)
-    reader = Reader(data)
-    stamp, frame_id = reader.header()
-    count = reader.count()
-    if count > limit:
-        raise MessageError(f"{count} detections in one message are over the limit of {limit}")
-    boxes, scores, poses = np.empty((count, 4)), np.empty(count), np.empty((count, _kernels.POSE_VALUES))
-    class_spans, id_spans = np.empty((2, count, 2), np.int64)
-    body = np.frombuffer(data, np.uint8, offset=len(PREFIX))
-    outcome = _kernels.read(body, reader.position - len(PREFIX), boxes, scores, poses, class_spans, id_spans)
-    if outcome in _FAULTS:
-        raise MessageError(_FAULTS[outcome])
-    classes = _texts(data, class_spans[:1]) * count if outcome == _kernels.ONE_CLASS else _texts(data, class_spans)
-    return Detections(stamp, frame_id, boxes, scores, classes, poses, _texts(data, id_spans) if with_ids else None)
+    check_prefix(data)
+    outcome, count, stamp, boxes, scores, poses, spans = _kernels.read(data, limit)
+    if outcome < 0:
+        raise MessageError(_FAULTS[outcome].format(count=count, limit=limit))
+    if outcome == _kernels.ONE_CLASS:
+        frame_id, *classes = _texts(data, spans[:2])
+        classes *= count
+    else:
+        frame_id, *classes = _texts(data, spans[: 1 + count])
+    ids = _texts(data, spans[1 + count :]) if with_ids else None
+    return Detections(stamp, frame_id, boxes, scores, classes, poses, ids)
 
 
 def _texts(data: bytes, spans: Array) -> list[str]:
-    return [unpack_text(data[start:end]) for start, end in (spans + len(PREFIX)).tolist()]
+    return [unpack_text(data[start:end]) for start, end in spans.tolist()]
 
 
 def encode_detections(
@@ -93,11 +92,11 @@ def encode_detections(
         raise ValueError(f"scores, classes, ids and poses must each have a row for each of the {count} boxes")
     packed = {label: pack_text(str(label)) for label in set(labels)}
     body = _kernels.write(
-        np.frombuffer(pack_time(stamp) + pack_text(frame_id), np.uint8),
+        pack_time(stamp) + pack_text(frame_id),
         np.array(boxes, np.float64, order="C").reshape(count, 4),
         np.array(scores, np.float64),
-        np.frombuffer(b"".join(map(packed.__getitem__, labels)), np.uint8),
+        b"".join(map(packed.__getitem__, labels)),
         np.full(count, -1, np.int64) if ids is None else np.array(ids, np.int64),
         _NO_POSES if poses is None else np.array(poses, np.float64, order="C").reshape(count, _kernels.POSE_VALUES),
     )
-    return PREFIX + body.data
+    return PREFIX + body.tobytes()
