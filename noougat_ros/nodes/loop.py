@@ -63,7 +63,7 @@ class Loop:
         while self._running:
             self.doorbell.wait(self._time_to_sleep())
             with self._lock:
-                if not all(self._pipeline.image_size) and self._pipeline.settings.box_space != "image":
+                if self._pipeline.settings.box_space != "image":  # then the frame cannot do without the image's size
                     self._read_camera_info()
                 if letters := self._detections.take():
                     self._track(letters)

@@ -22,7 +22,7 @@ def declare(node: Node) -> NodeSettings:
     settings = NodeSettings.of(values(overrides(node).values()))
     try:
         for name, spec in specs.items():
-            node.declare_parameter(name, parameter_default(spec), _descriptor(spec))
+            node.declare_parameter(name, parameter_default(spec), descriptor(spec))
     except ParameterException as error:
         raise ValueError(str(error)) from error
     return settings
@@ -45,15 +45,16 @@ def _value(spec: Spec, value: Any) -> Any:
     return value
 
 
-def _descriptor(spec: Spec) -> ParameterDescriptor:
-    when = "May change at any time." if spec.live else "May change only while unconfigured."
-    descriptor = ParameterDescriptor(
+def descriptor(spec: Spec, *, read_only: bool = False) -> ParameterDescriptor:
+    when = "" if read_only else "May change at any time." if spec.live else "May change only while unconfigured."
+    described = ParameterDescriptor(
         description=spec.description,
         additional_constraints=". ".join(filter(None, [allowed(spec), when])),
+        read_only=read_only,
         dynamic_typing=True,  # so that 1 serves for 1.0; the settings check types themselves
     )
     if spec.bounds and isinstance(spec.default, float):
-        descriptor.floating_point_range = [FloatingPointRange(from_value=spec.bounds[0], to_value=spec.bounds[1])]
+        described.floating_point_range = [FloatingPointRange(from_value=spec.bounds[0], to_value=spec.bounds[1])]
     elif spec.bounds and isinstance(spec.default, int):
-        descriptor.integer_range = [IntegerRange(from_value=int(spec.bounds[0]), to_value=int(spec.bounds[1]))]
-    return descriptor
+        described.integer_range = [IntegerRange(from_value=int(spec.bounds[0]), to_value=int(spec.bounds[1]))]
+    return described

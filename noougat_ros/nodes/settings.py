@@ -1,9 +1,9 @@
-"""The node's parameters. config/tracker.yaml and the table in docs/node.md are written from these."""
+"""The nodes' parameters. config/tracker.yaml and the table in docs/node.md are written from the tracker's."""
 
 from dataclasses import dataclass
 
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.tracking.settings import Spec, setting
+from noougat_ros.tracking.settings import Settings, Spec, setting
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,17 @@ class NodeSettings(PipelineSettings):
     def parameters(cls) -> dict[str, Spec]:
         """All but `graph`: a live input has no end for the full graph to wait for."""
         return {name: spec for name, spec in cls.specs().items() if name != "graph"}
+
+
+@dataclass(frozen=True)
+class ReplaySettings(Settings):
+    bag: str = setting("", "The bag to play.")
+    output: str = setting("", "The bag to write: a file if it ends in .mcap, otherwise a folder.")
+    rate: float = setting(1.0, "Speed of playing.", bounds=(0.01, 100.0))
+    detections: str = setting("", "The bag's detection topic, if it has several.")
+    camera_info: str = setting("", "The bag's camera_info topic, if it has several.")
+    image: str = setting("", "The bag's image topic, if it has several.")
+    images: bool = setting(False, "Play the images too, and copy them into the output.")
 
 
 def parameter_default(spec: Spec) -> object:

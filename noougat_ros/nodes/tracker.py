@@ -36,7 +36,7 @@ from noougat_ros.nodes.viewer_process import ViewerProcess
 from noougat_ros.pipeline.camera import Pipeline
 from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, TRACKED, TRACKS, Outputs
 
-_KINDS = {PREDICTED: Detection2DArray, FORECASTS: ForecastArray, TRACKS: TrackArray, TRACKED: Detection2DArray}
+KINDS = {PREDICTED: Detection2DArray, FORECASTS: ForecastArray, TRACKS: TrackArray, TRACKED: Detection2DArray}
 _DEPTH = 10
 _SWITCH_INTERVAL = 0.0001  # seconds for which another thread can keep the tracking thread from Python's lock
 
@@ -72,7 +72,7 @@ class TrackerNode(LifecycleNode):
             logger.error(f"The tracker cannot be loaded: {error}")
             return TransitionCallbackReturn.FAILURE
         options = QoSOverridingOptions(OVERRIDABLE)
-        for topic, kind in _KINDS.items():
+        for topic, kind in KINDS.items():
             depth = max(_DEPTH, min(self.settings.window, 1000)) if topic in (TRACKS, TRACKED) else _DEPTH
             self._outputs[topic] = self.create_publisher(kind, topic, depth, qos_overriding_options=options)
         self._viewer = ViewerProcess(self, self.settings.image_transport)

@@ -1,0 +1,1 @@
+"""`make demo`: a generated scene through the real node, and what forecasting gained."""

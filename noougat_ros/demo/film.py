@@ -1,0 +1,33 @@
+"""A recording of the node as a video: what a planner knows at each moment, without and with forecasts."""
+
+import bisect
+from pathlib import Path
+
+import numpy as np
+
+from noougat_ros.formats.bags import Bag
+from noougat_ros.formats.drawing import colour_of, draw_box, draw_text
+from noougat_ros.formats.recordings import Selection
+from noougat_ros.formats.recordings.bag import BagRecording
+from noougat_ros.formats.video import VideoWriter
+
+_PANELS = {
+    "/tracked_detections": "Without forecasts: the newest tracked boxes",
+    "/predicted_detections": "With forecasts: the boxes predicted for now",
+}
+
+
+def write_film(bag: Path, video: Path, rate: float) -> None:
+    recording = BagRecording(Bag(bag), Selection())
+    results = {topic: list(recording.labelled(topic)) for topic in _PANELS}
+    with VideoWriter(video, rate) as writer:
+        for picture in recording.pictures():
+            image, panels = picture.decode(), []
+            for topic, title in _PANELS.items():
+                panels.append(panel := image.copy())
+                if arrived := bisect.bisect(results[topic], picture.stamp, key=lambda result: result.received):
+                    known = results[topic][arrived - 1].boxes
+                    for track_id, box in zip(known.ids.tolist(), known.boxes, strict=True):
+                        draw_box(panel, box, colour_of(track_id), str(track_id))
+                draw_text(panel, title, (0, 0))
+            writer.write(np.hstack(panels))

@@ -1,0 +1,179 @@
+"""replay_node: plays one camera of a bag into a live tracker under simulated time, and records what comes back."""
+
+import heapq
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from pathlib import Path
+
+import rclpy
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from vision_msgs.msg import Detection2DArray
+
+from noougat_ros.formats.bags import Bag, Message
+from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, IMAGE_TYPE
+from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
+from noougat_ros.formats.messages.cdr import PREFIX, SECOND, pack_time
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
+from noougat_ros.formats.messages.detections import encode_detections
+from noougat_ros.formats.messages.tracks import Status, decode_tracks
+from noougat_ros.formats.output import Draft
+from noougat_ros.formats.recordings import Labelled, Selection
+from noougat_ros.formats.recordings.bag import BagRecording
+from noougat_ros.formats.recordings.labels import encode_labels
+from noougat_ros.nodes import parameters
+from noougat_ros.nodes.inbox import Doorbell, Inbox
+from noougat_ros.nodes.settings import ReplaySettings
+from noougat_ros.nodes.stopping import Stopper
+from noougat_ros.nodes.tracker import KINDS
+from noougat_ros.pipeline.outputs import TOPIC_TYPES, TRACKS
+
+_TICK = 0.01  # seconds between /clock messages
+_SETTLING = 1.0  # seconds for both ends to move to reliable delivery
+_LONGEST_END = 61 * SECOND  # any tracker has called the detector stale by then
+_DEPTH = 1000
+_TRUTH, _IGNORED = "ground_truth", "ground_truth/ignore"
+_KINDS = {DETECTIONS_TYPE: Detection2DArray, CAMERA_INFO_TYPE: CameraInfo, IMAGE_TYPE: Image}
+
+
+class Replay(Node):
+    """A bad setting or bag is a ValueError."""
+
+    def __init__(self) -> None:
+        super().__init__("replay_node")
+        given = parameters.overrides(self)
+        self._settings = chosen = ReplaySettings.of({n: given[n].value for n in ReplaySettings.specs() if n in given})
+        for name, spec in chosen.specs().items():
+            self.declare_parameter(name, spec.default, parameters.descriptor(spec, read_only=True))
+        if not (chosen.bag and chosen.output):
+            raise ValueError("Set the parameters bag and output")
+        selection = Selection(chosen.detections or None, chosen.image or None, chosen.camera_info or None)
+        self._recording = BagRecording(Bag(Path(chosen.bag).expanduser()), selection)
+        self._played = {"detections": DETECTIONS_TYPE, "camera_info": CAMERA_INFO_TYPE}
+        self._streams = [self._detections(), self._truth()]
+        if chosen.images and (topic := self._recording.image_topic):
+            if topic.encoding != "cdr":
+                raise ValueError(f"Only the images of a ROS 2 bag can be played, and {topic.name} is {topic.encoding}")
+            name = "image" if topic.type == IMAGE_TYPE else "image/compressed"
+            self._played[name] = topic.type
+            self._streams.append(one._replace(topic=name) for one in self._recording.bag.messages([topic.name]))
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        qualities = {"detections": _DEPTH, "camera_info": latched}
+        self._senders = {
+            name: self.create_publisher(_KINDS.get(kind, CompressedImage), name, qualities.get(name, 5))
+            for name, kind in self._played.items()
+        }
+        self._clock_sender = self.create_publisher(Clock, "/clock", 1)
+        self._inboxes = {topic: Inbox(self, kind, topic, _DEPTH) for topic, kind in KINDS.items()}
+        self._doorbell = Doorbell(self, *self._inboxes.values())
+        self._last_tracks, self._last_heard = b"", 0
+        self.interrupted = False
+
+    def run(self) -> Path:
+        """Returns the bag that was written, which is marked partial if the input was, or if `interrupted` was set."""
+        truth = dict.fromkeys([_TRUTH, _IGNORED] if self._recording.truth_topic else [], DETECTIONS_TYPE)
+        topics = {f"/{name}": kind for name, kind in (self._played | truth | TOPIC_TYPES).items()}
+        with Draft(Path(self._settings.output).expanduser(), inputs=self._recording.files) as draft:
+            with BagWriter(draft.path, topics) as self._writer:
+                self._play(heapq.merge(*self._streams, key=attrgetter("received")))
+            for cause in (missing := self._recording.missing()):
+                self.get_logger().warning(cause)
+            return draft.publish(partial=self.interrupted or bool(missing))
+
+    def _play(self, messages: Iterator[Message]) -> None:
+        for index, (topic, received, data) in enumerate(messages):
+            if not index:
+                self._await_tracker(received)
+            self._advance(received)
+            if self.interrupted:
+                return
+            if topic in self._senders:
+                self._senders[topic].publish(data)
+            self._writer.write(f"/{topic}", received, data)
+        end = self._now()
+        self._advance(end + round(0.2 * self._settings.rate * SECOND))
+        while not (self.interrupted or self._has_ended()) and self._now() < end + _LONGEST_END:
+            self._advance(self._now() + SECOND // 20)
+
+    def _await_tracker(self, start: int) -> None:
+        self.get_logger().info(f"Waiting for a tracker on {self.resolve_topic_name('detections')}")
+        ready = time.monotonic() + _SETTLING
+        while time.monotonic() < ready and not self.interrupted:
+            if not self._senders["detections"].get_subscription_count():
+                ready = time.monotonic() + _SETTLING
+            self._clock_sender.publish(PREFIX + pack_time(start))
+            for inbox in self._inboxes.values():
+                inbox.match()
+                inbox.take()
+            time.sleep(0.05)
+        self.get_logger().info(f"Playing {len(self._recording)} frames of {self._recording.detections_topic.name}")
+        self._origin = start, time.monotonic_ns()
+
+    def _now(self) -> int:
+        return self._origin[0] + round((time.monotonic_ns() - self._origin[1]) * self._settings.rate)
+
+    def _advance(self, target: int) -> None:
+        """Publish the clock and record until it reaches `target`."""
+        while not self.interrupted:
+            now = self._now()
+            self._clock_sender.publish(PREFIX + pack_time(now))
+            for topic, inbox in self._inboxes.items():
+                for letter in inbox.take():
+                    self._writer.write(f"/{topic}", min(now, target), letter.data)
+                    if topic == TRACKS:
+                        self._last_tracks, self._last_heard = letter.data, now
+            if now >= target:
+                return
+            self._doorbell.wait(round(min((target - now) / self._settings.rate, _TICK * SECOND)))
+
+    def _has_ended(self) -> bool:
+        """Whether the tracker has noticed the silence, and so has finished its last window."""
+        status = decode_tracks(self._last_tracks).heading.status if self._last_tracks else None
+        return status is Status.STALE or (status is Status.WAITING and self._now() - self._last_heard < SECOND // 10)
+
+    def _detections(self) -> Iterator[Message]:
+        """In today's layout, whatever ROS wrote the bag, with a camera_info at the start and at each change."""
+        camera = (0, 0), ""
+        for _, received, found, size, frame_id, _ in self._recording.arrivals(self.get_logger().warning):
+            if (size, frame_id) != camera:
+                lead = SECOND // 2 if camera == ((0, 0), "") and received > SECOND else 0
+                camera = size, frame_id
+                yield Message("camera_info", received - lead, encode_camera_info(found.stamp, frame_id, size))
+            yield Message("detections", received, encode_detections(*found[:5], poses=found.poses))
+
+    def _truth(self) -> Iterator[Message]:
+        streams = {_TRUTH: self._recording.truth() or (), _IGNORED: self._recording.ignored()}
+        labelled = (_labelled(topic, frames) for topic, frames in streams.items())
+        return heapq.merge(*labelled, key=attrgetter("received"))
+
+
+def _labelled(topic: str, frames: Iterable[Labelled]) -> Iterator[Message]:
+    return (Message(topic, received, encode_labels(stamp, "", boxes)) for stamp, received, boxes in frames)
+
+
+def main(stopper: Stopper) -> None:
+    logger, finished = rclpy.logging.get_logger("replay_node"), threading.Event()
+
+    def interrupt() -> None:
+        node.interrupted = True
+        finished.wait()
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+    status = 0
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        stopper.cleanup = rclpy.try_shutdown
+        node = Replay()
+        stopper.cleanup = interrupt
+        logger.info(f"Wrote {node.run()}")
+    except (ValueError, OSError, RuntimeError) as error:
+        logger.fatal(str(error))
+        status = 1
+    finished.set()
+    stopper.stop(status)
