@@ -105,7 +105,7 @@ class _Loader:
         topic = None
         if not results_path and not request.retrack:
             topic = recorded.results_topic(bag, request.results, selection.detections)
-        detections = selection.detections or (recorded.detections_beside(bag, topic) if topic else None)
+        detections = selection.detections or recorded.detections_beside(bag, topic, selection.truth)
         recording = BagRecording(bag, replace(selection, detections=detections))
         self.opened.append(recording)
         feed = results = None
@@ -165,6 +165,8 @@ class _Loader:
                 f"{labels.truth_file} has {labels.length} frames, but {recording.path} has {count}. If its detector "
                 "left frames out, pass --rate to number them by their stamps"
             )
+        if labels.length > count:
+            self.notes.append(f"Ground-truth frames after the last message are not scored: {labels.length - count}")
         known = numbering.known()
         steps = np.diff(numbering.stamps[known])
         if (steps > 1.5 * np.diff(known) * usual_period(numbering.stamps[known])).any():

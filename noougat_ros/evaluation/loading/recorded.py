@@ -43,9 +43,11 @@ def results_topic(bag: Bag, asked: str | Path | None, detections: str | None) ->
     return None
 
 
-def detections_beside(bag: Bag, results: Topic) -> str | None:
-    others = [t for t in topics.of_type(bag, [DETECTIONS_TYPE]) if topics.is_detector_output(t) and t != results]
-    topic = topics.only(bag, topics.nearest(others, results.name), "--detections")
+def detections_beside(bag: Bag, results: Topic | None, truth: str | None) -> str | None:
+    """The detector's topic, which is neither of the other two."""
+    taken = results, topics.named(bag, truth, [DETECTIONS_TYPE]) if truth else None
+    others = [t for t in topics.of_type(bag, [DETECTIONS_TYPE]) if topics.is_detector_output(t) and t not in taken]
+    topic = topics.only(bag, topics.nearest(others, results.name) if results else others, "--detections")
     return topic.name if topic else None
 
 

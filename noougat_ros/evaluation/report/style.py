@@ -46,6 +46,7 @@ svg { display: block; width: 100%; }
 .expected.wrong { --colour: #f5b800; }
 .shown.wrong { --colour: #ff4d6d; }
 .picture { background: #232a36; border-radius: 4px; max-height: 480px; }
+.picture image { opacity: .65; }
 .picture rect { fill: transparent; stroke: var(--colour); stroke-width: 1; stroke-dasharray: var(--dashes, none);
   vector-effect: non-scaling-stroke; }
 .picture .wrong { stroke-width: 2; }
