@@ -22,7 +22,10 @@ from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from vision_msgs.msg import Detection2DArray
 
+from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE
+from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
 from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -60,6 +63,16 @@ def crowd(count, seconds=0.0):
     angle = seconds + index
     x, y = 60 + 70 * (index % 25) + 25 * np.cos(angle), 80 + 110 * (index // 25) + 25 * np.sin(angle)
     return np.c_[x, y, np.full(count, 30), np.full(count, 70)]
+
+
+def walking_bag(path, frames):
+    """Five people at 30 Hz, detected 100 ms late, on a robot's own topics."""
+    with BagWriter(path, {"/front/yolo": DETECTIONS_TYPE, "/front/camera_info": CAMERA_INFO_TYPE}) as bag:
+        start = 1_560_000_000 * SECOND
+        bag.write("/front/camera_info", start, encode_camera_info(start, "front", (640, 480)))
+        for index in range(frames):
+            stamp = start + index * SECOND // 30
+            bag.write("/front/yolo", stamp + SECOND // 10, frame(stamp, crowd(5, index / 30)))
 
 
 def centred(detection):
@@ -150,10 +163,10 @@ class Rig:
         for messages in self.raw.values():
             messages.clear()
 
-    def connect(self, *topics, qos=1000):
+    def connect(self, *topics, qos=1000, topic="detections"):
         """Become the detector and listen to `topics`. Returns when both ends have had time to find each other."""
         self.ready().listen(*topics)
-        self.detector = self.node.create_publisher(Detection2DArray, "detections", qos)
+        self.detector = self.node.create_publisher(Detection2DArray, topic, qos)
         self.until(self.detector.get_subscription_count)
         self.spin(0.6)
         self.clear()

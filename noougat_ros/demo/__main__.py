@@ -41,7 +41,8 @@ def main() -> None:
     on_time = overall["on_time"]["HOTA"]
     held, predicted = (overall["late"][way]["lae"]["HOTA"] for way in ("held", "published"))
     print("\nHOTA against where people really are when the planner reads the boxes:")
-    print(f"  {held:5.1f}  newest tracked boxes\n  {predicted:5.1f}  predicted boxes\n  {on_time:5.1f}  with no latency")
+    for name, score in {"newest tracked boxes": held, "predicted boxes": predicted, "with no latency": on_time}.items():
+        print(f"  {score:5.1f}  {name}")
     print(f"Forecasting gained {predicted - held:.1f} of the {on_time - held:.1f} points that latency cost.")
     print(f"\nVideo:  {video}\nBag:    {bag}\nReport: {report}")
 

@@ -49,7 +49,7 @@ class Inbox:
         self._fixed = [policy for policy in OVERRIDABLE if prefix + policy.name.lower() in overrides(node)]
         self._policies = ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE
         self._from_old: deque[int] = deque(maxlen=depth)
-        self._number = 0
+        self._number = self._skipped = 0
         self._one_publisher = False
         self._group = _Unspun()
         self.subscriptions = [self._subscribe()]
@@ -64,8 +64,8 @@ class Inbox:
         taken = self._drain(self.subscriptions[-1])
         for data, info in taken:
             number = info.get("publication_sequence_number") or 0
-            if self._one_publisher and 0 < self._number < number:
-                self.lost += number - self._number - 1
+            if 0 < self._number < number:
+                self._skipped += number - self._number - 1
             self._number = number
             if not self._from_old or info["source_timestamp"] not in self._from_old:
                 self._from_old.clear()
@@ -78,7 +78,7 @@ class Inbox:
         """Follow the publishers' quality of service. Call it now and then."""
         offers = [info.qos_profile for info in self._publishers() if info.topic_type == self._type]
         if len(offers) != 1:
-            self._number = 0
+            self._number = self._skipped = 0
         self._one_publisher = len(offers) == 1
         reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         latched = self._latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 _SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _GRACE = 0.6  # seconds allowed for cleaning up
@@ -23,11 +25,16 @@ class Stopper:
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         sys.excepthook = lambda _kind, error, _trace: self._crash(error)
         threading.excepthook = lambda failure: self._crash(failure.exc_value)
-        self.stop_after(lambda: signal.sigwait(_SIGNALS))
+        self._stop_after(lambda: signal.sigwait(_SIGNALS))
 
-    def stop_after(self, wait: Callable[[], object]) -> None:
-        """Stop when `wait` returns."""
+    @classmethod
+    def of_child(cls) -> "Stopper":
+        """For a process from `start_child`: it also stops when its parent closes its input, or is killed."""
+        stopper = cls()
+        stopper._stop_after(lambda: os.read(sys.stdin.fileno(), 1))
+        return stopper
 
+    def _stop_after(self, wait: Callable[[], object]) -> None:
         def run() -> None:
             wait()
             self.stop()
@@ -46,3 +53,9 @@ class Stopper:
         if error and not self._stopping.locked():  # cleaning up takes things from under the other threads
             sys.__excepthook__(type(error), error, error.__traceback__)
         self.stop(1)
+
+
+def start_child(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
+    """Run a module of this very install. It inherits blocked signals, so none reaches it before its `Stopper`."""
+    command = [sys.executable, "-m", module, *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2])

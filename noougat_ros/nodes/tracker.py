@@ -9,6 +9,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import rclpy
@@ -27,6 +28,7 @@ from vision_msgs.msg import Detection2DArray
 from noougat_ros.msg import ForecastArray, TrackArray
 from noougat_ros.nodes import parameters
 from noougat_ros.nodes.clock import NodeTime
+from noougat_ros.nodes.compiler import from_cache
 from noougat_ros.nodes.inbox import OVERRIDABLE
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.meter import Meter
@@ -65,9 +67,9 @@ class TrackerNode(LifecycleNode):
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         logger = self.get_logger()
         outputs = Outputs(self._time.now, self._publish, self._wanted)
-        logger.info("Loading the tracker. The first start after an install also compiles it")
+        make = partial(Pipeline, self.settings, outputs, logger.warning, self._window_jobs.put)
         try:
-            self._pipeline = Pipeline(self.settings, outputs, logger.warning, self._window_jobs.put)
+            self._pipeline = from_cache(make, self.settings.window, logger.info)
         except Exception as error:  # rclpy would swallow it
             logger.error(f"The tracker cannot be loaded: {error}")
             return TransitionCallbackReturn.FAILURE

@@ -2,7 +2,6 @@
 
 import array
 import os
-import sys
 import time
 
 import cv2
@@ -91,8 +90,7 @@ class Viewer(Node):
 
 
 def main() -> None:
-    stopper = Stopper()
-    stopper.stop_after(lambda: os.read(sys.stdin.fileno(), 1))
+    stopper = Stopper.of_child()
     os.nice(10)
     cv2.setNumThreads(1)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -4,14 +4,13 @@ Receiving, converting and publishing an image all hold Python's lock for millise
 """
 
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
 from noougat_ros.nodes.parameters import overrides
+from noougat_ros.nodes.stopping import start_child
 
 _RESTART_PAUSE = 2.0
 
@@ -36,10 +35,9 @@ class ViewerProcess:
             self.stop()
         elif not self._process and time.monotonic() - self._started >= _RESTART_PAUSE:
             self._started = time.monotonic()
-            self._process = subprocess.Popen(self._command(), stdin=subprocess.PIPE, cwd=Path(__file__).parents[2])
+            self._process = start_child("noougat_ros.nodes.viewer", "--ros-args", *self._arguments())
 
     def stop(self) -> None:
-        """The viewer ends when its standard input does, so it also ends if this process is killed."""
         if self._process and self._process.stdin:
             self._process.stdin.close()
 
@@ -47,7 +45,7 @@ class ViewerProcess:
         for advert in self._adverts:
             self._node.destroy_publisher(advert)
 
-    def _command(self) -> list[str]:
+    def _arguments(self) -> list[str]:
         node = self._node
         remaps = {name: node.resolve_topic_name(name) for name in ("image", "forecasts", "debug_image")}
         remaps |= {"__ns": node.get_namespace(), "__node": f"{node.get_name()}_viewer"}
@@ -55,10 +53,4 @@ class ViewerProcess:
         parameters["image_transport"] = self._transport
         flags = [("-r", f"{name}:={value}") for name, value in remaps.items()]
         flags += [("-p", f"{name}:={value}") for name, value in parameters.items()]
-        return [
-            sys.executable,
-            "-m",
-            "noougat_ros.nodes.viewer",
-            "--ros-args",
-            *(word for flag in flags for word in flag),
-        ]
+        return [word for flag in flags for word in flag]

@@ -1,5 +1,6 @@
 """Starting, stopping and the managed lifecycle."""
 
+import contextlib
 import shutil
 import signal
 import subprocess
@@ -38,10 +39,14 @@ def test_a_signal_ends_it_cleanly_at_any_moment(how, delay):
 
 def test_a_signal_ends_it_while_it_compiles_and_before_it_subscribes(tmp_path):
     with Rig(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as rig:
-        rig.until(lambda: any(tmp_path.rglob("*.nbi")), FIRST_START)
+        rig.until(lambda: "Compiling" in rig.log, FIRST_START)
+        rig.spin(1.5)
         assert not rig.node.count_subscribers(f"{rig.namespace}/detections")
+        (compiler,) = psutil.Process(rig.process.pid).children()
         rig.process.send_signal(signal.SIGINT)
         assert rig.process.wait(1) == 0
+        with contextlib.suppress(psutil.NoSuchProcess):
+            compiler.wait(5)
 
 
 def test_it_is_small_has_no_torch_and_writes_nothing_into_its_install():
@@ -50,8 +55,6 @@ def test_it_is_small_has_no_torch_and_writes_nothing_into_its_install():
         return {path: path.stat().st_mtime_ns for path in root.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
     before = files()
-    with Rig() as rig:
-        rig.ready()  # compiling, if it is still to do, takes memory of its own
     with Rig() as rig:
         rig.connect("predicted_detections", "forecasts", "tracks").play(5, lambda _: BOX)
         process = psutil.Process(rig.process.pid)

@@ -1,0 +1,44 @@
+"""Compiling in a child process, because Numba never gives back the memory that compiling takes."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.core import event
+
+from noougat_ros.nodes.stopping import Stopper, start_child
+from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.outputs import Outputs
+from noougat_ros.pipeline.settings import PipelineSettings
+
+T = TypeVar("T")
+
+
+class _NotCached(BaseException):
+    pass
+
+
+class _Refusal(event.Listener):
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].stats.cache_path:  # with nowhere to keep it, a child's work would be lost
+            raise _NotCached
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+def from_cache(make: Callable[[], T], window: int, say: Callable[[str], object]) -> T:
+    """The result of `make`, which makes a pipeline. If its kernels are not in the cache, a child puts them there."""
+    try:
+        with event.install_listener("numba:compile", _Refusal()):
+            return make()
+    except _NotCached:
+        say("Compiling the tracker, which takes about half a minute after each install")
+    with start_child(__name__, str(window)) as child:
+        child.wait()
+    return make()
+
+
+if __name__ == "__main__":
+    Stopper.of_child()
+    Pipeline(PipelineSettings(window=int(sys.argv[1])), Outputs(lambda: 1, lambda _topic, _data: None))

@@ -1,0 +1,36 @@
+"""What config/ and the docs offer."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from ros_rig import Rig
+
+from noougat_ros.nodes.settings import NodeSettings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_written_parameters_are_up_to_date():
+    for path, text in runpy.run_path(ROOT / "tools/write_parameters.py")["FILES"].items():
+        assert path.read_text() == text(), "run `make parameters`"
+
+
+@pytest.mark.parametrize("name", ["tracker", "car", "drone"])
+def test_the_node_starts_with_each_parameter_file(name):
+    path = ROOT / f"config/{name}.yaml"
+    assert yaml.safe_load(path.read_text())["/**"]["ros__parameters"].keys() <= NodeSettings.parameters().keys()
+    with Rig("--params-file", path) as rig:
+        assert "WARN" not in rig.ready().log
+
+
+def test_the_planner_stops_for_a_walker_who_is_not_yet_in_the_way_and_for_a_dead_detector():
+    with Rig() as rig:
+        command = [sys.executable, ROOT / "docs/planner.py", "--ros-args", "-r", f"__ns:={rig.namespace}"]
+        with Rig(command=lambda _: command) as planner:
+            planner.until(lambda: "stop: no fresh view" in planner.log, 60)
+            rig.connect().play(45, lambda seconds: [[150 + 200 * seconds, 300, 40, 80]])  # its edge reaches 470
+            planner.until(lambda: planner.log.count("stop: no fresh view") >= 2)
+            assert planner.log.index("]: go") < planner.log.index("stop for [1]")

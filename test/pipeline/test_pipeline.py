@@ -1,0 +1,161 @@
+"""The pipeline with a clock that the test sets."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from noougat_ros.formats.messages.cdr import LAST_TIME, SECOND
+from noougat_ros.formats.messages.detections import decode_detections, encode_detections
+from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
+from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.outputs import TOPIC_TYPES, Outputs
+from noougat_ros.pipeline.settings import PipelineSettings
+
+MS = SECOND // 1000
+START = 100 * SECOND
+BOX = [[295, 295, 345, 345]]
+
+
+class Bench:
+    def __init__(self, wanted=TOPIC_TYPES, defer=None, **settings):
+        self.now, self.order, self.warnings, self.sent = START, [], [], defaultdict(list)
+        outputs = Outputs(lambda: self.now, self._publish, wanted.__contains__)
+        self.pipeline = Pipeline(PipelineSettings(**settings), outputs, self.warnings.append, defer)
+
+    def _publish(self, topic, data):
+        decode = {"tracks": decode_tracks, "forecasts": decode_forecasts}.get(topic)
+        self.order.append(topic)
+        self.sent[topic].append(decode(data) if decode else decode_detections(data, with_ids=True))
+
+    def wait(self, nanoseconds):
+        end = self.now + nanoseconds
+        while self.pipeline.due <= end:
+            self.now = self.pipeline.due
+            self.pipeline.tick()
+        self.now = end
+
+    def detect(self, boxes=BOX, stamp=None, classes=None, frame_id="", poses=None):
+        self.wait(33 * MS)
+        stamp = self.now - 100 * MS if stamp is None else stamp
+        rows = np.array(boxes, float), [0.9] * len(boxes), classes or ["a"] * len(boxes)
+        self.pipeline.detections(encode_detections(stamp, frame_id, *rows, poses=poses))
+
+
+def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
+    everything, one = Bench(), Bench(wanted=["tracks"])
+    everything.detect()
+    one.detect()
+    assert everything.order == ["predicted_detections", "forecasts", "tracked_detections", "tracks"]
+    assert one.order == ["tracks"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "box", "expected"),
+    [
+        ({"box_space": "letterbox", "network_size": (640, 640)}, BOX, [590, 310, 690, 410]),
+        ({"box_space": "letterbox_top_left", "network_size": (640, 640)}, [[10, 20, 60, 70]], [20, 40, 120, 140]),
+        ({"box_space": "stretch", "network_size": (640, 640)}, BOX, [590, 331.875, 690, 388.125]),
+        ({"box_space": "normalized"}, [[0.25, 0.25, 0.5, 0.5]], [320, 180, 640, 360]),
+        ({"box_space": "letterbox", "network_size": (1, 1)}, [[0.25, 0.25, 0.5, 0.5]], [320, 40, 640, 360]),
+    ],
+)
+def test_network_space_maps_to_the_image(settings, box, expected):
+    bench = Bench(image_size=(1280, 720), **settings)
+    bench.detect(box)
+    assert bench.pipeline.sighting.boxes.tolist() == [expected]
+    assert not bench.warnings
+
+
+def test_ids_survive_a_change_of_resolution_under_a_mapping():
+    bench = Bench(box_space="normalized")
+    for size in [(640, 360)] * 10 + [(1920, 1080)] * 3:
+        bench.pipeline.camera_info(size)
+        bench.detect([[0.7, 0.6, 0.75, 0.8]])
+    assert {tuple(message.ids) for message in bench.sent["predicted_detections"]} == {("1",)}
+
+
+def test_the_detectors_frame_and_the_size_setting_come_before_camera_info():
+    bench = Bench(image_size=(800, 600))
+    bench.pipeline.camera_info((1280, 720), "camera")
+    bench.detect(frame_id="detector")
+    bench.detect()
+    assert [message.heading[1::3] for message in bench.sent["tracks"]] == [
+        ("detector", (800, 600)),
+        ("camera", (800, 600)),
+    ]
+
+
+def test_a_class_filter_keeps_the_messages_own_indices_and_poses():
+    bench = Bench(classes=["car"])
+    poses = np.arange(86.0).reshape(2, 43)
+    bench.detect([[0, 0, 9, 9]], classes=["2"])
+    bench.detect([[0, 0, 9, 9], *BOX], classes=["cat", "car"], poses=poses)
+    assert bench.sent["tracks"][-1].tracks.detection_index.tolist() == [1]
+    assert bench.sent["forecasts"][-1].tracks.detection_index.tolist() == [1]
+    assert bench.sent["tracked_detections"][-1].poses.tolist() == [poses[1].tolist()]
+    assert "so far only ['2'] came" in bench.warnings[0]
+
+
+def test_a_silence_is_reported_on_time():
+    bench = Bench()
+    for _ in range(20):
+        bench.detect()
+    heard = bench.now
+    bench.sent.clear()
+    bench.wait(SECOND)
+    predicted_for = [(message.stamp - heard) // MS for message in bench.sent["predicted_detections"]]
+    assert predicted_for == [100, 200, 300, 400, 500, 600]
+    assert [message.heading.status for message in bench.sent["forecasts"]] == [Status.OK] * 6 + [Status.STALE] * 4
+    spreads = [message.ahead[0].stddev.sum() for message in bench.sent["forecasts"][:6]]
+    assert spreads == sorted(set(spreads))
+
+
+@pytest.mark.parametrize("fault", ["frozen", "unusable"])
+def test_messages_that_are_not_tracked_do_not_keep_the_status_ok(fault):
+    bench = Bench()
+    bench.detect(stamp=START)
+    for _ in range(120):
+        bench.detect(stamp=START if fault == "frozen" else LAST_TIME)
+    assert bench.sent["tracks"][-1].heading.status is Status.STALE
+    assert [warning.rpartition(": ")[2] for warning in bench.warnings] == ["1 so far)", "10 so far)", "100 so far)"]
+
+
+def test_a_fixed_rate_holds_whatever_the_detector_does():
+    bench = Bench(forecast_rate=50.0)
+    for _ in range(10):
+        bench.detect()
+    bench.wait(SECOND)
+    assert len(bench.sent["forecasts"]) == 1 + 1330 // 20
+    assert set(np.diff([message.stamp for message in bench.sent["predicted_detections"]])) == {20 * MS}
+
+
+def test_a_stray_stamp_and_an_odd_zero_stamp_cost_no_ids_or_frames():
+    bench = Bench()
+    for stamp in [None] * 5 + [0] + [None] * 5 + [START + 3600 * SECOND] + [None] * 5:
+        bench.detect(stamp=stamp)
+    tracks = bench.sent["tracks"]
+    assert len(tracks) == 17
+    assert (tracks[5].heading.latency, tracks[11].heading.status) == (None, Status.HORIZON_CAPPED)
+    assert (tracks[-1].heading.status, tracks[-1].tracks.ids.tolist()) == (Status.OK, [1])
+
+
+def test_window_work_is_deferred_and_its_backlog_is_bounded():
+    jobs = []
+    bench = Bench(defer=jobs.append, window=4)
+    for _ in range(300):
+        bench.detect()
+    assert (len(bench.sent["predicted_detections"]), len(bench.sent["tracks"])) == (300, 0)
+    assert len(jobs) + bench.pipeline.health.counts["window_drops"] == 300 > len(jobs)
+    for job in jobs[:8]:
+        job()
+    assert [message.forecast_ids.tolist() for message in bench.sent["tracks"]] == [[1]] * 8
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"box_space": "stretch"}, {"network_size": (640, 640)}, {"forecast_horizons": ()}, {"forecast_rate": 1e-300}],
+)
+def test_settings_that_cannot_work_are_refused(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        PipelineSettings(**settings)
