@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import TypeVar
 
+from noougat_ros.formats.errors import printable
+
 T = TypeVar("T")
 
 _EXTRAS = {
-    "cluster": ("dask", "distributed"),
+    "eval": ("trackeval", "dask", "distributed"),
     "train": ("torch", "torch_geometric", "onnx", "onnxscript", "safetensors"),
     "vision": ("torchvision",),
 }
@@ -26,9 +28,8 @@ class Exit(IntEnum):
 
 
 def say(message: str) -> None:
-    """One line on standard error. Control characters, which a file may have put there, are shown escaped."""
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    print(f"noougat: {line}", file=sys.stderr)
+    """One line on standard error."""
+    print(f"noougat: {printable(message)}", file=sys.stderr)
 
 
 def explain(error: BaseException) -> str:

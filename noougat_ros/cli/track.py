@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noougat_ros.cli.console import Exit, progress, say
+from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import is_stream
@@ -39,10 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
     parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
     add_overwrite(parser)
-    parser.add_argument(
-        "-j", "--jobs", type=int, default=1, metavar="N", help="Inputs tracked at once; 0 for one a core. Default: 1."
-    )
-    parser.add_argument("--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
+    add_fleet(parser)
     add_selection(parser)
     add_settings(parser, WindowSettings, "offline tracking")
     add_settings(parser, TrackerSettings, "tracker")

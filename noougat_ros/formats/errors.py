@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class OutputError(ValueError):
     """An output that cannot be written without harm."""
+
+
+def printable(text: str) -> str:
+    """Text for a terminal. Control characters, which a file may have put there, are shown escaped."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

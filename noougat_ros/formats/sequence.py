@@ -3,6 +3,7 @@
 import configparser
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -160,10 +161,17 @@ def is_sequence(folder: Path) -> bool:
 
 def find_sequences(root: Path) -> list[Path]:
     """Every sequence folder at or under `root`, sorted."""
-    if is_sequence(root):
-        return [root]
-    folders = sorted(child for child in root.iterdir() if child.is_dir() and not child.name.startswith("."))
-    return [found for folder in folders for found in find_sequences(folder)]
+    return search(root, lambda path: [path] if is_sequence(path) else [])
+
+
+def search(path: Path, inputs_at: Callable[[Path], list[Path]], above: tuple[Path, ...] = ()) -> list[Path]:
+    """Go down from `path` until `inputs_at` finds something, following links and leaving out hidden names."""
+    if path.resolve() in above:
+        return []
+    if (found := inputs_at(path)) or not path.is_dir():
+        return found
+    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    return [found for child in children for found in search(child, inputs_at, (*above, path.resolve()))]
 
 
 def detection_names(folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """A bag as a whole: a rosbag2 folder, with or without its metadata, or a single .mcap, .db3 or .bag file."""
 
+import errno
 import os.path
 import re
 import shutil
@@ -188,8 +189,10 @@ def _open_compressed(file: Path) -> Storage:
         if not unpacked.stat().st_size:
             raise InputError("It was cut short or damaged before the end of its first compressed block")
         storage = _open_storage(unpacked, unpack=False)
-    except BaseException:
+    except BaseException as error:
         shutil.rmtree(folder)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, f"No room to unpack {file} in {Path(folder).parent}. Set TMPDIR") from error
         raise
     weakref.finalize(storage, shutil.rmtree, folder)
     if spoilt:

@@ -67,9 +67,11 @@ class Decoder:
         return int(seconds * SECOND + nanoseconds)
 
     def camera_info(self, data: bytes) -> tuple[tuple[int, int], str]:
-        if self._ros1:
-            data = self._as_cdr(data)
-        return decode_camera_info(data)
+        if not self._ros1:
+            return decode_camera_info(data)
+        info = self.message(data)
+        width, height = info.roi.width or info.width, info.roi.height or info.height
+        return (width // (info.binning_x or 1), height // (info.binning_y or 1)), info.header.frame_id
 
     def detections(self, data: bytes, *, with_ids: bool = False) -> Detections:
         """Many ROS 2 bags hold no definitions, so the first message with a detection shows which layout it is."""
@@ -87,10 +89,6 @@ class Decoder:
         if len(detections.boxes):
             self._layout = self._layout or "current"
         return detections
-
-    def _as_cdr(self, data: bytes) -> bytes:
-        self.message(data)  # the conversion checks nothing
-        return bytes(self._own_store().ros1_to_cdr(data, self._topic.type))
 
     def _own_store(self) -> Any:
         if self._ros1_store is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from noougat_ros.formats.bags import Bag, bag_name, is_bag
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection
-from noougat_ros.formats.sequence import is_sequence
+from noougat_ros.formats.sequence import is_sequence, search
 
 __all__ = [
     "Arrival",
@@ -20,8 +20,6 @@ __all__ = [
     "find_inputs",
     "open_recording",
 ]
-
-_KITTI_FOLDERS = ("det_02", "label_02")
 
 
 def open_recording(path: Path, selection: Selection | None = None) -> Recording:
@@ -42,7 +40,7 @@ def find_inputs(path: Path) -> list[Path]:
         raise InputError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    if found := _recordings_under(path, frozenset()) or _text_files(path):
+    if found := search(path, _inputs_at) or _text_files(path):
         return found
     raise InputError(f"{path} holds no bag, no sequence folder (with seqinfo.ini or det/det.txt) and no .txt file")
 
@@ -63,16 +61,10 @@ def distinct_names(inputs: Sequence[Path]) -> list[Path]:
     return [names[path] for path in paths]
 
 
-def _recordings_under(path: Path, above: frozenset[Path]) -> list[Path]:
-    if is_bag(path) or (path.is_dir() and is_sequence(path)):
+def _inputs_at(path: Path) -> list[Path]:
+    if is_bag(path) or is_sequence(path):
         return [path]
-    if not path.is_dir() or path.resolve() in above:
-        return []
-    for name in _KITTI_FOLDERS:
-        if files := _text_files(path / name):
-            return files
-    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    return [found for child in children for found in _recordings_under(child, above | {path.resolve()})]
+    return _text_files(path / "det_02") or _text_files(path / "label_02")  # KITTI's own layout
 
 
 def _text_files(folder: Path) -> list[Path]:
