@@ -165,11 +165,11 @@ def write_db3(path, messages):
     return path
 
 
-def write_ros1(path, messages, compression=None):
+def write_ros1(path, messages, compression=None, chunk_size=8000):
     writer = rosbag1.Writer(path)
     if compression:
         writer.set_compression(writer.CompressionFormat[compression.upper()])
-    writer.chunk_threshold = 8000
+    writer.chunk_threshold = chunk_size
     with writer:
         connections = {}
         for topic, kind, time, data in messages:

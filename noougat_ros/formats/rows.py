@@ -3,8 +3,6 @@
 import re
 from functools import lru_cache
 
-import numpy as np
-
 from noougat_ros.formats.boxes import class_number
 from noougat_ros.tracking.tracks import Array, Tracks
 
@@ -13,32 +11,31 @@ _UNKNOWN_OCCLUSION = 3
 
 def mot_rows(frame: int, tracks: Tracks) -> str:
     """frame (from 1), id, left, top, width, height, score, class, -1, and 1 for a filled gap or else -1."""
-    rows = _reported(tracks)
-    return "".join(
-        f"{frame + 1},{identity},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.6g},"
-        f"{class_number(str(label))},-1,{1 if index < 0 else -1}\n"
-        for identity, (x1, y1, x2, y2), score, label, index in zip(*rows, strict=True)
-    )
+    ids, boxes, scores, labels, filled = _reported(tracks)
+    boxes[:, 2:] -= boxes[:, :2]
+    row = f"{frame + 1},%d,%.2f,%.2f,%.2f,%.2f,%.6g,%d,-1,%d\n"
+    columns = ids, *boxes.T.tolist(), scores, map(class_number, labels), [1 if gap else -1 for gap in filled]
+    return "".join(map(row.__mod__, zip(*columns, strict=True)))
 
 
 def kitti_rows(frame: int, tracks: Tracks) -> str:
     """KITTI's 18 columns, with frames from 0 and no 3D box. `occluded` is 3 for a filled gap, or else -1."""
-    rows = _reported(tracks)
-    return "".join(
-        f"{frame} {identity} {_kitti_type(str(label))} -1 {_UNKNOWN_OCCLUSION if index < 0 else -1} -10 "
-        f"{x1:.2f} {y1:.2f} {x2:.2f} {y2:.2f} -1 -1 -1 -1000 -1000 -1000 -10 {score:.6g}\n"
-        for identity, (x1, y1, x2, y2), score, label, index in zip(*rows, strict=True)
-    )
+    ids, boxes, scores, labels, filled = _reported(tracks)
+    row = f"{frame} %d %s -1 %d -10 %.2f %.2f %.2f %.2f -1 -1 -1 -1000 -1000 -1000 -10 %.6g\n"
+    occlusion = [_UNKNOWN_OCCLUSION if gap else -1 for gap in filled]
+    columns = ids, map(_kitti_type, labels), occlusion, *boxes.T.tolist(), scores
+    return "".join(map(row.__mod__, zip(*columns, strict=True)))
 
 
 ROW_FORMATS = {"mot": mot_rows, "kitti": kitti_rows}
 
 
-def _reported(tracks: Tracks) -> list[Array]:
-    rows = np.flatnonzero(~tracks.coasting)
-    rows = rows[np.argsort(tracks.ids[rows])]
-    columns = tracks.ids, tracks.boxes, tracks.scores, tracks.classes, tracks.detection_index
-    return [column[rows].tolist() for column in columns]
+def _reported(tracks: Tracks) -> tuple[list[int], Array, list[float], list[str], list[bool]]:
+    """Ids, boxes, scores, classes and whether each is a filled gap, by id."""
+    rows = tracks.ids.argsort()
+    rows = rows[~tracks.coasting[rows]]
+    labels, filled = list(map(str, tracks.classes[rows].tolist())), (tracks.detection_index[rows] < 0).tolist()
+    return tracks.ids[rows].tolist(), tracks.boxes[rows], tracks.scores[rows].tolist(), labels, filled
 
 
 @lru_cache(maxsize=1024)

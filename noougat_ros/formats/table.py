@@ -5,11 +5,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from noougat_ros.formats.errors import InputError
 from noougat_ros.tracking.tracks import Array
+
+MAX_BYTES = 2**30
+"""The largest text file: about 20 million rows."""
 
 _ROW = re.compile(r"""[\s"]*[-+]?\.?\d[\d.eE+-]*"?(\s*[,;]|\s+"?[-+.\d])""")  # opens with a number, and goes on
 _NO_CONTENT = re.compile(r"""[\s,;"]*(#|$)""")
@@ -18,10 +22,12 @@ _MAX_TITLE_LINES = 10
 
 
 def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES // 2**30} GiB for a text file")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8") from error
+        raise InputError(f"{path} is not UTF-8 text. Save text as UTF-8; name a bag .mcap, .db3 or .bag") from error
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,7 @@ class Table:
 
     def numbers(self, words: Mapping[int, Callable[[str], float]] | None = None) -> Array:
         """All rows as floats, (rows, columns). `words` turns the text of some columns into numbers."""
+        converters: Any = words
         try:
             return np.loadtxt(
                 self.rows,
@@ -76,7 +83,7 @@ class Table:
                 quotechar='"',
                 comments=None,
                 ndmin=2,
-                converters=words,
+                converters=converters,
                 encoding=None,
             )
         except ValueError:

@@ -64,7 +64,7 @@ def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, 
     values = table.numbers({**words, layout["classes"]: names.number} if worded else words or None)
     columns = {name: values[:, column] for name, column in layout.items()}
 
-    labels = {name: columns[name] for name in ("scores", "visibility", "truncation", "occlusion") if name in columns}
+    labels = {name: column for name, column in columns.items() if name in ("scores", *_MOT_TAILS[11])}
     labels["frames"] = _frame_indices(table, columns["frames"], 0 if kitti else 1, length)
     if "ids" in columns:
         table.require(_whole(columns["ids"]), "the id must be a whole number, found {}", columns["ids"])
@@ -87,7 +87,7 @@ def read_camera_motion(path: Path, length: int) -> Array:
         values = table.numbers()
         if values.shape[1] != 7:
             raise table.error(0, f"expected frame, a11, a12, tx, a21, a22, ty, found {values.shape[1]} columns")
-        table.require(np.isfinite(values).all(axis=1), "the motion of frame {} is not finite", values[:, 0])
+        table.require(np.isfinite(values.sum(axis=1)), "the motion of frame {} is not finite", values[:, 0])
         frames = _frame_indices(table, values[:, 0], 1, None)
         motion[frames[frames < length]] = values[frames < length, 1:].reshape(-1, 2, 3)
     return motion

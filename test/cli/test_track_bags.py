@@ -189,6 +189,17 @@ def test_the_video_has_every_image_with_boxes_where_the_objects_are(tmp_path, re
     assert np.ptp(frames[-1][230, left_edge - 3 : left_edge + 4].astype(int), axis=1).max() > 80
 
 
+def test_a_video_follows_stamps_that_start_again(tmp_path):
+    grey = np.full((120, 160, 3), 90, np.uint8)
+    once = [image(EPOCH + i * SECOND // 25, grey) for i in range(40)]
+    once += detection_messages([[(30 + 2 * i, 60, 30, 60, 0.95, 1)] for i in range(40)])
+    twice = once + [(topic, kind, time + 2 * SECOND, data) for topic, kind, time, data in once]
+    assert "restarts: 1" in noougat("track", write_mcap(tmp_path / "a.mcap", twice), "-o", tmp_path / "a.avi").said
+    video = cv2.VideoCapture(str(tmp_path / "a.avi"))
+    for i in [*range(40), *range(40)]:
+        assert np.ptp(video.read()[1][80, 12 + 2 * i : 19 + 2 * i].astype(int), axis=1).max() > 80, i
+
+
 def test_images_are_not_decoded_for_rows(tmp_path, expected):
     junk = [(f"/{name}/image", "sensor_msgs/msg/Image", EPOCH, b"junk") for name in ("left", "right")]
     bag = write_mcap(tmp_path / "a.mcap", junk + recorded())

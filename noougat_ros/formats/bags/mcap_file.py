@@ -8,7 +8,9 @@ from typing import BinaryIO
 
 from noougat_ros.formats.bags.storage import (
     DAMAGE,
+    MAX_BLOCK,
     Block,
+    Bytes,
     DamageError,
     Entry,
     Storage,
@@ -49,7 +51,7 @@ class McapFile(Storage):
         """Raises DamageError unless the summary is sound and indexes everything."""
         file.seek(max(size - _FOOTER_RECORD.size, 0))
         opcode, offset, crc, magic = _FOOTER_RECORD.unpack(file.read())
-        if opcode != _FOOTER or magic != MAGIC or not 0 < offset < size:
+        if opcode != _FOOTER or magic != MAGIC or not max(size - MAX_BLOCK, 0) < offset < size:
             raise DamageError
         file.seek(offset)
         summary = file.read()[: -len(MAGIC)]
@@ -86,13 +88,13 @@ class McapFile(Storage):
         self._survey(file, start, position - start)
         self.cut = opcode not in (_DATA_END, _FOOTER)
 
-    def _read_block(self, content: bytes, file: BinaryIO) -> Iterator[Entry]:
+    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
         for opcode, body in _records(content):
             if opcode == _CHUNK:
                 size, crc = _CHUNK_HEAD.unpack_from(body)
                 method, at = prefixed(body, _CHUNK_HEAD.size)
                 (length,) = struct.unpack_from("<Q", body, at)
-                records = decompress(method.decode(), body[at + 8 : at + 8 + length], size)
+                records = decompress(str(method, "ascii"), body[at + 8 : at + 8 + length], size)
                 if len(records) == size and crc and crc != zlib.crc32(records):
                     raise DamageError
                 yield from self._messages(_records(records))
@@ -101,7 +103,7 @@ class McapFile(Storage):
             else:
                 yield from self._messages(iter([(opcode, body)]))
 
-    def _messages(self, records: Iterator[tuple[int, bytes]]) -> Iterator[Entry]:
+    def _messages(self, records: Iterator[tuple[int, Bytes]]) -> Iterator[Entry]:
         for opcode, body in records:
             if opcode == _MESSAGE:
                 channel, time = _MESSAGE_HEAD.unpack_from(body)
@@ -111,20 +113,20 @@ class McapFile(Storage):
             else:
                 self._learn(opcode, body)
 
-    def _learn(self, opcode: int, body: bytes) -> None:
+    def _learn(self, opcode: int, body: Bytes) -> None:
         if opcode == _SCHEMA:
             name, at = prefixed(body, 2)
             definition, _ = prefixed(body, prefixed(body, at)[1])
-            self._schemas[struct.unpack_from("<H", body)[0]] = name.decode(), definition.decode(errors="replace")
+            self._schemas[struct.unpack_from("<H", body)[0]] = str(name, "utf-8"), str(definition, "utf-8", "replace")
         elif opcode == _CHANNEL:
             channel, schema = struct.unpack_from("<HH", body)
             topic, at = prefixed(body, 4)
             kind, text = self._schemas.get(schema, ("", ""))
-            encoding = prefixed(body, at)[0].decode()
-            self.channels.setdefault(channel, Topic(topic.decode(), full_type_name(kind), encoding, text))
+            encoding = str(prefixed(body, at)[0], "utf-8")
+            self.channels.setdefault(channel, Topic(str(topic, "utf-8"), full_type_name(kind), encoding, text))
 
 
-def _records(content: bytes) -> Iterator[tuple[int, bytes]]:
+def _records(content: Bytes) -> Iterator[tuple[int, Bytes]]:
     """Opcodes and bodies. Of records that were cut short, only a chunk is still of use."""
     position = 0
     while position < len(content):
@@ -136,5 +138,5 @@ def _records(content: bytes) -> Iterator[tuple[int, bytes]]:
         yield opcode, content[start:position]
 
 
-def _per_channel(body: bytes, at: int) -> dict[int, int]:
+def _per_channel(body: Bytes, at: int) -> dict[int, int]:
     return dict(struct.iter_unpack("<HQ", prefixed(body, at)[0]))

@@ -201,4 +201,4 @@ def _open_compressed(file: Path) -> Storage:
 
 
 def _unpacked(data: bytes) -> bytes:
-    return decompress("zstd", data, MAX_BLOCK)
+    return bytes(decompress("zstd", data, MAX_BLOCK))

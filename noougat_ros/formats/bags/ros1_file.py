@@ -9,6 +9,7 @@ from noougat_ros.formats.bags.storage import (
     DAMAGE,
     MAX_BLOCK,
     Block,
+    Bytes,
     DamageError,
     Entry,
     Storage,
@@ -77,7 +78,7 @@ class Ros1File(Storage):
                 self._survey(file, position, min(end, stop) - position)
             position = end
 
-    def _read_block(self, content: bytes, file: BinaryIO) -> Iterator[Entry]:
+    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
         fields, at = prefixed(content, 0)
         chunk = _fields(fields)
         size = _number(chunk[b"size"])
@@ -92,7 +93,7 @@ class Ros1File(Storage):
         if len(records) != size:
             raise DamageError
 
-    def _learn(self, header: Fields, data: bytes) -> None:
+    def _learn(self, header: Fields, data: Bytes) -> None:
         fields = _fields(data)
         kind, definition = fields[b"type"].decode(), fields[b"message_definition"].decode(errors="replace")
         topic = Topic(header[b"topic"].decode(), full_type_name(kind), "ros1", definition)
@@ -110,7 +111,7 @@ def _record_at(file: BinaryIO, offset: int) -> tuple[Fields, int, int]:
     return header, length, file.tell() + length
 
 
-def _records(content: bytes) -> Iterator[tuple[Fields, bytes]]:
+def _records(content: Bytes) -> Iterator[tuple[Fields, Bytes]]:
     at = 0
     while at < len(content):
         header, at = prefixed(content, at)
@@ -118,11 +119,11 @@ def _records(content: bytes) -> Iterator[tuple[Fields, bytes]]:
         yield _fields(header), data
 
 
-def _fields(header: bytes) -> Fields:
+def _fields(header: Bytes) -> Fields:
     fields, at = {}, 0
     while at < len(header):
         field, at = prefixed(header, at)
-        name, _, value = field.partition(b"=")
+        name, _, value = bytes(field).partition(b"=")
         fields[name] = value
     return fields
 

@@ -9,7 +9,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-from noougat_ros.formats.bags.storage import DAMAGE, DamageError, Entry, Storage, Topic, full_type_name, written_size
+from noougat_ros.formats.bags.storage import (
+    DAMAGE,
+    Bytes,
+    DamageError,
+    Entry,
+    Storage,
+    Topic,
+    full_type_name,
+    written_size,
+)
 from noougat_ros.formats.errors import InputError
 
 MAGIC = b"SQLite format 3\0"
@@ -39,7 +48,7 @@ class SqliteFile(Storage):
         if self._by_page:
             self._scan()
 
-    def entries(self, channels: Collection[int]) -> Iterator[Entry]:
+    def entries(self, channels: Collection[int]) -> Iterator[tuple[int, int, bytes]]:
         if self._by_page:
             yield from super().entries(channels)
             return
@@ -94,7 +103,7 @@ class SqliteFile(Storage):
                 if file.read(1) == _TABLE_LEAF:
                     self._survey(file, offset, self._page_size)
 
-    def _read_block(self, content: bytes, file: BinaryIO) -> Iterator[Entry]:
+    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
         (cells,) = struct.unpack_from(">H", content, 3)
         for at in struct.unpack_from(f">{cells}H", content, 8):
             try:
@@ -104,7 +113,7 @@ class SqliteFile(Storage):
             if row and row[1] in self.channels:
                 yield row
 
-    def _payload(self, page: bytes, at: int, file: BinaryIO) -> bytes:
+    def _payload(self, page: Bytes, at: int, file: BinaryIO) -> bytes:
         """A cell's record, with the part that overflows into other pages, as in SQLite's file format."""
         size, at = _varint(page, at)
         _, at = _varint(page, at)  # row id
@@ -145,7 +154,7 @@ def _message_row(record: bytes) -> Entry | None:
     return numbers[1], numbers[0], record[at:]
 
 
-def _varint(content: bytes, at: int) -> tuple[int, int]:
+def _varint(content: Bytes, at: int) -> tuple[int, int]:
     value = 0
     for end in range(at, at + 8):
         value = value << 7 | content[end] & 0x7F

@@ -1,7 +1,7 @@
 """What the storage formats share: topics, messages, and merging blocks of messages into time order."""
 
 import heapq
-import io
+import mmap
 import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -13,7 +13,10 @@ from noougat_ros.formats.errors import InputError
 MAX_BLOCK = 2**31
 """Bytes in one chunk or message, once decompressed. Anything larger is taken for damage."""
 
-Entry = tuple[int, int, bytes]  # receive time in nanoseconds, channel, data
+Bytes = bytes | memoryview
+Entry = tuple[int, int, Bytes]  # receive time in nanoseconds, channel, data
+
+_MAPPED_BLOCK = 2**18
 
 
 class Topic(NamedTuple):
@@ -65,7 +68,7 @@ class Storage:
         self.faults: set[int] = set()
         self._blocks: list[Block] = []
 
-    def entries(self, channels: Collection[int]) -> Iterator[Entry]:
+    def entries(self, channels: Collection[int]) -> Iterator[tuple[int, int, bytes]]:
         """The messages of some channels by receive time. Only blocks that overlap in time are held together."""
         wanted = set(channels)
         waiting: list[tuple[int, int, int, int, bytes]] = []
@@ -74,19 +77,18 @@ class Storage:
                 while waiting and waiting[0][0] < block.start_time:
                     time, _, _, channel, data = heapq.heappop(waiting)
                     yield time, channel, data
-                for position, (time, channel, data) in enumerate(self._readable(file, block)):
+                for position, (time, channel, view) in enumerate(self._readable(file, block)):
                     if channel in wanted:
-                        heapq.heappush(waiting, (time, block.offset, position, channel, data))
+                        heapq.heappush(waiting, (time, block.offset, position, channel, bytes(view)))
         yield from ((time, channel, data) for time, _, _, channel, data in sorted(waiting))
 
-    def _read_block(self, content: bytes, file: BinaryIO) -> Iterator[Entry]:
+    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
         """The messages in a block's bytes. Channels met on the way are added to `channels`."""
         raise NotImplementedError
 
     def _readable(self, file: BinaryIO, block: Block) -> Iterator[Entry]:
-        file.seek(block.offset)
         try:
-            yield from self._read_block(file.read(min(block.length, MAX_BLOCK)), file)
+            yield from self._read_block(_content(file, block), file)
         except DAMAGE:
             self.faults.add(block.offset)
 
@@ -98,7 +100,19 @@ class Storage:
             self._blocks.append(Block(min(found)[0], offset, length, tuple({channel for _, channel in found})))
 
 
-def decompress(method: str, data: bytes, size: int) -> bytes:
+def _content(file: BinaryIO, block: Block) -> Bytes:
+    """A large block is mapped, so that images which are stepped over are never fetched from the disk."""
+    length = max(min(block.length, file.seek(0, 2) - block.offset), 0)
+    if length < _MAPPED_BLOCK:
+        file.seek(block.offset)
+        return file.read(length)
+    lead = block.offset % mmap.ALLOCATIONGRANULARITY
+    return memoryview(mmap.mmap(file.fileno(), lead + length, access=mmap.ACCESS_READ, offset=block.offset - lead))[
+        lead:
+    ]
+
+
+def decompress(method: str, data: Bytes, size: int) -> Bytes:
     """Up to `size` bytes. Data that was cut short gives as much as it holds."""
     if method in ("", "none"):
         return data
@@ -108,7 +122,7 @@ def decompress(method: str, data: bytes, size: int) -> bytes:
         import zstandard
 
         try:
-            with zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True) as stream:
+            with zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True) as stream:
                 return b"".join(iter(lambda: stream.read(min(size - stream.tell(), 2**20)), b""))
         except zstandard.ZstdError as error:
             raise DamageError from error
@@ -143,7 +157,7 @@ def full_type_name(name: str) -> str:
     return name.replace("/", "/msg/") if name.count("/") == 1 else name
 
 
-def prefixed(content: bytes, at: int) -> tuple[bytes, int]:
+def prefixed(content: Bytes, at: int) -> tuple[Bytes, int]:
     """The bytes that follow a 32-bit length, and where they end."""
     end = at + 4 + struct.unpack_from("<I", content, at)[0]
     if end > len(content):

@@ -36,6 +36,7 @@ def decode_labels(message: Detections, frame: int, named_ids: dict[str, int]) ->
             marks[mark] = np.where(poses[:, _COVARIANCE] == -1, (poses[:, column] - 1).round(12), -1)
     return Boxes.of(
         message.boxes,
+        class_names=None,
         frames=np.full(len(message.boxes), frame),
         ids=np.array([number(text) for text in message.ids or ()], np.int64),
         scores=message.scores,

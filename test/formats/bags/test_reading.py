@@ -22,6 +22,7 @@ FILES = {
     "mcap without checksums": lambda folder, messages: write_mcap(folder / "a.mcap", messages, enable_crcs=False),
     "db3": lambda folder, messages: write_db3(folder / "a.db3", messages),
     "ros1": lambda folder, messages: write_ros1(folder / "a.bag", messages),
+    "ros1 in one chunk": lambda folder, messages: write_ros1(folder / "a.bag", messages, chunk_size=2**24),
     "ros1 bz2": lambda folder, messages: write_ros1(folder / "a.bag", messages, "bz2"),
     "ros1 lz4": lambda folder, messages: write_ros1(folder / "a.bag", messages, "lz4"),
 }
@@ -68,6 +69,14 @@ def test_a_file_cut_short_gives_the_messages_before_the_cut(tmp_path, kind, zero
     assert 105 < len(found) < 135
     assert found == plain(messages)[: len(found)]
     assert "cut short" in bag.missing(["/a"])[0]
+
+
+@pytest.mark.parametrize(("write", "method"), [(write_mcap, "zstd"), (write_mcap, "lz4"), (write_ros1, "lz4")])
+def test_a_compressed_chunk_cut_short_gives_its_first_messages(tmp_path, write, method):
+    path = write(tmp_path / "a.bag", messages := traffic(), method, chunk_size=2**24)
+    found = list(Bag(cut(path, 0.6)).messages())
+    assert len(found) > 80
+    assert found == plain(messages)[: len(found)]
 
 
 def test_a_large_database_cut_before_its_inner_pages_still_gives_its_rows(tmp_path):
