@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
     from noougat_ros.evaluation.summary import summarise
     from noougat_ros.evaluation.tables import as_text
     from noougat_ros.formats.output import check_output, safe_output
+    from noougat_ros.formats.recordings import distinct_names
     from noougat_ros.parallel import run_all
 
     paths, failures = _inputs(args.inputs)
@@ -80,23 +80,23 @@ def run(args: argparse.Namespace) -> int:
     for output in outputs:
         check_output(output, inputs=paths, overwrite=args.overwrite)
     task = partial(_evaluate, request=request, options=options, quiet=args.quiet or args.jobs != 1)
+    items = [(path.absolute(), str(name)) for path, name in zip(paths, distinct_names(paths), strict=True)]
     if len(paths) == 1 and not failures and not args.cluster:
-        done = {str(paths[0]): task(paths[0].absolute())}
+        done = {str(paths[0]): task(items[0])}
     else:
-        absolute = [path.absolute() for path in paths]
-        outcomes = run_all(partial(_explained, task), absolute, jobs=args.jobs, cluster=args.cluster)
+        outcomes = run_all(partial(_explained, task), items, jobs=args.jobs, cluster=args.cluster)
         done = {str(path): outcome.value for path, outcome in zip(paths, outcomes, strict=True) if outcome.value}
         failures |= {str(path): outcome.error for path, outcome in zip(paths, outcomes, strict=True) if outcome.error}
     for path, error in failures.items():
-        say(f"error: {path}: {error}")
+        say(f"error: {error if path in error else f'{path}: {error}'}")
     if not done:
         return Exit.FAILED
 
-    assessments = _named_apart({path: assessment for path, (assessment, _) in done.items()})
+    assessments = {path: assessment for path, (assessment, _) in done.items()}
     summary = summarise(assessments, failures)
     for one in summary["inputs"]:
         for note in one["notes"]:
-            say(f"{one['name']}: {note}")
+            say(f"warning: {one['name']}: {note}")
     read = [file for _, files in done.values() for file in files]
     if not args.quiet:
         print(as_text(summary), flush=True)
@@ -161,25 +161,21 @@ def _plan(args: argparse.Namespace, inputs: int) -> tuple["Request", "Options"]:
     return Request(given_selection(args), sources[0], sources[1], retrack, args.rules, settings), options
 
 
-def _evaluate(path: Path, request: "Request", options: "Options", quiet: bool) -> tuple["Assessment", list[Path]]:
+def _evaluate(
+    item: tuple[Path, str], request: "Request", options: "Options", quiet: bool
+) -> tuple["Assessment", list[Path]]:
     from noougat_ros.evaluation.assessment import assess
     from noougat_ros.evaluation.loading import load
 
     def bar(items: Any, label: str, total: int | None) -> Any:
-        return progress(items, f"{path.name}: {label}", total, "", quiet)
+        return progress(items, f"{item[1]}: {label}", total, "", quiet)
 
-    subject, files = load(path, request, bar)
+    subject, files = load(*item, request, bar)
     return assess(subject, options, bar), files
 
 
-def _explained(task: Any, path: Path) -> Any:
+def _explained(task: Any, item: tuple[Path, str]) -> Any:
     try:
-        return task(path)
+        return task(item)
     except (OSError, ModuleNotFoundError) as error:
         raise ValueError(explain(error)) from error
-
-
-def _named_apart(assessments: dict[str, "Assessment"]) -> dict[str, "Assessment"]:
-    """Inputs that share a name go by their paths."""
-    uses = Counter(one.facts["name"] for one in assessments.values())
-    return {path: one.renamed(path) if uses[one.facts["name"]] > 1 else one for path, one in assessments.items()}

@@ -33,9 +33,6 @@ class Assessment(NamedTuple):
     tallies: Tally
     moments: list[Moment]
 
-    def renamed(self, name: str) -> "Assessment":
-        return Assessment(self.facts | {"name": name}, self.tallies, [m._replace(name=name) for m in self.moments])
-
 
 def assess(subject: Subject, options: Options, progress: Progress = no_progress) -> Assessment:
     truth, feed, recorded = subject.truth, subject.feed, subject.recorded

@@ -33,6 +33,8 @@ class Overlaps(NamedTuple):
 
 def overlaps(first: BoxFrames, second: BoxFrames) -> Overlaps:
     """Every pair of boxes that share a frame and some area."""
+    if len(first) != len(second):
+        raise ValueError(f"Boxes of {len(first)} frames cannot be compared with boxes of {len(second)}")
     a, b = (np.ascontiguousarray(side.corners, np.float32) for side in (first, second))
     left, right = _touching(first.starts, a, second.starts, b)
     return Overlaps(left, right, iou(a.take(left, axis=0), b.take(right, axis=0)))
@@ -56,24 +58,30 @@ def iou(first: Array, second: Array) -> Array:
     return shared / np.maximum(area(first) + area(second) - shared, 1e-30)
 
 
-@kernel
-def _touching(starts_a: Array, a: Array, starts_b: Array, b: Array) -> tuple[Array, Array]:
-    count = 0
-    left, right = np.empty(0, np.int64), np.empty(0, np.int64)
-    for filling in (False, True):
-        left, right = np.empty(count, np.int64), np.empty(count, np.int64)
-        count = 0
-        for frame in range(len(starts_a) - 1):
-            for i in range(starts_a[frame], starts_a[frame + 1]):
-                for j in range(starts_b[frame], starts_b[frame + 1]):
-                    across = min(a[i, 2], b[j, 2]) > max(a[i, 0], b[j, 0])
-                    if across and min(a[i, 3], b[j, 3]) > max(a[i, 1], b[j, 1]):
-                        if filling:
-                            left[count], right[count] = i, j
-                        count += 1
-    return left, right
-
-
 def assign(rows: Array, columns: Array, weights: Array) -> Array:
-    """Mark the edges of the matching of greatest weight. `rows` is sorted."""
-    return match(rows, columns, weights.astype(float), 0.0, int(columns.max(initial=0)) + 1)[columns] == rows
+    """Mark the edges of the matching of greatest weight. `rows` is sorted.
+
+    Most edges outweigh all their rivals together, and so are in it. Only what they leave open is searched.
+    """
+    weights = weights.astype(float, copy=False)
+    chosen = 3 * weights > (np.bincount(rows, weights)[rows] + np.bincount(columns, weights)[columns]) * (1 + ROUNDING)
+    left = np.flatnonzero(np.bincount(rows, chosen)[rows] + np.bincount(columns, chosen)[columns] == 0)
+    distinct, heads = np.unique(columns[left], return_inverse=True)
+    chosen[left] = match(rows[left], heads, weights[left], 0.0, len(distinct))[heads] == rows[left]
+    return chosen
+
+
+@kernel
+def _touching(starts_a: Array, a: Array, starts_b: Array, b: Array) -> Array:
+    """(2, n) the rows of each pair."""
+    pairs, count = np.empty((2 * len(a) + 1, 2), np.int64), 0
+    for frame in range(len(starts_a) - 1):
+        start, end = starts_b[frame], starts_b[frame + 1]
+        for i in range(starts_a[frame], starts_a[frame + 1]):
+            while count + end - start > len(pairs):
+                pairs = np.concatenate((pairs, pairs))
+            x1, y1, x2, y2 = a[i, 0], a[i, 1], a[i, 2], a[i, 3]
+            for j in range(start, end):
+                pairs[count, 0], pairs[count, 1] = i, j  # kept only if they touch; a branch here costs more
+                count += (min(x2, b[j, 2]) > max(x1, b[j, 0])) & (min(y2, b[j, 3]) > max(y1, b[j, 1]))
+    return pairs[:count].T.copy()

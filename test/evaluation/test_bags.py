@@ -186,10 +186,7 @@ def test_one_bad_bag_is_reported_and_the_rest_of_a_fleet_finish(tmp_path, evalua
             figures = run("--cluster", address)
     else:
         figures = run("--jobs", 2 if way == "jobs" else 1)
-    assert {one["name"]: one["latency_ms"]["max"] for one in figures["inputs"]} == {
-        "fleet/a/run.mcap": 50,
-        "fleet/c/run.mcap": 150,
-    }
+    assert {one["name"]: one["latency_ms"]["max"] for one in figures["inputs"]} == {"a/run.mcap": 50, "c/run.mcap": 150}
     assert [failure["path"] for failure in figures["failed"]] == ["fleet/b/run.mcap"]
     assert lae(figures["overall"], "error_px")["held"] == pytest.approx(10, abs=0.5)
     assert "fleet/b/run.mcap" in capsys.readouterr().err

@@ -48,9 +48,9 @@ class Request:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-def load(path: Path, request: Request, progress: Progress = no_progress) -> tuple[Subject, list[Path]]:
-    """The input, and every file that was opened for it."""
-    loader = _Loader(request, progress)
+def load(path: Path, name: str, request: Request, progress: Progress = no_progress) -> tuple[Subject, list[Path]]:
+    """The input, and every file that was opened for it. `name` also picks its part of a folder of truth or results."""
+    loader = _Loader(name, request, progress)
     subject = loader.bag(path) if is_bag(path) else loader.sequence(path)
     missing = list(dict.fromkeys(cause for recording in loader.opened for cause in recording.missing()))
     loader.notes.extend(f"Messages are missing: {cause}" for cause in missing)
@@ -59,8 +59,8 @@ def load(path: Path, request: Request, progress: Progress = no_progress) -> tupl
 
 
 class _Loader:
-    def __init__(self, request: Request, progress: Progress) -> None:
-        self.progress = progress
+    def __init__(self, name: str, request: Request, progress: Progress) -> None:
+        self.name, self.progress = name, progress
         self.request, self.settings = request, PipelineSettings.of(request.settings)
         self.notes: list[str] = []
         self.opened: list[Recording] = []
@@ -73,7 +73,7 @@ class _Loader:
                 raise InputError(f"{given} does not exist")
         recording = SequenceRecording(path, request.selection)
         self.opened.append(recording)
-        truth_path, results_path = (_find(given, recording.name) for given in (request.truth, request.results))
+        truth_path, results_path = (_find(given, self.name) for given in (request.truth, request.results))
         if truth_path and not is_bag(truth_path):
             recording.sequence = _with_truth(recording.sequence, self._labels(truth_path))
         own_results = not results_path and not request.retrack and _holds_tracks(recording.sequence)
@@ -100,7 +100,7 @@ class _Loader:
 
     def bag(self, path: Path) -> Subject:
         request, bag = self.request, Bag(path)
-        truth_path, results_path = (_find(given, bag.name) for given in (request.truth, request.results))
+        truth_path, results_path = (_find(given, self.name) for given in (request.truth, request.results))
         selection = replace(request.selection, truth=request.truth if isinstance(request.truth, str) else None)
         topic = None
         if not results_path and not request.retrack:
@@ -137,7 +137,7 @@ class _Loader:
             feed = None
         images = partial(_images, recording, feed, self.notes)
         size = self.settings.image_size if all(self.settings.image_size) else size
-        return Subject(recording.name, truth, feed, results, size, images, self.notes)
+        return Subject(self.name, truth, feed, results, size, images, self.notes)
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))
