@@ -29,7 +29,12 @@ class Outcome(Generic[Item, Value]):
 
 
 def run_all(
-    task: Callable[[Item], Value], items: Sequence[Item], *, jobs: int = 1, cluster: str | None = None
+    task: Callable[[Item], Value],
+    items: Sequence[Item],
+    *,
+    jobs: int = 1,
+    cluster: str | None = None,
+    quiet: bool = False,
 ) -> list[Outcome[Item, Value]]:
     """Call `task` on each item and return the outcomes in the items' order, with a progress bar on a terminal.
 
@@ -49,7 +54,7 @@ def run_all(
         results = ((index, *_attempt(task, item)) for index, item in enumerate(items))
     outcomes = {}
     with contextlib.closing(results):
-        hidden = None if len(items) > 1 else True  # None: shown on a terminal only
+        hidden = None if len(items) > 1 and not quiet else True  # None: shown on a terminal only
         for index, value, error in tqdm(results, total=len(items), unit="input", delay=1, leave=False, disable=hidden):
             outcomes[index] = Outcome(items[index], value, error)
     return [outcomes[index] for index in range(len(items))]

@@ -72,6 +72,14 @@ def run(args: argparse.Namespace) -> int:
     from noougat_ros.formats.recordings import distinct_names
     from noougat_ros.parallel import run_all
 
+    if args.trackeval and not args.cluster:
+        from noougat_ros.evaluation.reference import import_trackeval
+
+        try:
+            import_trackeval()
+        except ImportError as absence:
+            say(f"error: {absence}")
+            return Exit.MISSING_PACKAGE
     paths, failures = _inputs(args.inputs)
     request, options = _plan(args, len(paths))
     outputs = [path for path in (args.json, args.report) if path]
@@ -84,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
     if len(paths) == 1 and not failures and not args.cluster:
         done = {str(paths[0]): task(items[0])}
     else:
-        outcomes = run_all(partial(_explained, task), items, jobs=args.jobs, cluster=args.cluster)
+        outcomes = run_all(partial(_explained, task), items, jobs=args.jobs, cluster=args.cluster, quiet=args.quiet)
         done = {str(path): outcome.value for path, outcome in zip(paths, outcomes, strict=True) if outcome.value}
         failures |= {str(path): outcome.error for path, outcome in zip(paths, outcomes, strict=True) if outcome.error}
     for path, error in failures.items():

@@ -1,23 +1,30 @@
 """The same tallies as `metrics.all_metrics`, computed by TrackEval itself."""
 
 import contextlib
+import importlib
 import io
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from noougat_ros.evaluation.metrics import Scene, Tally
 
 
-def trackeval_metrics(scene: Scene) -> Tally:
+def import_trackeval() -> Any:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
-            from trackeval import datasets, metrics
+            return importlib.import_module("trackeval")
     except ImportError as error:
         raise ImportError(
             f"TrackEval is not usable ({error}). This installs it and leaves NumPy and OpenCV as they are: "
             "pip install scipy tabulate && pip install --no-deps trackeval"
         ) from error
+
+
+def trackeval_metrics(scene: Scene) -> Tally:
+    trackeval = import_trackeval()
+    metrics = trackeval.metrics
     data: Tally = {"num_timesteps": len(scene.truth)}
     for side, boxes in (("gt", scene.truth), ("tracker", scene.results)):
         distinct, ids = np.unique(boxes.ids, return_inverse=True)
@@ -25,7 +32,7 @@ def trackeval_metrics(scene: Scene) -> Tally:
         data[f"{side}_ids"] = [ids[start:end] for start, end in pairwise(boxes.starts)]
         data[f"{side}_dets"] = [boxes.corners[start:end].astype(float) for start, end in pairwise(boxes.starts)]
     data["similarity_scores"] = [
-        datasets.Kitti2DBox._calculate_box_ious(truth, results, "x0y0x1y1")
+        trackeval.datasets.Kitti2DBox._calculate_box_ious(truth, results, "x0y0x1y1")
         for truth, results in zip(data["gt_dets"], data["tracker_dets"], strict=True)
     ]
     quiet = {"PRINT_CONFIG": False}

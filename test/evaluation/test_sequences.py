@@ -1,6 +1,7 @@
 """`noougat eval` on sequences and text files."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -174,3 +175,11 @@ def test_scores_on_real_data_equal_trackevals(data, evaluate, tmp_path, rules, c
 def test_trackeval_can_compute_the_table_itself(walk, evaluate):
     ours, theirs = (evaluate(walk, *flag)["overall"]["on_time"]["classes"]["all"] for flag in ([], ["--trackeval"]))
     assert theirs == pytest.approx(ours)
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs/evaluation.md").read_text("utf-8")
+    write_sequence(tmp_path / "MOT17-02")
+    monkeypatch.chdir(tmp_path)
+    exec(manual.partition("```python")[2].partition("```")[0], {})
+    assert float(capsys.readouterr().out) > 90

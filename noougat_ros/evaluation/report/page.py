@@ -17,7 +17,7 @@ _WAYS = {
     "learned": "Learned forecast",
     "published": "As published",
 }
-_PLOTTED = {"HOTA": "HOTA", "AUC": "AUC", "IoU": "mean IoU (%)"}
+_AXES = {"HOTA": "HOTA", "AUC": "AUC", "IoU": "mean IoU (%)", "error_px": "centre error (px)"}
 _BOXES = {
     "expected right": "where the object was",
     "shown right": "forecast",
@@ -88,7 +88,7 @@ def _cards(overall: Summary) -> Iterator[Markup]:
         return element("div", *parts, class_=f"card {style}")
 
     latency, held = overall["latency_ms"], overall["late"]["held"]["lae"]
-    yield card("Latency", f"{latency['median']} ms", f"median; 99 % within {latency['p99']} ms")
+    yield card("Latency", f"{latency['median']} ms", f"median; p99 {latency['p99']} ms")
     if "on_time" in overall:
         yield card("On time", f"{overall['on_time']['HOTA']:.1f}", f"HOTA; IDF1 {overall['on_time']['IDF1']:.1f}")
     for measure in [name for name in ("HOTA", "IoU") if name in held][:1]:
@@ -100,35 +100,44 @@ def _cards(overall: Summary) -> Iterator[Markup]:
 
 def _charts(summary: Summary) -> Iterator[Markup]:
     overall = summary["overall"]
-    late, median = overall["late"], overall["latency_ms"]["median"]
-    for measure, axis in _PLOTTED.items():
-        if measure not in late["held"]["lae"]:
-            continue
-        curves = {way: one["by_latency"][measure] for way, one in late.items() if measure in one["by_latency"]}
-        milliseconds = [1000 * latency for latency in summary["latencies"]]
-        chart = charts.lines(milliseconds, curves, ("latency (ms)", axis), {f"{median} ms": median})
-        text = f"{MEASURES[measure]}, if every result came this late. A delay counts in whole frames."
-        yield _panel("Accuracy against latency", text, chart, {way: _WAYS[way] for way in curves})
-        curves = {way: one["by_grace"][measure] for way, one in late.items() if measure in one["e_lae"]}
-        chart = charts.lines(summary["graces"], curves, ("grace period (frames)", axis))
-        key = {way: f"{_WAYS[way]} {late[way]['e_lae'][measure]:.1f}" for way in curves}
-        yield _panel(
-            "e-LAE", "The same, if results may miss their frame by a little. The key gives the means.", chart, key
-        )
-    latency = overall.get("latency_seen_ms", overall["latency_ms"])
-    limit = min(latency["max"], 2 * latency["p99"] + 10)
-    text = "From capture to arrival, as recorded." if "latency_seen_ms" in overall else "As modelled; none is recorded."
-    text += f" The longest is {latency['max']} ms" + "; the last bar holds the tail" * (limit < latency["max"]) + "."
-    counts = latency["histogram"]
-    yield _panel(
-        "Latency", text, charts.histogram(counts["ms"], counts["frames"], limit, {"median": latency["median"]}), {}
-    )
+    measures = overall["late"]["held"]["lae"]
+    for measure in filter(measures.__contains__, ("HOTA", "AUC", "IoU")):
+        yield _against_latency("Accuracy against latency", summary, measure)
+        yield _e_lae(summary, measure)
+    if "error_px" in measures:
+        yield _against_latency("Error against latency", summary, "error_px")
+    yield _latency(overall)
     if recall := overall.get("recall_by_visibility"):
         bins = len(recall["tracker"])
         middles = [100 * (index + 0.5) / bins for index in range(bins)]
         chart = charts.lines(middles, recall, ("visible share of the object (%)", "recall (%)"))
         text = "Labelled objects with a box at an IoU of 0.5 or more, on time."
         yield _panel("Recall against visibility", text, chart, {name: name.capitalize() for name in recall})
+
+
+def _against_latency(title: str, summary: Summary, measure: str) -> Markup:
+    late, median = summary["overall"]["late"], summary["overall"]["latency_ms"]["median"]
+    curves = {way: one["by_latency"][measure] for way, one in late.items() if measure in one["by_latency"]}
+    milliseconds = [1000 * latency for latency in summary["latencies"]]
+    chart = charts.lines(milliseconds, curves, ("latency (ms)", _AXES[measure]), {f"{median} ms": median})
+    return _panel(title, f"{MEASURES[measure]}, if every result came this late.", chart, {w: _WAYS[w] for w in curves})
+
+
+def _e_lae(summary: Summary, measure: str) -> Markup:
+    late = {way: one for way, one in summary["overall"]["late"].items() if measure in one["e_lae"]}
+    curves = {way: one["by_grace"][measure] for way, one in late.items()}
+    chart = charts.lines(summary["graces"], curves, ("grace period (frames)", _AXES[measure]))
+    key = {way: f"{_WAYS[way]} {one['e_lae'][measure]:.1f}" for way, one in late.items()}
+    return _panel("e-LAE", "At this latency, with some grace for each frame. Means are in the key.", chart, key)
+
+
+def _latency(overall: Summary) -> Markup:
+    latency = overall.get("latency_seen_ms") or overall["latency_ms"]
+    limit, counts = min(latency["max"], 2 * latency["p99"] + 10), latency["histogram"]
+    text = "From capture to arrival, as recorded." if "latency_seen_ms" in overall else "As modelled; none is recorded."
+    text += f" The longest is {latency['max']} ms" + "; the last bar holds the tail" * (limit < latency["max"]) + "."
+    chart = charts.histogram(counts["ms"], counts["frames"], limit, {"median": latency["median"]})
+    return _panel("Latency", text, chart, {})
 
 
 def _panel(title: str, text: str, chart: Markup, key: Mapping[str, str]) -> Markup:
