@@ -55,6 +55,7 @@ def main():
     for name, default in {"seconds": 600, "cameras": 4, "objects": 50, "rate": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
+    frame(0, [])  # loads the codec
     frames = args.seconds * args.rate
     with contextlib.ExitStack() as stack:
         cameras = [Camera(stack.enter_context(Rig())) for _ in range(args.cameras)]

@@ -181,6 +181,7 @@ class Rig:
 
     def play(self, frames, scene, delay=0.1, each=None):
         """Publish `scene(seconds)` at 30 Hz, `delay` late. Returns the stamps."""
+        frame(0, [])  # loading the codec would make the first frames late
         start, stamps = time.time_ns(), []
         for index in range(frames):
             self.spin(index / 30 - (time.time_ns() - start) / SECOND)

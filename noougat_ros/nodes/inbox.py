@@ -15,6 +15,7 @@ from rclpy.subscription import Subscription
 from noougat_ros.nodes.parameters import overrides
 
 OVERRIDABLE = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
+_OUTPUTS = ("predicted_detections", "tracked_detections", "debug_image", "debug_image/compressed")
 
 
 class Letter(NamedTuple):
@@ -99,7 +100,7 @@ class Inbox:
             others = [
                 topic
                 for topic, types in self._node.get_topic_names_and_types()
-                if self._type in types and any(map(self._is_foreign, self._node.get_publishers_info_by_topic(topic)))
+                if self._type in types and not topic.endswith(_OUTPUTS) and self._node.count_publishers(topic)
             ]
             if near := difflib.get_close_matches(self.topic, others, 3, cutoff=0):
                 return f"Nothing publishes it, but {', '.join(near)} has the right type: remap {self._name} to that"
@@ -117,9 +118,6 @@ class Inbox:
 
     def _publishers(self) -> list[Any]:
         return self._node.get_publishers_info_by_topic(self.topic)
-
-    def _is_foreign(self, publisher: Any) -> bool:
-        return (publisher.node_name, publisher.node_namespace) != (self._node.get_name(), self._node.get_namespace())
 
     def _subscribe(self) -> Subscription:
         qos = QoSProfile(depth=self._depth, reliability=self._policies[0], durability=self._policies[1])

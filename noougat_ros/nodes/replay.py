@@ -1,7 +1,6 @@
 """replay_node: plays one camera of a bag into a live tracker under simulated time, and records what comes back."""
 
 import heapq
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
@@ -44,7 +43,7 @@ _KINDS = {DETECTIONS_TYPE: Detection2DArray, CAMERA_INFO_TYPE: CameraInfo, IMAGE
 class Replay(Node):
     """A bad setting or bag is a ValueError."""
 
-    def __init__(self) -> None:
+    def __init__(self, stopper: Stopper) -> None:
         super().__init__("replay_node")
         given = parameters.overrides(self)
         self._settings = chosen = ReplaySettings.of({n: given[n].value for n in ReplaySettings.specs() if n in given})
@@ -72,10 +71,10 @@ class Replay(Node):
         self._inboxes = {topic: Inbox(self, kind, topic, _DEPTH) for topic, kind in KINDS.items()}
         self._doorbell = Doorbell(self, *self._inboxes.values())
         self._last_tracks, self._last_heard = b"", 0
-        self.interrupted = False
+        self._stopper = stopper
 
     def run(self) -> Path:
-        """Returns the bag that was written, which is marked partial if the input was, or if `interrupted` was set."""
+        """Returns the bag that was written, which is marked partial if the input was, or if it was interrupted."""
         truth = dict.fromkeys([_TRUTH, _IGNORED] if self._recording.truth_topic else [], DETECTIONS_TYPE)
         topics = {f"/{name}": kind for name, kind in (self._played | truth | TOPIC_TYPES).items()}
         with Draft(Path(self._settings.output).expanduser(), inputs=self._recording.files) as draft:
@@ -83,27 +82,27 @@ class Replay(Node):
                 self._play(heapq.merge(*self._streams, key=attrgetter("received")))
             for cause in (missing := self._recording.missing()):
                 self.get_logger().warning(cause)
-            return draft.publish(partial=self.interrupted or bool(missing))
+            return draft.publish(partial=self._stopper.stopping or bool(missing))
 
     def _play(self, messages: Iterator[Message]) -> None:
         for index, (topic, received, data) in enumerate(messages):
             if not index:
                 self._await_tracker(received)
             self._advance(received)
-            if self.interrupted:
+            if self._stopper.stopping:
                 return
             if topic in self._senders:
                 self._senders[topic].publish(data)
             self._writer.write(f"/{topic}", received, data)
         end = self._now()
         self._advance(end + round(0.2 * self._settings.rate * SECOND))
-        while not (self.interrupted or self._has_ended()) and self._now() < end + _LONGEST_END:
+        while not (self._stopper.stopping or self._has_ended()) and self._now() < end + _LONGEST_END:
             self._advance(self._now() + SECOND // 20)
 
     def _await_tracker(self, start: int) -> None:
         self.get_logger().info(f"Waiting for a tracker on {self.resolve_topic_name('detections')}")
         ready = time.monotonic() + _SETTLING
-        while time.monotonic() < ready and not self.interrupted:
+        while time.monotonic() < ready and not self._stopper.stopping:
             if not self._senders["detections"].get_subscription_count():
                 ready = time.monotonic() + _SETTLING
             self._clock_sender.publish(PREFIX + pack_time(start))
@@ -119,7 +118,7 @@ class Replay(Node):
 
     def _advance(self, target: int) -> None:
         """Publish the clock and record until it reaches `target`."""
-        while not self.interrupted:
+        while not self._stopper.stopping:
             now = self._now()
             self._clock_sender.publish(PREFIX + pack_time(now))
             for topic, inbox in self._inboxes.items():
@@ -157,23 +156,13 @@ def _labelled(topic: str, frames: Iterable[Labelled]) -> Iterator[Message]:
 
 
 def main(stopper: Stopper) -> None:
-    logger, finished = rclpy.logging.get_logger("replay_node"), threading.Event()
-
-    def interrupt() -> None:
-        node.interrupted = True
-        finished.wait()
-        node.destroy_node()
-        rclpy.try_shutdown()
-
-    status = 0
+    logger = rclpy.logging.get_logger("replay_node")
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        stopper.cleanup = rclpy.try_shutdown
-        node = Replay()
-        stopper.cleanup = interrupt
-        logger.info(f"Wrote {node.run()}")
+        node = Replay(stopper)
+        with stopper.finishing(lambda: (node.destroy_node(), rclpy.try_shutdown())):
+            logger.info(f"Wrote {node.run()}")
     except (ValueError, OSError, RuntimeError) as error:
         logger.fatal(str(error))
-        status = 1
-    finished.set()
-    stopper.stop(status)
+        stopper.stop(1)
+    stopper.stop()

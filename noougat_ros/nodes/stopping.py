@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _SIGNALS = {signal.SIGINT, signal.SIGTERM}
@@ -41,6 +42,20 @@ class Stopper:
 
         threading.Thread(target=run, daemon=True).start()
 
+    @property
+    def stopping(self) -> bool:
+        return self._stopping.locked()
+
+    @contextmanager
+    def finishing(self, cleanup: Callable[[], object]) -> Iterator[None]:
+        """For a block that watches `stopping` and ends by itself. `cleanup` waits for it."""
+        finished = threading.Event()
+        self.cleanup = lambda: finished.wait() and cleanup()
+        try:
+            yield
+        finally:
+            finished.set()
+
     def stop(self, status: int = 0) -> None:
         """Never returns."""
         self._stopping.acquire()
@@ -50,7 +65,7 @@ class Stopper:
         os._exit(status)
 
     def _crash(self, error: BaseException | None) -> None:
-        if error and not self._stopping.locked():  # cleaning up takes things from under the other threads
+        if error and not self.stopping:  # cleaning up takes things from under the other threads
             sys.__excepthook__(type(error), error, error.__traceback__)
         self.stop(1)
 

@@ -113,6 +113,12 @@ class TrackerNode(LifecycleNode):
 
     on_shutdown = on_error = on_cleanup
 
+    def destroy_node(self) -> None:
+        """rclpy forgets the state machine, which would keep the node, and its shared memory, from being freed."""
+        self.on_deactivate()
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
+
     def _wanted(self, topic: str) -> bool:
         return self._outputs[topic].get_subscription_count() > 0
 
@@ -177,12 +183,12 @@ def main(stopper: Stopper) -> None:
     except (ValueError, RuntimeError) as error:
         rclpy.logging.get_logger("tracker_node").fatal(f"Cannot start: {error}")
         stopper.stop(1)
-    stopper.cleanup = lambda: (node.on_deactivate(), node.destroy_node(), rclpy.try_shutdown())
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    stopper.cleanup = lambda: (executor.shutdown(), node.destroy_node(), rclpy.try_shutdown())
     if node.settings.autostart:
         for transition in (node.trigger_configure, node.trigger_activate):
             if transition() != TransitionCallbackReturn.SUCCESS:
                 stopper.stop(1)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
     executor.spin()
     stopper.stop()

@@ -42,9 +42,9 @@ class Viewer(Node):
         self._reporter = Reporter(self)
         self._heard = time.monotonic()
 
-    def run(self) -> None:
+    def run(self, stopper: Stopper) -> None:
         doorbell, reported = Doorbell(self, self._images, self._forecasts), 0.0
-        while True:
+        while not stopper.stopping:
             doorbell.wait(SECOND // 20)
             moment = time.monotonic()
             for letter in self._images.take():
@@ -96,8 +96,9 @@ def main() -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     stopper.cleanup = rclpy.try_shutdown
     viewer = Viewer()
-    stopper.cleanup = lambda: (viewer.destroy_node(), rclpy.try_shutdown())
-    viewer.run()
+    with stopper.finishing(lambda: (viewer.destroy_node(), rclpy.try_shutdown())):
+        viewer.run(stopper)
+    stopper.stop()
 
 
 if __name__ == "__main__":

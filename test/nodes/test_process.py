@@ -1,6 +1,7 @@
 """Starting, stopping and the managed lifecycle."""
 
 import contextlib
+import re
 import shutil
 import signal
 import subprocess
@@ -49,7 +50,7 @@ def test_a_signal_ends_it_while_it_compiles_and_before_it_subscribes(tmp_path):
             compiler.wait(5)
 
 
-def test_it_is_small_has_no_torch_and_writes_nothing_into_its_install():
+def test_it_is_small_has_no_torch_and_leaves_nothing_behind():
     def files():
         root = Path(get_package_prefix("noougat_ros"))
         return {path: path.stat().st_mtime_ns for path in root.rglob("*") if path.is_file() and path.suffix != ".pyc"}
@@ -60,6 +61,8 @@ def test_it_is_small_has_no_torch_and_writes_nothing_into_its_install():
         process = psutil.Process(rig.process.pid)
         assert process.memory_info().rss < 300e6
         assert not [area.path for area in process.memory_maps() if "libtorch" in area.path or "/cv2/" in area.path]
+        locks = [Path(file.path) for file in process.open_files() if re.fullmatch(r".*rtps_[0-9a-f]+_el", file.path)]
+    assert not [path for path in locks if path.exists()]
     assert files() == before
 
 
