@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 
-import rclpy
+from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
@@ -25,7 +24,7 @@ from noougat_ros.formats.output import Draft
 from noougat_ros.formats.recordings import Labelled, Selection
 from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.labels import encode_labels
-from noougat_ros.nodes import parameters
+from noougat_ros.nodes import context, parameters
 from noougat_ros.nodes.inbox import Doorbell, Inbox
 from noougat_ros.nodes.settings import ReplaySettings
 from noougat_ros.nodes.stopping import Stopper
@@ -62,7 +61,7 @@ class Replay(Node):
             self._played[name] = topic.type
             self._streams.append(one._replace(topic=name) for one in self._recording.bag.messages([topic.name]))
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        qualities = {"detections": _DEPTH, "camera_info": latched}
+        qualities: dict[str, QoSProfile | int] = {"detections": _DEPTH, "camera_info": latched}
         self._senders = {
             name: self.create_publisher(_KINDS.get(kind, CompressedImage), name, qualities.get(name, 5))
             for name, kind in self._played.items()
@@ -156,11 +155,11 @@ def _labelled(topic: str, frames: Iterable[Labelled]) -> Iterator[Message]:
 
 
 def main(stopper: Stopper) -> None:
-    logger = rclpy.logging.get_logger("replay_node")
+    logger = get_logger("replay_node")
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        context.join(stopper)
         node = Replay(stopper)
-        with stopper.finishing(lambda: (node.destroy_node(), rclpy.try_shutdown())):
+        with stopper.finishing(lambda: context.leave(node)):
             logger.info(f"Wrote {node.run()}")
     except (ValueError, OSError, RuntimeError) as error:
         logger.fatal(str(error))

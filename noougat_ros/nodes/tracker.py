@@ -12,21 +12,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.logging import get_logger
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.msg import ForecastArray, TrackArray
-from noougat_ros.nodes import parameters
+from noougat_ros.nodes import context, parameters
 from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.compiler import from_cache
 from noougat_ros.nodes.inbox import OVERRIDABLE
@@ -177,15 +176,14 @@ def _refusing_impossible_transitions(change_state: Callable[[Any, Any], Any]) ->
 def main(stopper: Stopper) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        stopper.cleanup = rclpy.try_shutdown
+        context.join(stopper)
         node = TrackerNode()
     except (ValueError, RuntimeError) as error:
-        rclpy.logging.get_logger("tracker_node").fatal(f"Cannot start: {error}")
+        get_logger("tracker_node").fatal(f"Cannot start: {error}")
         stopper.stop(1)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    stopper.cleanup = lambda: (executor.shutdown(), node.destroy_node(), rclpy.try_shutdown())
+    stopper.cleanup = lambda: context.leave(node)
     if node.settings.autostart:
         for transition in (node.trigger_configure, node.trigger_activate):
             if transition() != TransitionCallbackReturn.SUCCESS:

@@ -5,11 +5,9 @@ import os
 import time
 
 import cv2
-import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
-from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -17,6 +15,7 @@ from std_msgs.msg import Header
 from noougat_ros.formats.images import decode_image
 from noougat_ros.formats.messages.cdr import SECOND, MessageError
 from noougat_ros.msg import ForecastArray
+from noougat_ros.nodes import context
 from noougat_ros.nodes.inbox import Doorbell, Inbox
 from noougat_ros.nodes.reporter import PERIOD, Reporter
 from noougat_ros.nodes.stopping import Stopper
@@ -93,10 +92,9 @@ def main() -> None:
     stopper = Stopper.of_child()
     os.nice(10)
     cv2.setNumThreads(1)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    stopper.cleanup = rclpy.try_shutdown
+    context.join(stopper)
     viewer = Viewer()
-    with stopper.finishing(lambda: (viewer.destroy_node(), rclpy.try_shutdown())):
+    with stopper.finishing(lambda: context.leave(viewer)):
         viewer.run(stopper)
     stopper.stop()
 

@@ -63,6 +63,7 @@ class Pipeline:
         self._intake = Intake(self.health)
         self._windowed = Windowed(settings, outputs, self.health, defer) if settings.window > 1 else None
         self._camera_size = (0, 0)
+        self._heard = self._ticked = 0  # when the last frame was tracked, and when the clock was last read
         self._counts = self.tracker.counts
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
         self._start()
