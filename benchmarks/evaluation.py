@@ -2,13 +2,11 @@
 
     python benchmarks/evaluation.py [--minutes 6 60]
 
-`tracker_s` is the time inside the tracker's own calls, so cpu_s / tracker_s is what evaluation adds to tracking. The
-last lines set the built-in metrics beside TrackEval's on the shortest bag, if TrackEval is installed.
+The last lines set the built-in metrics beside TrackEval's on the shortest bag, if TrackEval is installed.
 """
 
 import argparse
 import importlib.util
-import json
 import os
 import subprocess
 import sys
@@ -44,13 +42,13 @@ def write_bag(path, minutes, truth):
 
 
 def evaluate(bag):
-    """The command's CPU seconds, its peak megabytes and its figures."""
+    """The command's CPU seconds and its peak megabytes."""
     output = bag.with_suffix(".json")
     words = ["eval", bag, "--quiet", "--overwrite", "--json", output, "--report", bag.with_suffix(".html")]
     _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "noougat_ros.cli", *words]).pid, 0)
     if status:
         sys.exit("noougat eval failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.loads(output.read_text())["overall"]
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def compare_metrics(bag):
@@ -77,13 +75,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         write_bag(Path(folder, "warm.mcap"), 0.05, True)
         evaluate(Path(folder, "warm.mcap"))
-        print("minutes", "truth", "cpu_s", "tracker_s", "x_real_time", "peak_MB", sep="\t")
+        print("minutes", "truth", "cpu_s", "x_real_time", "peak_MB", sep="\t")
         for minutes in lengths:
             for truth in (False, True):
                 write_bag(bag := Path(folder, f"{minutes}-{truth}.mcap"), minutes, truth)
-                seconds, megabytes, figures = evaluate(bag)
-                tracking = figures["tracker_ms"] * figures["frames"] / 1000
-                cells = f"{seconds:.1f}", f"{tracking:.1f}", f"{minutes * 60 / seconds:.0f}", f"{megabytes:.0f}"
+                seconds, megabytes = evaluate(bag)
+                cells = f"{seconds:.1f}", f"{minutes * 60 / seconds:.0f}", f"{megabytes:.0f}"
                 print(f"{minutes:g}", "yes" if truth else "no", *cells, sep="\t", flush=True)
         if importlib.util.find_spec("trackeval"):
             compare_metrics(Path(folder, f"{lengths[0]}-True.mcap"))
