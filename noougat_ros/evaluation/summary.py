@@ -9,9 +9,9 @@ from noougat_ros.evaluation import metrics, yardsticks
 from noougat_ros.evaluation.assessment import Assessment
 from noougat_ros.evaluation.latency import CURVE, GRACES
 from noougat_ros.evaluation.metrics import Tally
+from noougat_ros.evaluation.tables import Summary
 
 FORMAT = 1
-Summary = dict[str, Any]
 
 
 def summarise(assessments: Mapping[str, Assessment], failures: Mapping[str, str]) -> Summary:

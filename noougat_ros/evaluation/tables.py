@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from noougat_ros.formats.errors import printable
+
 Summary = dict[str, Any]
 
 WAYS = {"held": "held", "constant_velocity": "const. velocity", "learned": "learned", "published": "published"}
@@ -63,11 +65,6 @@ def verdict(summary: Summary) -> str:
 
 def as_text(summary: Summary) -> str:
     return "\n\n".join([*("\n".join(_lines(table)) for table in tables(summary)), verdict(summary)])
-
-
-def printable(text: str) -> str:
-    """Control characters, which a name may hold, are shown escaped."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _inputs(entries: Sequence[tuple[str, Summary]]) -> Table:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from noougat_ros.evaluation.tables import printable
+from noougat_ros.formats.errors import printable
 
 
 class Markup(str):
