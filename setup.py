@@ -28,7 +28,7 @@ setup(
         "numba>=0.59",
         "onnxruntime>=1.18",
         "tqdm>=4.60",
-        "mcap>=1.2",
+        "mcap>=1.2.1",
         "lz4>=4",
         "zstandard>=0.19",
         "PyYAML>=5.4",

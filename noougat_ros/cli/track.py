@@ -9,7 +9,7 @@ from noougat_ros.cli.console import Exit, progress, say
 from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
 from noougat_ros.formats.errors import OutputError
-from noougat_ros.formats.output import is_stream
+from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
 from noougat_ros.formats.video import CODECS
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from noougat_ros.replay.job import Job, Summary
 
 _ENDINGS = {"mot": (".txt", ".csv"), "kitti": (".txt",), "bag": (".mcap",), "video": tuple(CODECS)}
-_STANDARD_OUTPUT = Path("/dev/stdout")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -99,7 +98,7 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
 
 def _target(path: Path, kind: str | None, name: Path, inputs: int) -> tuple[str, Path]:
     """What to write for the input called `name`, and where."""
-    path = _STANDARD_OUTPUT if str(path) == "-" else path
+    path = STANDARD_OUTPUT if str(path) == "-" else path
     fitting = [each for each, endings in _ENDINGS.items() if path.suffix.lower() in endings]
     if is_stream(path):
         fitting = fitting or ["mot", "kitti"]

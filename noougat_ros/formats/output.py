@@ -6,8 +6,11 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from noougat_ros.formats.errors import OutputError
+
+STANDARD_OUTPUT = Path("/dev/stdout")
 
 
 def check_output(path: Path, *, inputs: Iterable[Path] = (), overwrite: bool = False) -> None:
@@ -72,6 +75,13 @@ class Draft:
         return target
 
 
+def open_text(path: Path) -> TextIO:
+    """For writing. Standard output is shared and not opened anew, which would lose its place in a redirected file."""
+    if path == STANDARD_OUTPUT:
+        return os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    return path.open("a", encoding="utf-8", newline="\n")
+
+
 def is_stream(path: Path) -> bool:
     """A pipe or device, such as /dev/stdout, is written in place."""
-    return path.is_char_device() or path.is_fifo() or str(path).startswith(("/dev/stdout", "/dev/fd/"))
+    return path.is_char_device() or path.is_fifo() or path == STANDARD_OUTPUT or path.parent == Path("/dev/fd")

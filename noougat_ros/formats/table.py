@@ -42,7 +42,11 @@ class Table:
 
     @classmethod
     def read(cls, path: Path) -> "Table":
-        lines = read_text(path).split("\n")
+        text = read_text(path)
+        if (at := text.find("\0")) >= 0:
+            line_number = text.count("\n", 0, at) + 1
+            raise InputError(f"{path}, line {line_number}: a zero byte. The file is damaged, or is not UTF-8 text")
+        lines = text.split("\n")
         numbers = [n for n, line in enumerate(lines, 1) if line[:1].isdigit() or not _NO_CONTENT.match(line)]
         rows = [lines[n - 1] for n in numbers]
         if not rows:

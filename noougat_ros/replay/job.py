@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.tracks import TrackArray
-from noougat_ros.formats.output import Draft
+from noougat_ros.formats.output import Draft, open_text
 from noougat_ros.formats.recordings import Arrival, Recording, Selection, open_recording
 from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.formats.rows import ROW_FORMATS
@@ -90,8 +90,7 @@ class _Sinks:
         self._horizons = [ahead for ahead in settings.forecast_horizons if ahead] if settings.window == 1 else []
         self._last_row_frame = -1
         self._rows: dict[str, TextIO] = {
-            kind: stack.enter_context(paths[kind].open("a", encoding="utf-8", newline="\n"))
-            for kind in ROW_FORMATS.keys() & paths
+            kind: stack.enter_context(open_text(paths[kind])) for kind in ROW_FORMATS.keys() & paths
         }
         if "video" in paths:
             from noougat_ros.replay import film  # OpenCV is slow to import

@@ -114,8 +114,11 @@ def test_a_sequence_without_images_is_drawn_on_a_blank_one(sequence, tmp_path):
 
 def test_rows_can_go_to_standard_output(sequence, tmp_path):
     tracked(sequence, tmp_path / "out.txt")
-    done = subprocess.run([*COMMAND, "track", sequence, "-o", "-", "-q"], capture_output=True, cwd=ROOT, check=True)
-    assert (done.stdout, done.stderr) == ((tmp_path / "out.txt").read_bytes(), b"")
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        subprocess.run([*COMMAND, "track", sequence, "-o", "-", "-q"], stdout=log, stderr=log, cwd=ROOT, check=True)
+        log.write(b"after\n")
+    assert (tmp_path / "log").read_text() == f"before\n{(tmp_path / 'out.txt').read_text()}after\n"
 
 
 @pytest.fixture

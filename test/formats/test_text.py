@@ -128,6 +128,7 @@ def test_class_words_are_kept(read):
         ("time,score,left,top,width,height\n1,1,1,1,1,1\n", "not in MOTChallenge's order"),
         (HEADER + MOT + HEADER + MOT, "line 5: a second header"),
         ("Dear reader,\nhello\n", "line 1: expected a row of numbers"),
+        (MOT + "\0" * 50, "line 4: a zero byte"),
         (MOT.encode("utf-16"), "not UTF-8"),
     ],
 )
