@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any, Generic, TypeVar
 
+from noougat_ros.interrupts import interruptible
+
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
@@ -62,7 +64,8 @@ def run_all(
 
 def _attempt(task: Callable[[Any], Any], item: Any) -> tuple[Any, str | None]:
     try:
-        return task(item), None
+        with interruptible():
+            return task(item), None
     except (ValueError, OSError, ImportError) as error:  # written for the user
         return None, str(error)
     except Exception as error:

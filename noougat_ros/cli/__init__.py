@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from types import FrameType
 
 from noougat_ros.cli.console import Exit, explain, say
+from noougat_ros.interrupts import interruptible
 
 COMMANDS = {
     "track": "Track the detections in a bag, a sequence or a text file.",
@@ -23,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
         args = _parser(words).parse_args(words)
-        return int(args.run(args))
+        with interruptible():
+            return int(args.run(args))
     except KeyboardInterrupt:
         say("interrupted")
         return Exit.INTERRUPTED

@@ -1,0 +1,29 @@
+import signal
+
+import numba
+import numpy as np
+import pytest
+
+from noougat_ros.interrupts import interruptible
+
+
+@numba.njit
+def slow_array(size):
+    return np.sin(np.arange(size))
+
+
+def test_ctrl_c_inside_compiled_code_is_a_keyboard_interrupt():
+    slow_array(1)
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), interruptible():
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+            for _ in range(1000):
+                slow_array(1_000_000)
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def test_any_other_system_error_is_left_alone():
+    with pytest.raises(SystemError), interruptible():
+        raise SystemError from ValueError()
