@@ -8,18 +8,18 @@ from noougat_ros.interrupts import interruptible
 
 
 @numba.njit
-def slow_array(size):
-    return np.sin(np.arange(size))
+def slow_arrays(size):
+    return np.sin(np.arange(size)), np.zeros(1)
 
 
 def test_ctrl_c_inside_compiled_code_is_a_keyboard_interrupt():
-    slow_array(1)
+    slow_arrays(1)
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt), interruptible():
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
             for _ in range(1000):
-                slow_array(1_000_000)
+                slow_arrays(1_000_000)
     finally:
         signal.signal(signal.SIGVTALRM, previous)
 
