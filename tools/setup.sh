@@ -46,7 +46,7 @@ run)
     ;;
 dev)
     . "$venv/env.sh"
-    quietly "Installing the test tools and torch" pip install -r tools/requirements-dev.txt
+    quietly "Installing the test tools and torch" pip install --no-compile -r tools/requirements-dev.txt
     quietly "Installing the extra for training" dependencies "[train]"
     # The reference for the metrics. It asks for a newer NumPy and a desktop OpenCV, and needs neither.
     quietly "Installing TrackEval" pip install --no-deps trackeval==1.3.0
