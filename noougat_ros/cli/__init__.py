@@ -12,9 +12,10 @@ from noougat_ros.cli.console import Exit, explain, say
 from noougat_ros.interrupts import interruptible
 
 COMMANDS = {
-    "track": "Track the detections in a bag, a sequence or a text file.",
+    "track": "Track the detections in a bag, a sequence or a text file, or the objects in a video.",
     "eval": "Score tracking on time and under latency, with or without ground truth.",
     "bag": "Write a MOTChallenge or KITTI sequence as a bag.",
+    "fetch": "Download COCO weights for tracking from images alone.",
 }
 
 

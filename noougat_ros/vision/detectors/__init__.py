@@ -1,0 +1,63 @@
+"""What Tracktor needs of a detector. `faster_rcnn` has one; any class with these methods will do."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from noougat_ros.tracking.tracks import Array
+
+
+class Found(NamedTuple):
+    """Scored boxes.
+
+    Attributes:
+        boxes: (n, 4) x1, y1, x2, y2 in the image's pixels, clipped to it.
+        scores: (n,) from 0 to 1.
+        classes: (n,) positions in the detector's `classes`.
+    """
+
+    boxes: Array
+    scores: Array
+    classes: Array
+
+    @classmethod
+    def nothing(cls) -> "Found":
+        return cls(np.zeros((0, 4)), np.zeros(0), np.zeros(0, np.int64))
+
+    @classmethod
+    def joined(cls, *parts: "Found") -> "Found":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def rows(self, which: Array) -> "Found":
+        """Those picked by a mask or by indices."""
+        return Found(self.boxes[which], self.scores[which], self.classes[which])
+
+
+class View(Protocol):
+    """One image after the backbone, which is the costly part. Its methods may be called any number of times."""
+
+    def detect(self, wanted: Array, proposals: Array | None = None) -> Found:
+        """Objects of the `wanted` classes, weak ones too. (n, 4) `proposals` stand in for the detector's own."""
+
+    def regress(self, boxes: Array, classes: Array) -> Found:
+        """Each box moved onto the object of its class that it nearly covers, with the score that there is one."""
+
+
+class Detector(Protocol):
+    @property
+    def classes(self) -> Sequence[str]:
+        """The name of each class."""
+
+    def look(self, image: Array) -> View:
+        """Run the backbone on an (height, width, 3) BGR image of bytes."""
+
+
+def require_vision() -> None:
+    """Raise a ModuleNotFoundError that names the install command, unless the `vision` extra is there."""
+    if not all(map(find_spec, ("torchvision", "torch", "safetensors"))):
+        raise ModuleNotFoundError(
+            "Tracktor needs torchvision. In the noougat_ros source folder, run: pip install '.[vision]'",
+            name="torchvision",
+        )
