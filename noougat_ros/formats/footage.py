@@ -72,24 +72,25 @@ class VideoFile(Footage):
     def __len__(self) -> int:
         import cv2
 
-        return int(self._open().get(cv2.CAP_PROP_FRAME_COUNT))
+        return int(open_capture(self.path).get(cv2.CAP_PROP_FRAME_COUNT))
 
     def image(self, index: int) -> Array | None:
         if self._capture is None or index < self._next - 1:
-            self._capture, self._next = self._open(), 0
+            self._capture, self._next = open_capture(self.path), 0
         while self._next <= index:
             if not self._capture.grab():
                 return None
             self._next += 1
         return self._capture.retrieve()[1]
 
-    def _open(self) -> Any:
-        import cv2
 
-        capture = cv2.VideoCapture(str(self.path.absolute()))
-        if not capture.isOpened():
-            raise InputError(f"{self.path} cannot be read as a video")
-        return capture
+def open_capture(path: Path) -> Any:
+    import cv2
+
+    capture = cv2.VideoCapture(str(path.absolute()))
+    if not capture.isOpened():
+        raise InputError(f"{path} cannot be read as a video")
+    return capture
 
 
 def find_footage(path: Path) -> Footage | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from noougat_ros.formats.bags.storage import Topic
 from noougat_ros.formats.messages.camera import decode_camera_info
-from noougat_ros.formats.messages.cdr import SECOND, MessageError, Reader
+from noougat_ros.formats.messages.cdr import MAX_TEXT, SECOND, MessageError, Reader, unpack_text
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, definitions
 from noougat_ros.formats.messages.detections import Detections, decode_detections
 from noougat_ros.tracking.settings import MAX_DETECTIONS
@@ -59,12 +59,12 @@ class Decoder:
         except Exception as error:  # rosbags lets assertion, struct, index and key errors through
             raise MessageError(f"the message is not a valid {self._topic.type}") from error
 
-    def stamp(self, data: bytes) -> int:
-        """The header's stamp, without reading the rest."""
+    def header(self, data: bytes) -> tuple[int, str]:
+        """The stamp and frame_id, without reading the rest."""
         if not self._ros1:
-            return Reader(data).time()
-        seconds, nanoseconds = struct.unpack("<4xII", data[:12].ljust(12, b"\0"))
-        return int(seconds * SECOND + nanoseconds)
+            return Reader(data).header()
+        seconds, nanoseconds, length = struct.unpack("<4xIII", data[:16].ljust(16, b"\0"))
+        return int(seconds * SECOND + nanoseconds), unpack_text(data[16 : 16 + min(length, MAX_TEXT)])
 
     def camera_info(self, data: bytes) -> tuple[tuple[int, int], str]:
         if not self._ros1:

@@ -1,4 +1,4 @@
-"""Any input (a bag, a sequence folder, a text file) as one camera's timed detections, pictures and ground truth."""
+"""Any input (bag, sequence folder, text file or video) as one camera's timed detections, pictures and ground truth."""
 
 import os.path
 from collections import defaultdict
@@ -26,8 +26,11 @@ def open_recording(path: Path, selection: Selection | None = None) -> Recording:
     """Nothing is decoded until it is asked for."""
     from noougat_ros.formats.recordings.bag import BagRecording
     from noougat_ros.formats.recordings.sequence import SequenceRecording
+    from noougat_ros.formats.recordings.video import VIDEO_SUFFIXES, VideoRecording
 
     selection = selection or Selection()
+    if path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES:
+        return VideoRecording(path, selection)
     return BagRecording(Bag(path), selection) if is_bag(path) else SequenceRecording(path, selection)
 
 

@@ -33,6 +33,7 @@ class BagRecording(Recording):
         self.files = [*bag.files, *([bag.path / "metadata.yaml"] if bag.path.is_dir() else [])]
         self._selection = selection
         self._passes: dict[str, _Decoding] = {}  # the last finished one of each topic
+        self._needed: list[str] = []
 
     @cached_property
     def detections_topic(self) -> Topic:
@@ -50,6 +51,7 @@ class BagRecording(Recording):
         raise InputError(
             f"{self.path} has no {DETECTIONS_TYPE} messages{damage}. "
             f"Its topics are: {topics.listing(self.bag.topics.values(), types=True)}"
+            + (". To track in its images, pass --tracktor WEIGHTS" if topics.of_type(self.bag, _IMAGE_TYPES) else "")
         )
 
     @cached_property
@@ -79,15 +81,20 @@ class BagRecording(Recording):
                 yield Arrival(frame, received, message, *camera)
         self._finish(decoding)
 
+    def picture_count(self) -> int:
+        """Whoever asks depends on every image, so from now on `missing` covers them."""
+        self._needed = [self.image_topic.name] if self.image_topic else []
+        return self.image_topic.messages if self.image_topic else 0
+
     def pictures(self) -> Iterator[Picture]:
         if topic := self.image_topic:
             decoder = Decoder(topic)
             for _, received, data in self.bag.messages([topic.name]):
                 try:
-                    stamp = decoder.stamp(data)
+                    stamp, frame_id = decoder.header(data)
                 except MessageError:  # decoding it will say so
-                    stamp = 0
-                yield Picture(stamp or received, partial(_decode_image, decoder, data))
+                    stamp, frame_id = 0, ""
+                yield Picture(stamp or received, partial(_decode_image, decoder, data), received, frame_id)
 
     @cached_property
     def truth_topic(self) -> Topic | None:
@@ -119,7 +126,7 @@ class BagRecording(Recording):
             for name, done in self._passes.items()
             if done.refused
         ]
-        return [*self.bag.missing(self._passes), *refusals]
+        return [*self.bag.missing([*self._passes, *self._needed]), *refusals]
 
     def _finish(self, decoding: "_Decoding") -> None:
         self._passes[decoding.topic.name] = decoding
@@ -127,7 +134,9 @@ class BagRecording(Recording):
             raise InputError(f"{self.path}: nothing on {decoding.topic.name} can be read: {'; '.join(self.missing())}")
 
     def _near_detections(self, fitting: list[Topic]) -> list[Topic]:
-        return topics.nearest(fitting, self.detections_topic.name) if len(fitting) > 1 else fitting
+        if len(fitting) < 2 or not topics.of_type(self.bag, [DETECTIONS_TYPE]):
+            return fitting
+        return topics.nearest(fitting, self.detections_topic.name)
 
     def _camera(self, warn: Warn) -> tuple[Topic | None, Camera]:
         """The detector's camera_info topic and its first message, which stands for the time before it too."""

@@ -41,6 +41,7 @@ class Arrival(NamedTuple):
     Attributes:
         frame: Its number from 0, as text rows count.
         image_size: Width and height, or 0, 0 if unknown.
+        image: The BGR frame itself, for Tracktor.
     """
 
     frame: int
@@ -49,6 +50,7 @@ class Arrival(NamedTuple):
     image_size: tuple[int, int]
     camera_frame: str
     camera_motion: Array | None = None
+    image: Array | None = None
 
 
 class Picture(NamedTuple):
@@ -56,6 +58,8 @@ class Picture(NamedTuple):
 
     stamp: int
     decode: Callable[[], Array]
+    received: int = 0
+    frame_id: str = ""
 
 
 class Labelled(NamedTuple):
@@ -88,6 +92,10 @@ class Recording(ABC):
     @abstractmethod
     def arrivals(self, warn: Warn) -> Iterator[Arrival]:
         """The detections in the order received."""
+
+    @abstractmethod
+    def picture_count(self) -> int:
+        """The number of images."""
 
     @abstractmethod
     def pictures(self) -> Iterator[Picture]:

@@ -61,9 +61,12 @@ class SequenceRecording(Recording):
                 frame, stamp, message, sequence.image_size, FRAME_ID, None if motion is None else motion[frame]
             )
 
+    def picture_count(self) -> int:
+        return min(len(self), len(self.sequence.footage or ()))
+
     def pictures(self) -> Iterator[Picture]:
-        for frame in range(min(len(self), len(self.sequence.footage or ()))):
-            yield Picture(self.stamp(frame), partial(self._image, frame))
+        for frame in range(self.picture_count()):
+            yield Picture(self.stamp(frame), partial(self._image, frame), self.stamp(frame), FRAME_ID)
 
     def truth(self) -> Iterator[Labelled] | None:
         truth = self.sequence.truth

@@ -1,0 +1,61 @@
+"""A video file as a recording: pictures at the file's own times, and nothing else."""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.footage import open_capture
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
+from noougat_ros.formats.recordings.sequence import FRAME_ID, START
+
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".h264")
+_SLACK = 0.5  # seconds by which the frames may end before the stated duration
+
+
+class VideoRecording(Recording):
+    def __init__(self, path: Path, selection: Selection) -> None:
+        import cv2
+
+        if selection.rate is not None and not 0 < selection.rate < math.inf:
+            raise InputError(f"The rate must be above 0 frames a second, got {selection.rate}")
+        self.name, self.path, self.files = path.stem, path, [path]
+        capture = open_capture(path)
+        self._length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        self._own_rate, self._rate = max(capture.get(cv2.CAP_PROP_FPS), 0) or 30.0, selection.rate
+        self._missing: list[str] = []
+
+    def __len__(self) -> int:
+        return self._length
+
+    def picture_count(self) -> int:
+        return self._length
+
+    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
+        raise InputError(f"{self.path} is a video, which holds no detections. Track it with --tracktor WEIGHTS")
+
+    def pictures(self) -> Iterator[Picture]:
+        import cv2
+
+        capture, seconds = open_capture(self.path), -1 / self._own_rate
+        for frame in count():
+            found, image = capture.read()
+            if not found:
+                break
+            stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000  # phones vary their rate; bare streams state no times
+            seconds = stated if stated > seconds else seconds + 1 / self._own_rate
+            stamp = START + round((frame / self._rate if self._rate else seconds) * SECOND)
+            yield Picture(stamp, image.view, stamp, FRAME_ID)
+        if frame < self._length and seconds < (self._length - 1) / self._own_rate - _SLACK:
+            self._missing = [f"only {frame} of the video's {self._length} frames can be read"]
+
+    def truth(self) -> None:
+        return None
+
+    def ignored(self) -> Iterator[Labelled]:
+        return iter(())
+
+    def missing(self) -> list[str]:
+        return self._missing
