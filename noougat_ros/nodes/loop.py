@@ -41,11 +41,12 @@ class Loop:
         self._node, self._pipeline, self._meter, self._reporter = node, pipeline, meter, reporter
         self._viewer, self._lock = viewer, lock
         self._camera_info = Inbox(node, CameraInfo, "camera_info", 1, latched=True)
-        self._detections = Inbox(node, Detection2DArray, "detections", _QUEUE)
-        self.doorbell = Doorbell(node, self._detections)
+        self.inboxes = self._subscribe()
+        self.doorbell = Doorbell(node, *self.inboxes.values())
         self._clock = clock
         self._costs: deque[float] = deque([0.001], maxlen=5)
-        self._heard = self._chores_done = time.monotonic()
+        self._chores_done = time.monotonic()
+        self._heard = dict.fromkeys(self.inboxes, self._chores_done)
         self._silence_warning = _SILENCE
         self._running = True
         self._thread = threading.Thread(target=self._run, name="tracking", daemon=True)
@@ -56,8 +57,12 @@ class Loop:
         self.doorbell.ring()
         self._thread.join()
         self._viewer.stop()
-        self._detections.close()
-        self._camera_info.close()
+        for inbox in (*self.inboxes.values(), self._camera_info):
+            inbox.close()
+
+    def _subscribe(self) -> dict[str, Inbox]:
+        """The inputs that tracking needs, by what they bring."""
+        return {"detections": Inbox(self._node, Detection2DArray, "detections", _QUEUE)}
 
     def _run(self) -> None:
         while self._running:
@@ -65,8 +70,10 @@ class Loop:
             with self._lock:
                 if self._pipeline.settings.box_space != "image":  # then the frame cannot do without the image's size
                     self._read_camera_info()
-                if letters := self._detections.take():
-                    self._track(letters)
+                for name, inbox in self.inboxes.items():
+                    if letters := inbox.take():
+                        self._track(name, letters)
+                        self._heard[name] = time.monotonic()
                 self._pipeline.tick()
                 self._read_camera_info()
                 self._do_chores(time.monotonic())
@@ -77,22 +84,25 @@ class Loop:
             wait = min(wait, _SIMULATED_NAP if self._pipeline.settings.forecast_rate else 10 * _SIMULATED_NAP)
         return min(wait, round(_CHORES * SECOND))
 
-    def _track(self, letters: list[Letter]) -> None:
+    def _track(self, name: str, letters: list[Letter]) -> None:
         pipeline, meter = self._pipeline, self._meter
         kept = letters if len(letters) == 1 else letters[-max(1, int(_CATCH_UP / statistics.median(self._costs))) :]
         for data, received in kept:
             start = time.perf_counter()
             waited = max(time.time_ns() - received, 0) if received and not self._clock.simulated else 0
             pipeline.detections(data, waited)
-            self._costs.append(time.perf_counter() - start)
-            meter.costs.append(self._costs[-1])
-            if pipeline.sighting.stamped and (now := self._clock.now()):
-                meter.ages.append((now - pipeline.sighting.stamp) / SECOND)
+            self._measure(time.perf_counter() - start)
         meter.received += len(letters)
         if dropped := len(letters) - len(kept):
             text = "Detections come faster than they can be tracked, so the oldest are dropped"
             pipeline.health.note("overload_drops", text, dropped)
-        self._heard, self._silence_warning = time.monotonic(), _SILENCE
+
+    def _measure(self, seconds: float) -> None:
+        self._costs.append(seconds)
+        self._meter.costs.append(seconds)
+        self._silence_warning = _SILENCE
+        if (sighting := self._pipeline.sighting).stamped and (now := self._clock.now()):
+            self._meter.ages.append((now - sighting.stamp) / SECOND)
 
     def _read_camera_info(self) -> None:
         for letter in self._camera_info.take():
@@ -104,20 +114,23 @@ class Loop:
     def _do_chores(self, moment: float) -> None:
         if moment - self._chores_done >= _CHORES:
             self._chores_done = moment
-            self._detections.match()
-            self._camera_info.match()
+            for inbox in (*self.inboxes.values(), self._camera_info):
+                inbox.match()
             self._viewer.follow_listeners()
         if moment - self._meter.since >= PERIOD - 0.02:
-            lost, self._detections.lost = self._detections.lost, 0
-            if lost:
-                self._pipeline.health.note("lost_messages", "Detector messages were lost on their way here", lost)
-            silence = self._explain_silence(moment - self._heard)
+            for name, inbox in self.inboxes.items():
+                lost, inbox.lost = inbox.lost, 0
+                if lost:
+                    self._pipeline.health.note("lost_messages", f"Some {name} were lost on their way here", lost)
+            quietest = min(self._heard, key=self._heard.__getitem__)
+            silence = self._explain_silence(quietest, moment - self._heard[quietest])
             self._meter.report(self._reporter, self._pipeline, self._clock.now(), silence)
 
-    def _explain_silence(self, seconds: float) -> str:
+    def _explain_silence(self, name: str, seconds: float) -> str:
         if seconds < max(_SILENCE, self._pipeline.settings.stale_timeout if self._meter.received else 0):
             return ""
-        text = f"No detections on {self._detections.topic} for {seconds:.0f} s. {self._detections.explain_silence()}"
+        inbox = self.inboxes[name]
+        text = f"No {name} on {inbox.topic} for {seconds:.0f} s. {inbox.explain_silence()}"
         if seconds >= self._silence_warning:
             self._silence_warning = 10 * seconds
             self._node.get_logger().warning(text)

@@ -13,13 +13,13 @@ from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default
 from noougat_ros.tracking.settings import Spec
 
 
-def declare(node: Node) -> NodeSettings:
+def declare(node: Node, kind: type[NodeSettings]) -> NodeSettings:
     """Declare every parameter and return their values. A bad one is a ValueError."""
-    specs = NodeSettings.parameters()
+    specs = kind.parameters()
     for name in sorted(overrides(node).keys() - specs.keys()):
         for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
             node.get_logger().warning(f"The parameter {name!r} is unknown and has no effect. Did you mean {guess!r}?")
-    settings = NodeSettings.of(values(overrides(node).values()))
+    settings = kind.of(values(overrides(node).values(), kind))
     try:
         for name, spec in specs.items():
             node.declare_parameter(name, parameter_default(spec), descriptor(spec))
@@ -33,9 +33,9 @@ def overrides(node: Node) -> dict[str, Parameter]:
     return node._parameter_overrides
 
 
-def values(parameters: Iterable[Parameter]) -> dict[str, Any]:
+def values(parameters: Iterable[Parameter], kind: type[NodeSettings]) -> dict[str, Any]:
     """The settings among `parameters`."""
-    specs = NodeSettings.parameters()
+    specs = kind.parameters()
     return {item.name: _value(specs[item.name], item.value) for item in parameters if item.name in specs}
 
 

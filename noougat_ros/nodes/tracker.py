@@ -32,6 +32,7 @@ from noougat_ros.nodes.inbox import OVERRIDABLE
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.meter import Meter
 from noougat_ros.nodes.reporter import PERIOD, Reporter
+from noougat_ros.nodes.settings import NodeSettings
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.viewer_process import ViewerProcess
 from noougat_ros.pipeline.camera import Pipeline
@@ -45,9 +46,11 @@ _SWITCH_INTERVAL = 0.0001  # seconds for which another thread can keep the track
 class TrackerNode(LifecycleNode):
     """Configuring loads and compiles the tracker; activating subscribes. Bad parameters are a ValueError."""
 
+    NAME, SETTINGS, PIPELINE, LOOP = "tracker_node", NodeSettings, Pipeline, Loop
+
     def __init__(self) -> None:
-        super().__init__("tracker_node")
-        self.settings = parameters.declare(self)
+        super().__init__(self.NAME)
+        self.settings = parameters.declare(self, self.SETTINGS)
         self._lock = threading.Lock()
         self._time = NodeTime(self)
         self._pipeline: Pipeline | None = None
@@ -66,7 +69,7 @@ class TrackerNode(LifecycleNode):
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         logger = self.get_logger()
         outputs = Outputs(self._time.now, self._publish, self._wanted)
-        make = partial(Pipeline, self.settings, outputs, logger.warning, self._window_jobs.put)
+        make = partial(self.PIPELINE, self.settings, outputs, logger.warning, self._window_jobs.put)
         try:
             self._pipeline = from_cache(make, self.settings.window, logger.info)
         except Exception as error:  # rclpy would swallow it
@@ -84,9 +87,9 @@ class TrackerNode(LifecycleNode):
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._pipeline
         self._pipeline.reset()
-        self._loop = Loop(self, self._time, self._pipeline, self._meter, self._reporter, self._viewer, self._lock)
+        self._loop = self.LOOP(self, self._time, self._pipeline, self._meter, self._reporter, self._viewer, self._lock)
         self._idle_report.cancel()
-        self.get_logger().info(f"Tracking {self.resolve_topic_name('detections')}")
+        self.get_logger().info(f"Tracking {' and '.join(inbox.topic for inbox in self._loop.inboxes.values())}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
@@ -135,7 +138,7 @@ class TrackerNode(LifecycleNode):
         self._reporter.report(DiagnosticStatus.WARN, f"The node is {state}, so it does not track", {})
 
     def _set_parameters_checked(self, changes: list[Parameter]) -> SetParametersResult:
-        values = parameters.values(changes)
+        values = parameters.values(changes, self.SETTINGS)
         if values:  # rclpy's own parameters are also set from the tracking thread, which holds the lock
             try:
                 self._configure(values)
@@ -173,13 +176,13 @@ def _refusing_impossible_transitions(change_state: Callable[[Any, Any], Any]) ->
     return guarded
 
 
-def main(stopper: Stopper) -> None:
+def main(stopper: Stopper, kind: type[TrackerNode] = TrackerNode) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
         context.join(stopper)
-        node = TrackerNode()
+        node = kind()
     except (ValueError, RuntimeError) as error:
-        get_logger("tracker_node").fatal(f"Cannot start: {error}")
+        get_logger(kind.NAME).fatal(f"Cannot start: {error}")
         stopper.stop(1)
     executor = SingleThreadedExecutor()
     executor.add_node(node)

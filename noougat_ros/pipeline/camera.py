@@ -58,7 +58,7 @@ class Pipeline:
         self._patient = patient
         self.settings = settings
         self.health = Health(warn)
-        self.tracker = noougat_ros.Tracker(**settings.part(TrackerSettings))
+        self.tracker = self._make_tracker()
         self._outputs = outputs
         self._intake = Intake(self.health)
         self._windowed = Windowed(settings, outputs, self.health, defer) if settings.window > 1 else None
@@ -155,6 +155,9 @@ class Pipeline:
         if self._windowed:
             self._windowed.reset()
         self._start()
+
+    def _make_tracker(self) -> "noougat_ros.Tracker":
+        return noougat_ros.Tracker(**self.settings.part(TrackerSettings))
 
     def _start(self) -> None:
         self.tracks = nothing = self.tracker.forecast(0.0)

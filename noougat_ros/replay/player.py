@@ -21,6 +21,8 @@ Publish = Callable[[str, int, bytes], object]  # topic, time, message
 class Player:
     """`on_frame` gets each tracked frame's number and results, in order; `publish` gets what the node would send."""
 
+    PIPELINE = Pipeline
+
     def __init__(self, settings: PipelineSettings, on_frame: OnFrame, publish: Publish | None, warn: Warn) -> None:
         self._now = 1  # 0 would mean that there is no clock
         self._publishes = publish is not None
@@ -31,7 +33,7 @@ class Player:
             wanted=lambda _topic: self._publishes,
             on_frame=lambda message: on_frame(self._frames.popleft(), message),
         )
-        self.pipeline = Pipeline(settings, outputs, warn, patient=True)
+        self.pipeline = self.PIPELINE(settings, outputs, warn, patient=True)
 
     def play(self, arrivals: Iterable[Arrival]) -> Counter[str]:
         """Returns the pipeline's counts of what went wrong, by cause."""
@@ -45,11 +47,14 @@ class Player:
             pipeline.camera_info(arrival.image_size, arrival.camera_frame)
             before = pipeline.tracks
             self._frames.append(arrival.frame)
-            pipeline.detections(arrival.message, camera_motion=arrival.camera_motion)
+            self._feed(arrival)
             if pipeline.tracks is before:  # late, repeated or refused
                 self._frames.pop()
         pipeline.flush()
         return pipeline.health.counts
+
+    def _feed(self, arrival: Arrival) -> None:
+        self.pipeline.detections(arrival.message, camera_motion=arrival.camera_motion)
 
     def _wait_until(self, time: int) -> None:
         end = min(time, self._now + LONGEST_SILENCE)
