@@ -10,7 +10,7 @@ MANIFEST = ElementTree.parse(HERE / "package.xml")
 DEFINITIONS = "noougat_ros.formats.messages.msg"  # where msg/ is installed, for bags
 EXTRAS = {
     "eval": ["trackeval>=1.1", "distributed>=2024.1"],
-    "train": ["torch>=2.6", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
+    "train": ["torch>=2.9", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
     "vision": ["torch>=2.6", "torchvision>=0.21", "safetensors>=0.4"],
 }
 

@@ -14,17 +14,19 @@ from typing import TYPE_CHECKING, Any
 __path__ = pkgutil.extend_path(__path__, __name__)  # a checkout finds the generated noougat_ros.msg
 
 if TYPE_CHECKING:
-    from .tracking.intake import Frame
-    from .tracking.tracker import Tracker
-    from .tracking.tracks import Counts, Tracks
-    from .tracking.windows import WindowTracker, track_sequence
+    from .tracker import Tracker, WindowTracker, track_sequence
+    from .tracking.tracks import Counts, Frame, Tracks
 
 __all__ = ["Counts", "Frame", "Tracker", "Tracks", "WindowTracker", "track_sequence"]
-_MODULES = dict(zip(__all__, ("tracks", "intake", "tracker", "tracks", "windows", "windows"), strict=True))
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that a program that only wants `noougat_ros.msg` does not wait for Numba."""
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".tracking.{_MODULES[name]}", __name__), name)
+    return getattr(
+        importlib.import_module(
+            ".tracker" if name in ("Tracker", "WindowTracker", "track_sequence") else ".tracking.tracks", __name__
+        ),
+        name,
+    )

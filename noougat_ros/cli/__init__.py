@@ -16,6 +16,7 @@ COMMANDS = {
     "eval": "Score tracking on time and under latency, with or without ground truth.",
     "bag": "Write a MOTChallenge or KITTI sequence as a bag.",
     "fetch": "Download COCO weights for tracking from images alone.",
+    "train": "Train the networks from scratch, or adapt them to your own data.",
 }
 
 

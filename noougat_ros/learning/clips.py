@@ -13,6 +13,7 @@ from numpy.random import Generator
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.answers import identify
 from noougat_ros.learning.detector import detect
+from noougat_ros.learning.embedder import embed
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.tracking.forecast import HORIZONS
@@ -20,6 +21,7 @@ from noougat_ros.tracking.tracks import Array
 
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
 MOST_SKIPPED = 8
+LOOKS = 0.25  # share of clips with embeddings
 REAL_DETECTOR = 0.65  # share of clips, in scenes that have one
 
 
@@ -31,6 +33,7 @@ class Clip:
         truth: A TRUTH record for each detection. Its identity indexes `futures`.
         futures: (frames, horizons, objects, 4) where each object is at each horizon; NaN if absent.
         camera_motion: (frames, 2, 3), or None if the tracker is not told.
+        sources: The scene's frame for each of the clip's, and `poses` the map from that one's pixels.
     """
 
     stamps: Array
@@ -39,20 +42,27 @@ class Clip:
     futures: Array
     camera_motion: Array | None
     image_size: tuple[int, int]
+    embeddings: Array | None
+    sources: Array
+    poses: Array
 
 
-def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float) -> Clip:
-    """A clip of up to `frames` frames."""
+def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed: bool = False) -> Clip:
+    """A clip of up to `frames` frames. One that is to be filmed keeps nearer to a camera's rate, and moves it more."""
     real = bool(scene.detections) and rng.random() < REAL_DETECTOR
     rate = scene.rate * log_uniform(rng, 0.8, 1.25)
     places = _places(rng, scene, frames, whole=real)
+    if filmed:
+        places = np.arange(0.0, scene.length, rng.choice([1, 1, 1, 1, 2, 3]))[:frames]
     ahead = int(np.ceil(HORIZONS[-1] * rate))
     direction = -1 if rng.random() < 0.3 else 1
     start = int(rng.integers(max(scene.length - int(places[-1]), 1)))
     order = np.arange(scene.length)[::direction][start : start + int(places[-1]) + ahead + 2]
     stamps = places / rate
 
-    poses = _poses(rng, scene, len(order), rate)
+    poses = _poses(
+        rng, scene, len(order), rate, rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
+    )
     truth, scored, classes = _objects(rng, scene, order, poses, crop=not real)
     futures = _between(truth, places[:, None] + np.array(HORIZONS) * rate)
     shown = order[places.astype(int)]
@@ -72,6 +82,9 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float) -> Cli
         futures,
         _camera_motion(rng, scene, order, poses, places.astype(int)) if told else None,
         scene.image_size if rng.random() < 0.8 else (0, 0),
+        embed(rng, stamps, found[kept], answers["identity"][kept], futures[:, 0]) if rng.random() < LOOKS else None,
+        shown,
+        poses[places.astype(int)],
     )
 
 
@@ -92,16 +105,20 @@ def _places(rng: Generator, scene: Scene, frames: int, whole: bool) -> Array:
     return places[places <= scene.length - 1]
 
 
-def _poses(rng: Generator, scene: Scene, frames: int, rate: float) -> Array:
+def _poses(rng: Generator, scene: Scene, frames: int, rate: float, moving: bool) -> Array:
     """(frames, 3, 3) maps from the scene's pixels to the clip's: perhaps a mirror, and a pan, shake and zoom."""
     poses = np.tile(np.eye(3), (frames, 1, 1))
     size = np.array(scene.image_size) if all(scene.image_size) else scene.truth.boxes[:, 2:].max(0)
-    if rng.random() < 0.2:
+    if moving:
         stamps = np.arange(frames) / rate
         rates = wander(rng, stamps, log_uniform(rng, 0.2, 2), (3,)) * log_uniform(rng, 0.01, 0.2) * [1, 0.4, 0.3]
         rates += (rng.random((frames, 1)) < 0.005) * rng.normal(0, [0.04, 0.015, 0], (frames, 3)) * rate
         path = 0.25 * np.tanh(rates.cumsum(0) / rate / 0.25)
-        path += wander(rng, stamps, 0.1, (3,)) * log_uniform(rng, 1e-4, 3e-3)
+        path += wander(rng, stamps, 0.1, (3,)) * log_uniform(rng, 2e-5, 2e-3)
+        if rng.random() < 0.6:  # a gimbal or a hand sways smoothly, at a few frequencies
+            cycles = log_uniform(rng, 0.2, 1.5) * np.exp(rng.normal(0, 0.7, (6, 1, 3)))
+            sway = np.sin(2 * np.pi * (cycles * stamps[:, None] + rng.random((6, 1, 3)))) / (1 + cycles**2)
+            path = path * rng.random() ** 2 + sway.sum(0) * log_uniform(rng, 0.002, 0.04) * [1, 0.6, 0.2]
         poses[:, 0, 0] = poses[:, 1, 1] = zoom = 1.1 * np.exp(path[:, 2])
         poses[:, :2, 2] = size / 2 * (1 - zoom[:, None]) + path[:, :2] * size[0]
     return np.array([[-1, 0, size[0]], [0, 1, 0], [0, 0, 1]]) @ poses if rng.random() < 0.5 else poses
@@ -151,13 +168,17 @@ def _label(rng: Generator, found: Boxes, classes: Array) -> Boxes:
 
 
 def _dropout(rng: Generator, stamps: Array, frames: Array, identities: Array) -> Array:
-    """Which detections to keep, when objects vanish for a while, or for good, and single detections fail."""
+    """Which detections to keep, when objects hide for a while, or come late or go for good, and single detections fail."""
     kept = rng.random(len(frames)) >= rng.choice([0, 0, 0, rng.uniform(0, 0.15)])
     if rng.random() < 0.4:
         for identity in np.unique(identities[identities >= 0]):
             if rng.random() < 0.35:
                 since = stamps[frames] - rng.uniform(-1, stamps[-1])
                 kept &= (identities != identity) | (since < 0) | (since > log_uniform(rng, 0.1, 5))
+    if rng.random() < 0.25:
+        for identity in np.unique(identities[identities >= 0]):
+            if rng.random() < 0.5:
+                kept &= (identities != identity) | ((stamps[frames] < rng.uniform(0, stamps[-1])) == rng.integers(2))
     return kept
 
 

@@ -8,11 +8,9 @@ from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.tracking.compiling import kernel, subroutine
 from noougat_ros.tracking.tracks import Array
 
-FLAWLESS = 0.07  # share of clips whose detections are the labels themselves
 
-
-def detect(rng: Generator, stamps: Array, truth: Array, flawless: float = FLAWLESS) -> Boxes:
-    """Detections of `truth`, which is (frames, objects, 4) and NaN where absent. Their ids say whose they are, or -1."""
+def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxes:
+    """Detections of `truth`, which is (frames, objects, 4) and NaN where absent. Each one's id is its object, or -1."""
     objects = np.broadcast_to(np.arange(truth.shape[1]), truth.shape[:2])
     if rng.random() < flawless:
         return _rows(truth, np.full(truth.shape[:2], rng.choice([1.0, 0.9, rng.uniform(0.3, 1)])), objects)
@@ -49,7 +47,7 @@ def _misplace(rng: Generator, stamps: Array, truth: Array, cover: Array, occlude
     flicker = rng.uniform(0.25, 0.9)
     noise = flicker * rng.standard_normal(truth.shape) * np.exp(rng.normal(0, 0.4, (*cover.shape, 1)))
     noise += np.sqrt(1 - flicker**2) * wander(rng, stamps, log_uniform(rng, 0.08, 0.8), shape)
-    spread = log_uniform(rng, 0.008, 0.07) * np.sqrt(sizes * np.sqrt(sizes * sizes[..., ::-1])) + rng.uniform(0, 0.7)
+    spread = log_uniform(rng, 0.005, 0.07) * np.sqrt(sizes * np.sqrt(sizes * sizes[..., ::-1])) + rng.uniform(0, 0.7)
     boxes = truth + noise * spread * (1 + rng.uniform(0.3, 2.5) * cover[..., None] ** 2)
 
     # Each side may be drawn to the occluder's, or stop where the object goes behind it.
@@ -107,14 +105,14 @@ def _hallucinate(rng: Generator, stamps: Array, truth: Array) -> tuple[Array, Ar
 
 
 @subroutine
-def _shared(a: Array, b: Array) -> float:
+def shared_area(a: Array, b: Array) -> float:
     return max(min(a[2], b[2]) - max(a[0], b[0]), 0.0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0.0)
 
 
 @subroutine
 def corner_iou(a: Array, b: Array) -> float:
-    shared = _shared(a, b)
-    return shared / (_shared(a, a) + _shared(b, b) - shared)
+    shared = shared_area(a, b)
+    return shared / (shared_area(a, a) + shared_area(b, b) - shared)
 
 
 @kernel
@@ -125,7 +123,7 @@ def _occlusion(truth: Array, depth: Array) -> tuple[Array, Array]:
         most, occluders[frame, i] = 0.0, i
         for j in range(depth.shape[1]):
             if depth[frame, j] > depth[frame, i]:
-                hidden = _shared(truth[frame, i], truth[frame, j]) / _shared(truth[frame, i], truth[frame, i])
+                hidden = shared_area(truth[frame, i], truth[frame, j]) / shared_area(truth[frame, i], truth[frame, i])
                 cover[frame, i] += (1 - cover[frame, i]) * hidden
                 if hidden > most:
                     most, occluders[frame, i] = hidden, j

@@ -14,19 +14,22 @@ import torch
 from torch import Tensor, nn
 
 from noougat_ros.learning.association import AssociationNetwork
+from noougat_ros.learning.joint import JointPredictor
 from noougat_ros.learning.motion import MotionPredictor
 from noougat_ros.tracking.forecast import CONTEXT_WIDTH, CUE_WIDTH
 from noougat_ros.tracking.graph import EDGE_WIDTH, NEIGHBOURS, NODE_WIDTH
-from noougat_ros.tracking.networks import ASSOCIATION, FORECAST, MANIFEST, TENSORS, Networks, find_weights, interface
+from noougat_ros.tracking.networks import MANIFEST, MODELS, TENSORS, Networks, find_weights, interface
+from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 
 
 class Model(nn.Module):
-    """Both networks."""
+    """All the networks."""
 
     def __init__(self) -> None:
         super().__init__()
         self.association = AssociationNetwork()
         self.motion = MotionPredictor()
+        self.joint = JointPredictor()
 
     @classmethod
     def load(cls, weights: str) -> "Model":
@@ -65,9 +68,15 @@ class Exporter:
             "contexts": (torch.zeros(7, CONTEXT_WIDTH), {0: rows}),
             "cues": (torch.zeros(7, CUE_WIDTH), {0: rows}),
         }
+        pictured = objects | {
+            "sights": (torch.zeros(7, SIGHT_WIDTH), {0: rows}),
+            "visual_cues": (torch.zeros(7, VISUAL_CUE_WIDTH), {0: rows}),
+            "maps": (torch.zeros(7, 3, MAP_SIDE, MAP_SIDE), {0: rows}),
+        }
         self._traces = {
             "": _trace(_Probabilities(blank.association), graph, ["links", "real"]),
             "motion.": _trace(blank.motion, objects, ["motions", "spreads"]),
+            "joint.": _trace(blank.joint, pictured, ["motions", "spreads"]),
         }
 
     def _serialized(self) -> list[bytes]:
@@ -87,7 +96,7 @@ class Exporter:
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         """Write a weights folder. The manifest goes last, so a folder that has one is whole."""
         (folder / MANIFEST).unlink(missing_ok=True)
-        for name, model in zip((ASSOCIATION, FORECAST), self._serialized(), strict=True):
+        for name, model in zip(MODELS, self._serialized(), strict=True):
             (folder / name).write_bytes(model)
         (folder / TENSORS).write_bytes(safetensors.torch.save(self._model.state_dict()))
         (folder / MANIFEST).write_text(json.dumps({**interface(), "training": provenance}, indent=1) + "\n")

@@ -8,7 +8,7 @@ its scale, while the floor under the speed lets an object at rest be predicted t
 import torch
 from torch import Tensor, nn
 
-from noougat_ros.tracking.forecast import CONTEXT_WIDTH, CUE_WIDTH, HORIZONS, OFFSETS, RATES
+from noougat_ros.tracking.forecast import CONTEXT_WIDTH, HORIZONS, OFFSETS, RATES
 
 HIDDEN, WIDTH = 96, 48
 COVERAGE, COVERAGE_SIGMAS = 0.9, 1.645  # stddev is fitted so that this many of it hold this share of outcomes
@@ -16,31 +16,48 @@ FORGIVEN = 0.25  # box sizes of error beyond which the loss flattens: the box ha
 HORIZON_WEIGHTS = (2.0, 2.0, 1.0, 0.5, 0.25)
 
 
-class MotionPredictor(nn.Module):
+class Mixer(nn.Module):
+    """A head for each horizon, which gives each cue its factor. The rates are also multiplied by the horizon."""
+
     totals: Tensor
+
+    def __init__(self, offsets: int, rates: int) -> None:
+        super().__init__()
+        self.width = 4 * (offsets + rates)
+        self.factors = nn.Linear(WIDTH, len(HORIZONS) * self.width)
+        nn.init.zeros_(self.factors.weight)
+        nn.init.zeros_(self.factors.bias)
+        reach = (torch.tensor([[1.0]] * offsets + [[horizon]] * rates) for horizon in HORIZONS)
+        totals = torch.block_diag(*(torch.kron(column, torch.eye(4)) for column in reach))
+        self.register_buffer("totals", totals, persistent=False)
+
+    def forward(self, encoded: Tensor, cues: Tensor) -> Tensor:
+        terms = self.factors(encoded).view(-1, len(HORIZONS), self.width) * cues.view(-1, 1, self.width)
+        return (terms.view(-1, len(HORIZONS) * self.width) @ self.totals).view(-1, len(HORIZONS), 4)
+
+
+class MotionPredictor(nn.Module):
     accumulation: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.encode = nn.Sequential(nn.Linear(CONTEXT_WIDTH, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, WIDTH), nn.ReLU())
-        self.factors = nn.Linear(WIDTH, len(HORIZONS) * CUE_WIDTH)  # a head for each horizon
+        self.mix = Mixer(len(OFFSETS), len(RATES))
         self.doubts = nn.Linear(WIDTH, len(HORIZONS) * 4)
-        nn.init.zeros_(self.factors.weight)
-        nn.init.zeros_(self.factors.bias)
         nn.init.constant_(self.doubts.bias, -3.0)
-        reach = torch.tensor([[1.0] * 4 * len(OFFSETS) + [horizon] * 4 * len(RATES) for horizon in HORIZONS])
-        totals = torch.block_diag(*(row[:, None] * torch.eye(4).repeat(CUE_WIDTH // 4, 1) for row in reach))
         accumulation = torch.kron(torch.ones(len(HORIZONS), len(HORIZONS)).triu(), torch.eye(4))
-        self.register_buffer("totals", totals, persistent=False)
         self.register_buffer("accumulation", accumulation, persistent=False)
+
+    def decode(self, encoded: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
+        spreads = torch.exp(self.doubts(encoded).clamp(max=3.0)) @ self.accumulation
+        return self.mix(encoded, cues), spreads.view(-1, len(HORIZONS), 4)
 
     def forward(self, contexts: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
         """Motions, and the corners' stddev in box sizes, which grows with the horizon. Both are (n, horizons, 4)."""
-        encoded = self.encode(contexts)
-        terms = self.factors(encoded).view(-1, len(HORIZONS), CUE_WIDTH) * cues[:, None]
-        motions = terms.view(-1, len(HORIZONS) * CUE_WIDTH) @ self.totals
-        spreads = torch.exp(self.doubts(encoded).clamp(-9.0, 3.0)) @ self.accumulation
-        return motions.view(-1, len(HORIZONS), 4), spreads.view(-1, len(HORIZONS), 4)
+        return self.decode(self.encode(contexts), cues)
+
+    def loss(self, contexts: Tensor, cues: Tensor, targets: Tensor) -> Tensor:
+        return motion_loss(*self(contexts, cues), targets)  # type: ignore[call-arg]
 
 
 def _corners(motions: Tensor) -> Tensor:
@@ -48,9 +65,13 @@ def _corners(motions: Tensor) -> Tensor:
     return torch.cat([motions[..., :2] - halves, motions[..., :2] + halves], -1)
 
 
+def corner_errors(motions: Tensor, targets: Tensor) -> Tensor:
+    return (_corners(motions) - _corners(targets.nan_to_num())).abs()
+
+
 def motion_loss(motions: Tensor, spreads: Tensor, targets: Tensor) -> Tensor:
     """Softened L1 on the corners, and a quantile loss on their spread. A target is NaN where the object has gone."""
-    errors = (_corners(motions) - _corners(targets.nan_to_num())).abs()
+    errors = corner_errors(motions, targets)
     excess = torch.log(errors.detach() + 1e-3) - torch.log(COVERAGE_SIGMAS * spreads)
     losses = torch.log1p(errors / FORGIVEN) + 0.1 * torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess)
     return (losses * targets.isfinite() * motions.new_tensor(HORIZON_WEIGHTS)[:, None]).mean()

@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 from noougat_ros.tracking.settings import Settings, setting
 
+ADAPTING = {"rounds": 6, "learning_rate": 3e-4, "generated": 0.3, "filmed_clips": 60}
+"""The defaults that differ when trained weights are adapted."""
+
 
 @dataclass(frozen=True)
 class Plan(Settings):
     """With the data, these decide the weights."""
 
-    adapt: bool = setting(False, "Start from trained weights, not from scratch.")
-    rounds: int = setting(100, "Rounds of rollouts and learning.", bounds=(1, 100_000))
+    adapt: bool = setting(
+        False,
+        "Start from the shipped weights, or from --weights. Data without ground truth implies it. It changes these "
+        "defaults: " + ", ".join(f"{name} {value:g}" for name, value in ADAPTING.items()) + ".",
+    )
+    rounds: int = setting(80, "Rounds of rollouts and learning.", bounds=(1, 100_000))
     clips: int = setting(200, "Clips in each round.", bounds=(1, 10_000))
-    learning_rate: float = setting(3e-3, "Adam's highest step size.", bounds=(0.0, 1.0))
+    learning_rate: float = setting(3e-3, "The highest step size.", bounds=(0.0, 1.0))
     generated: float = setting(0.12, "Share of clips from generated scenes.", bounds=(0.0, 1.0))
-    windowed: float = setting(0.3, "Share of clips that train the hierarchy, not online ALT.", bounds=(0.0, 1.0))
+    windowed: float = setting(0.35, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
+    filmed_clips: int = setting(240, "Clips with pictures, for the visual branch.", bounds=(0, 2000))
     seed: int = setting(0, "Seeds every random choice.", bounds=(0, 2**31 - 1))

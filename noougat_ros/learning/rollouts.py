@@ -13,18 +13,19 @@ from noougat_ros.learning.answers import grade
 from noougat_ros.learning.clips import Clip
 from noougat_ros.tracking.alt import Judge, Question, link_frame
 from noougat_ros.tracking.forecast import constant_velocity, survey
-from noougat_ros.tracking.graph import ONLINE, TOP_LEVEL, WINDOWED, Graph
-from noougat_ros.tracking.hierarchy import WindowLinker
-from noougat_ros.tracking.intake import Frame, Intake
+from noougat_ros.tracking.graph import ONLINE, WINDOWED, Graph
+from noougat_ros.tracking.intake import Intake
+from noougat_ros.tracking.linking import WindowLinker
 from noougat_ros.tracking.reporting import Reporter
 from noougat_ros.tracking.settings import TrackerSettings
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.tracking.tracklets import begin_all
+from noougat_ros.tracking.tracks import Array, Frame
 
-SETTINGS = TrackerSettings(max_age=4.0, coast_time=1.0)
+SETTINGS = TrackerSettings(max_age=5.0, coast_time=1.0)
 EASY_SHARE = 0.1  # of the graphs that the network already gets right, kept with their weight raised to match
-FORECAST_SHARE = 0.35  # of frames
-MOST_FORECASTS = 12  # objects from one frame, so that crowds do not drown the rest
-MOST_EDGES = 1500  # in one lesson from the hierarchy
+HIERARCHY_SHARE = 0.5  # of its graphs that are kept
+MOST_FORECASTS = 5  # objects from one frame, so that crowds do not drown the rest
+MOST_EDGES = 600  # in one lesson from the hierarchy
 
 
 class Lesson(NamedTuple):
@@ -40,10 +41,10 @@ class Lesson(NamedTuple):
 class Recorder:
     """Stands between the tracker and its network. With no network, it answers with the truth."""
 
-    def __init__(self, rng: Generator, judge: Judge | None, top_level: int) -> None:
-        self._rng, self._judge, self._top_level = rng, judge, top_level
+    def __init__(self, rng: Generator, judge: Judge | None) -> None:
+        self._rng, self._judge = rng, judge
         self.lessons: list[Lesson] = []
-        self.forecasts: list[tuple[Array, Array, Array]] = []
+        self.forecasts: list[tuple[Array, ...]] = []
 
     def run_online(self, clip: Clip) -> None:
         reporter = Reporter(constant_velocity, Intake().labels)
@@ -51,24 +52,25 @@ class Recorder:
             reporter.age(moment, SETTINGS)
             slots, real = link_frame(self._ask, reporter.tails, detections, moment, SETTINGS.max_age)
             reporter.extend(moment, detections, slots, real, SETTINGS)
-            if self._rng.random() < FORECAST_SHARE:
-                self._record_forecasts(reporter, moment, clip.futures[frame])
+            self._record_forecasts(reporter, moment, clip.futures[frame])
 
     def run_windows(self, clip: Clip, window: int) -> None:
-        linker, frames = WindowLinker(self._ask, SETTINGS.max_age), list(_frames(clip))
+        linker, frames = WindowLinker(self._ask, full=True), list(_frames(clip))
         for start in range(0, len(frames), window):
             moments, detections = zip(*frames[start : start + window], strict=True)
-            linker.add(list(moments), list(detections))
-            linker.close(len(linker.detections), float(moments[-1]["stamp"][0]))
+            linker.add(list(moments), list(detections), SETTINGS)
+            linker.close(int(linker.detections["stamp"].searchsorted(clip.stamps[start] - 1)), -np.inf)
 
     def _ask(self, question: Question) -> tuple[Array, Array]:
         graph, level = question.graph, question.level
-        targets = grade(question.tails, question.heads, graph.tails, graph.ends[1], len(graph.nodes))
+        # A frame's link is right or wrong by the detection itself, whatever the hierarchy put after it.
+        heads = begin_all(np.ascontiguousarray(question.heads["last"])) if level == WINDOWED else question.heads
+        targets = grade(question.tails, heads, graph.tails, graph.ends[1], len(graph.nodes))
         links, real = self._judge(question) if self._judge else map(np.nan_to_num, targets)
-        if len(question.heads) and (level != WINDOWED or self._top_level >= TOP_LEVEL):
+        if len(question.heads):
             error = np.nansum(np.abs(links - targets[0])) + 0.2 * np.nansum(np.abs(real - targets[1]))
             chance = min(EASY_SHARE + 0.7 * error, 1.0) if self._judge else 1.0
-            if self._rng.random() < chance:
+            if self._rng.random() < chance * (1.0 if level in (ONLINE, WINDOWED) else HIERARCHY_SHARE):
                 lesson = Lesson(graph, level, *targets, 1 / chance)
                 crowded = ONLINE < level < WINDOWED and len(graph.edges) > MOST_EDGES
                 self.lessons.append(_excerpt(self._rng, lesson) if crowded else lesson)
@@ -78,10 +80,17 @@ class Recorder:
         slots, anchors, contexts, cues = survey(reporter.tracks, reporter.tails, moment, SETTINGS.coast_time)
         identities = reporter.tails["last"]["truth"]["identity"][slots]
         rows = self._rng.permutation(np.flatnonzero(identities >= 0))[:MOST_FORECASTS]
-        boxes, anchors = futures[:, identities[rows]].swapaxes(0, 1), anchors[rows, None]
-        shifts = ((boxes[..., :2] + boxes[..., 2:]) / 2 - anchors[..., :2]) / anchors[..., 2:]
-        growth = np.log((boxes[..., 2:] - boxes[..., :2]) / anchors[..., 2:])
-        self.forecasts.append((contexts[rows], cues[rows], np.concatenate([shifts, growth], -1, dtype=np.float32)))
+        self.forecasts.append(
+            (contexts[rows], cues[rows], forecast_targets(anchors[rows], futures[:, identities[rows]]))
+        )
+
+
+def forecast_targets(anchors: Array, futures: Array) -> Array:
+    """The motions (n, horizons, 4) from n anchors to their corners (horizons, n, 4)."""
+    boxes, anchors = futures.swapaxes(0, 1), anchors[:, None]
+    shifts = ((boxes[..., :2] + boxes[..., 2:]) / 2 - anchors[..., :2]) / anchors[..., 2:]
+    growth = np.log((boxes[..., 2:] - boxes[..., :2]) / anchors[..., 2:])
+    return np.concatenate([shifts, growth], -1, dtype=np.float32)
 
 
 def _frames(clip: Clip) -> Iterator[tuple[Array, Array]]:
@@ -89,7 +98,9 @@ def _frames(clip: Clip) -> Iterator[tuple[Array, Array]]:
     for frame, stamp in enumerate(clip.stamps):
         own = slice(starts[frame], starts[frame + 1])
         motion = None if clip.camera_motion is None else clip.camera_motion[frame]
-        intake.admit(Frame(stamp, found.boxes[own], found.scores[own], found.classes[own], motion), clip.image_size)
+        embeddings = None if clip.embeddings is None else clip.embeddings[own]
+        given = Frame(stamp, found.boxes[own], found.scores[own], found.classes[own], motion, embeddings)
+        intake.admit(given, clip.image_size)
         intake.detections["truth"] = clip.truth[own][intake.detections["row"]]
         yield intake.moment, intake.detections
 

@@ -1,12 +1,9 @@
-"""What training draws its clips from: labelled sequences, and sequences labelled by the tracker itself."""
+"""What training draws its clips from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 
 from noougat_ros.formats.boxes import Boxes
-from noougat_ros.formats.sequence import Sequence, detection_names, read_sequence
 from noougat_ros.tracking.tracks import Array
 
 
@@ -19,6 +16,7 @@ class Scene:
         detections: The output of each real detector that has been run on the scene.
         ignore: Regions that nobody labelled.
         camera_motion: (length, 2, 3), if known.
+        pictures: A thumbnail of each frame, if there is footage.
     """
 
     rate: float
@@ -28,22 +26,12 @@ class Scene:
     detections: tuple[Boxes, ...] = ()
     ignore: Boxes | None = None
     camera_motion: Array | None = None
+    pictures: tuple[Array, ...] = ()
 
 
-def usable(boxes: Boxes) -> Boxes:
-    sizes = boxes.boxes[:, 2:] - boxes.boxes[:, :2]
-    return boxes[((sizes > 0) & np.isfinite(sizes)).all(1) & np.isfinite(boxes.scores)]
+@dataclass(frozen=True)
+class Source:
+    """Scenes, and their share of the clips."""
 
-
-def labelled_scene(folder: Path, sequence: Sequence, truth: Boxes) -> Scene:
-    names = detection_names(folder) if folder.is_dir() else []
-    detections = [read_sequence(folder, detections=name).detections for name in names] or [sequence.detections]
-    return Scene(
-        sequence.rate,
-        sequence.length,
-        sequence.image_size,
-        usable(truth),
-        tuple(usable(boxes) for boxes in detections if boxes),
-        sequence.ignore,
-        sequence.camera_motion,
-    )
+    scenes: Sequence[Scene]
+    share: float

@@ -6,12 +6,14 @@ The same step links a frame to the live tracks, a window's tracklets to the past
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from .graph import ONLINE, UNGROUPED, Graph, Groups, build
 from .rounding import match
 from .tracklets import begin_all
 from .tracks import Array
 
-ONLINE_THRESHOLD = 0.15  # lenient, since online each refusal costs an identity
+ONLINE_THRESHOLD = 0.2  # lenient, since online each refusal costs an identity
 
 
 class Question(NamedTuple):
@@ -27,6 +29,23 @@ Judge = Callable[[Question], tuple[Array, Array]]
 """Gives the probability that each edge is a true link, and that each node is a real object."""
 
 
+class Verdict(NamedTuple):
+    """For each head: the tail that it continues (or -1), and the probability that it is real."""
+
+    predecessors: Array
+    real: Array
+    graph: Graph
+    links: Array
+
+    @property
+    def sureness(self) -> Array:
+        """The probability of each head's link."""
+        heads, sure = self.graph.ends[1, 1:], np.zeros(len(self.real), np.float32)
+        chosen = self.predecessors[heads] == self.graph.tails[1:]
+        sure[heads[chosen]] = self.links[1:][chosen]
+        return sure
+
+
 def link(
     judge: Judge,
     tails: Array,
@@ -36,13 +55,13 @@ def link(
     groups: Groups,
     max_age: float,
     threshold: float,
-) -> tuple[Array, Array]:
-    """For each head, the tail that it continues (or -1) and the probability that it is real."""
+) -> Verdict:
     graph = Graph(*build(tails, heads, moments, groups, max_age))
     links, real = judge(Question(graph, level, tails, heads))
-    return match(graph.tails[1:], graph.ends[1, 1:], links[1:], threshold, len(heads)), real[: len(heads)]
+    predecessors = match(graph.tails[1:], graph.ends[1, 1:], links[1:], threshold, len(heads))
+    return Verdict(predecessors, real[: len(heads)], graph, links)
 
 
 def link_frame(judge: Judge, tails: Array, detections: Array, moment: Array, max_age: float) -> tuple[Array, Array]:
     """Online ALT: the bipartite graph from the live tracks to one frame's detections."""
-    return link(judge, tails, begin_all(detections), moment, ONLINE, UNGROUPED, max_age, ONLINE_THRESHOLD)
+    return link(judge, tails, begin_all(detections), moment, ONLINE, UNGROUPED, max_age, ONLINE_THRESHOLD)[:2]

@@ -7,6 +7,7 @@ import numpy as np
 from .boxes import STILL, H, Record, W, Warp, X, Y, bottom, box_of, chained, clamp, intersection, inverted, warp_of
 from .compiling import kernel, subroutine
 from .crowd import follow_crowd
+from .looks import LOOK, SPREAD
 from .tracks import Array
 
 CROWD_X, CROWD_Y = 4, 5
@@ -15,11 +16,16 @@ CHANNELS = 6  # of a state: the box, then the crowd's total shift, which the sam
 LARGEST, SMALLEST = 1e8, 1e-8  # coordinates and sizes beyond these are invalid
 FAINTEST = 0.1  # boxes that score under this share of the detector's usual best are ignored
 PEAK_MEMORY = 60.0  # seconds
+TRIAL_FRAMES = 10  # first frames, in which a peak far above all later scores is taken for a stray
+GROUND_MEMORY = 5.0  # seconds
 CAMERA_MEMORY = 0.25  # seconds
 
 UNKNOWN, NOBODY = -2, -1
 TRUTH = np.dtype([("identity", "i8"), ("quality", "f8")])
 """What training knows of a detection: whose it is (or NOBODY, or UNKNOWN) and how well it fits, from 0 to 1."""
+
+GROUND = np.dtype([(name, "f8") for name in ("weight", "bottom", "height", "variance", "covariance", "slope")])
+"""A running line through boxes' heights against their bottom edges: on level ground, nearer objects are taller."""
 
 MOMENT = np.dtype(
     [
@@ -34,10 +40,13 @@ MOMENT = np.dtype(
         ("peak_score", "f8"),  # the detector's usual best
         ("floor_score", "f8"),  # its usual worst, as a share of the best
         ("usual_size", "f8"),  # pixels
+        ("ground", GROUND),
         ("crowd", "f8", 2),  # pixels, summed over all frames
         ("crowd_velocity", "f8", 2),
         ("support", "f8"),  # boxes that agreed on the crowd's shift
         ("unrest", "f8"),  # how poorly one frame usually predicts the next, from 0 to 1
+        ("selves", SPREAD),  # of one object's looks in consecutive frames
+        ("strangers", SPREAD),  # of different objects' looks
     ]
 )
 
@@ -58,6 +67,8 @@ DETECTION = np.dtype(
         ("crowded", "f8"),  # IoU with any box, weighted by its score
         ("margins", "f8", 4),  # to the image's left, top, right and bottom, in box sizes, up to 1
         ("truth", TRUTH),
+        ("has_look", "i8"),
+        ("look", "f4", LOOK),
     ]
 )
 
@@ -94,18 +105,30 @@ def _follow_clock(before: Record, moment: Record, warp: Warp, has_camera: bool) 
 def _follow_scores(moment: Record, best: float, worst: float) -> None:
     """The peak rises within a few frames, but no single score can carry it far; it sinks slowly."""
     peak = moment.peak_score
-    if peak <= 0:
+    if peak <= 0 or (peak > 1 and 0 < best < FAINTEST * peak and moment.frames < TRIAL_FRAMES):
         peak = best
     elif best > peak:
-        peak = min(best, max(1.2 * peak, min(best, 1.0)))
-    elif peak > 1:  # a stray first score must not silence the detector for minutes
-        peak = max(best, peak * (0.3 if best < FAINTEST * peak else 1 - moment.interval / PEAK_MEMORY))
+        peak = min(best, max(1.2 * peak, 1.0))
     else:
         peak += min(moment.interval / PEAK_MEMORY, 1.0) * (best - peak)
     moment.peak_score = peak
     floor = clamp(worst / peak, FAINTEST, 1.0) if peak > 0 else 1.0
     fresh = floor < moment.floor_score or not moment.floor_score
     moment.floor_score += (1.0 if fresh else 0.01) * (floor - moment.floor_score)
+
+
+@subroutine
+def _fit_ground(ground: Record, detections: Array, interval: float) -> None:
+    ground.weight *= 1 - min(interval / GROUND_MEMORY, 0.1)
+    for detection in detections:
+        weight = detection.relative_score**2 * (1 - detection.covered) + 1e-3
+        ground.weight += weight
+        share = weight / ground.weight
+        lower, taller = bottom(box_of(detection.state)) - ground.bottom, detection.state[H] - ground.height
+        ground.bottom, ground.height = ground.bottom + share * lower, ground.height + share * taller
+        ground.variance = (1 - share) * (ground.variance + share * lower * lower)
+        ground.covariance = (1 - share) * (ground.covariance + share * lower * taller)
+        ground.slope = clamp(ground.covariance / (ground.variance + (0.03 * ground.height) ** 2), 0.0, 3.0)
 
 
 @subroutine
@@ -210,6 +233,7 @@ def describe(
     if count:
         moment.usual_size += (0.1 if moment.usual_size else 1.0) * (area / weight - moment.usual_size)
     _measure_overlaps(detections)
+    _fit_ground(moment.ground, detections, moment.interval)
     if before[0].frames:
         follow_crowd(before[0], earlier, moment, detections)
     for detection in detections:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .boxes import Box, H, Record, W, X, Y, box_of, change, giou, iou, shifted
+from .boxes import Box, H, Record, W, X, Y, box_of, change, clamp, giou, iou, shifted
 from .compiling import subroutine
 from .detections import CROWD_X, CROWD_Y
+from .looks import distance as look_distance
 from .tracklets import FAST, LONG, MEDIUM, SLOW, believed, level, predicted
 from .tracks import Array
 
@@ -35,8 +36,19 @@ def names(features: np.dtype[Any]) -> list[str]:
     return [f"{field}.{part}".rstrip(".") for field in fields for part in names(features[field])] or [""]
 
 
-RESIDUAL = layout("x", "y", "width", "height", "top", "bottom", "iou")
+RESIDUAL = layout("x", "y", "width", "height", "top", "bottom", "stature", "iou")
 OFFSET = layout("x", "y", "iou")
+LOOKS = layout(
+    "known",
+    "contrast",
+    "usual_to_strangers",
+    "usual_to_selves",
+    "usual_to_own",
+    "last_to_strangers",
+    "last_to_selves",
+    "thinness",
+)
+"""All zero without embeddings."""
 
 EDGE = layout(
     # The head's first box against where the tail would be
@@ -70,6 +82,7 @@ EDGE = layout(
     "cover_change",
     "other_label",
     "distance",
+    ("looks", LOOKS),
 )
 
 NODE = layout(
@@ -105,6 +118,7 @@ NODE = layout(
     "support",
     "unrest",
     "has_camera",
+    "perspective",
 )
 
 
@@ -116,13 +130,14 @@ def _offset(out: Record, expected: Box, found: Box) -> None:
 
 
 @subroutine
-def _residual(out: Record, expected: Box, found: Box) -> None:
-    """Misses are unsigned where the sign says nothing, which spares the network from learning the mirror image."""
+def _residual(out: Record, expected: Box, found: Box, slope: float) -> None:
+    """`stature` is the change of height that perspective, with the ground's `slope`, does not explain."""
     _offset(out, expected, found)
     out.width = GAIN * change(expected[W], found[W])
     out.height = GAIN * change(expected[H], found[H])
     out.top = 2 * abs(out.y - out.height / 2)
     out.bottom = 2 * abs(out.y + out.height / 2)
+    out.stature = 2 * abs(out.height - slope * (out.y + out.height / 2))
 
 
 @subroutine
@@ -162,18 +177,36 @@ def _backward_cues(out: Record, tail: Record, head: Record, gap: float, interval
 
 
 @subroutine
-def describe_edge(out: Record, tail: Record, head: Record, interval: float, distance: float) -> None:
+def _look_cues(out: Record, tail: Record, head: Record, selves: Record, strangers: Record) -> None:
+    """All are faded out where the embeddings do not tell an object from the others, so that such ones do no harm."""
+    spread = math.sqrt(selves.variance + strangers.variance + 0.02)
+    contrast = (strangers.mean - selves.mean) / spread
+    known = clamp(2 * contrast - 1, 0.0, 1.0)
+    usual = look_distance(tail.look, head.look)
+    out.known, out.contrast = known, known * min(contrast, 6.0) / 2
+    out.usual_to_strangers = known * (usual - strangers.mean) / math.sqrt(strangers.variance + 0.02)
+    out.usual_to_selves = known * (usual - selves.mean) / spread
+    out.usual_to_own = known * 3 * (usual - tail.look_miss) * (tail.look_count > 1)
+    if tail.last.has_look and head.last.has_look:
+        last = look_distance(tail.last.look, head.last.look)
+        out.last_to_strangers = known * (last - strangers.mean) / math.sqrt(strangers.variance + 0.02)
+        out.last_to_selves = known * (last - selves.mean) / spread
+    out.thinness = known * (1 / (0.5 + tail.look_weight) + 1 / (0.5 + head.look_weight))
+
+
+@subroutine
+def describe_edge(out: Record, tail: Record, head: Record, moment: Record, distance: float) -> None:
     """Both ends must be in the same frame's coordinates."""
-    old, new = tail.last, head.last
+    old, new, interval, slope = tail.last, head.last, moment.interval, moment.ground.slope
     gap, found = new.stamp - old.stamp, box_of(new.state)
     medium_time, slow_time = believed(gap, interval, MEDIUM), believed(gap, interval, SLOW)
     fast, slow = predicted(tail, tail.fast, believed(gap, interval, FAST)), predicted(tail, tail.slow, slow_time)
-    _residual(out.last, box_of(old.state), found)
-    _residual(out.fast, fast, found)
-    _residual(out.medium, predicted(tail, tail.medium, medium_time), found)
-    _residual(out.slow, slow, found)
+    _residual(out.last, box_of(old.state), found, slope)
+    _residual(out.fast, fast, found, slope)
+    _residual(out.medium, predicted(tail, tail.medium, medium_time), found, slope)
+    _residual(out.slow, slow, found, slope)
     _offset(out.long, predicted(tail, tail.long, believed(gap, interval, LONG)), found)
-    _residual(out.clear, box_of(tail.clear), box_of(head.clear))
+    _residual(out.clear, box_of(tail.clear), box_of(head.clear), slope)
     if tail.hits > 2:
         for c in range(4):
             size = found[W + c % 2]
@@ -184,10 +217,12 @@ def describe_edge(out: Record, tail: Record, head: Record, interval: float, dist
     _offset(out.crowd_last, shifted(box_of(old.state), right, down), found)
     _offset(out.crowd_medium, with_crowd(tail, tail.medium, medium_time, new.state), found)
     _offset(out.crowd_slow, with_crowd(tail, tail.slow, slow_time, new.state), found)
-    _residual(out.slow_means, box_of(tail.slow.mean), box_of(head.slow.mean))
-    _residual(out.long_means, box_of(tail.long.mean), box_of(head.long.mean))
+    _residual(out.slow_means, box_of(tail.slow.mean), box_of(head.slow.mean), slope)
+    _residual(out.long_means, box_of(tail.long.mean), box_of(head.long.mean), slope)
     _backward_cues(out, tail, head, gap, interval)
     _direction_cues(out, tail, head, gap)
+    if tail.look_weight and head.look_weight and min(moment.selves.count, moment.strangers.count) >= 3:
+        _look_cues(out.looks, tail, head, moment.selves, moment.strangers)
 
     out.gap = 4 * gap
     out.missed_frames = math.sqrt(max(gap / interval - 1.01, 0.0))
@@ -245,6 +280,7 @@ def describe_node(out: Record, end: Record, moment: Record, is_head: bool, room:
     out.support = 2 / (1 + moment.support / 2)
     out.unrest = 4 * moment.unrest
     out.has_camera = moment.has_camera
+    out.perspective = moment.ground.slope
 
 
 @subroutine

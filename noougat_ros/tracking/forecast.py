@@ -1,7 +1,7 @@
 """PVT++'s motion predictor, as far as it is not a network: its input, and boxes from its output.
 
-A motion is (shift / width, shift / height, log width ratio, log height ratio) from a track's last box. The network gives
-one for each of a few horizons, the first of which is now: that one refines a seen box and moves a coasting one.
+A motion is (shift / width, shift / height, log width ratio, log height ratio) from a track's last box. The network
+gives one for each of a few horizons, the first of which is now: that one refines a seen box and moves a coasting one.
 """
 
 import math
@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .boxes import H, Record, W, X, Y, clamp
+from .boxes import STILL, H, Record, W, X, Y, clamp
 from .compiling import kernel, subroutine
 from .detections import CROWD_X
 from .features import NODE, describe_node, layout, names, squashed
 from .graph import NODE_WIDTH
 from .roster import is_listed
 from .settings import MAX_HORIZON
-from .tracklets import STEPS, level
+from .tracklets import STEPS, carry, level
 from .tracks import Array
 
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; motion is linear between them
@@ -26,11 +26,22 @@ LEAST_JITTER = 0.002  # box sizes
 COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
 
 OFFSETS = ("jitter", "fast_fit", "medium_fit", "slow_fit", "long_mean", "medium_drift", "slow_drift", "crowd_stray")
-RATES = ("speed", "step", "earlier_steps", "fast", "medium", "slow", "crowd_change", "camera", "steady_camera")
+RATES = (
+    "speed",
+    "step",
+    "second_step",
+    "third_step",
+    "fast",
+    "medium",
+    "slow",
+    "crowd_change",
+    "camera",
+    "steady_camera",
+)
 CUES = layout(*((name, 4) for name in OFFSETS + RATES))
 """Motions that the network mixes. The rates, which are a second, it also multiplies by the horizon."""
 
-CONTEXT = layout(("node", NODE), ("relative", CUES), ("margins", 4), "log_jitter")
+CONTEXT = layout(("node", NODE), ("relative", CUES), ("margins", 4), ("roughness", 4), "log_jitter")
 CUE_WIDTH, CONTEXT_WIDTH = len(names(CUES)), len(names(CONTEXT))
 
 Predictor = Callable[[Array, Array], tuple[Array, Array]]
@@ -53,7 +64,7 @@ def _camera_rate(rates: Array, state: Array, c: int) -> float:
 
 
 @subroutine
-def _cues(out: Record, tail: Record, moment: Record) -> None:
+def _cues(out: Record, tail: Record, moment: Record, direction: float) -> None:
     state, unseen = tail.last.state, moment.stamp - tail.last.stamp
     for c in range(4):
         scale = 1 / state[W + c % 2]
@@ -62,46 +73,80 @@ def _cues(out: Record, tail: Record, moment: Record) -> None:
         out.medium_fit[c] = (level(tail.medium, c) - state[c]) * scale
         out.slow_fit[c] = (level(tail.slow, c) - state[c]) * scale
         out.long_mean[c] = clamp((tail.long.mean[c] - state[c]) * scale, -0.5, 0.5)
-        out.step[c] = tail.steps[0, c] * scale
+        out.step[c], out.second_step[c] = tail.steps[0, c] * scale, tail.steps[1, c] * scale
+        out.third_step[c] = tail.steps[2, c] * scale
         out.fast[c], out.medium[c] = tail.fast.slope[c] * scale, tail.medium.slope[c] * scale
         out.slow[c] = tail.slow.slope[c] * scale
         out.medium_drift[c], out.slow_drift[c] = out.medium[c] * unseen, out.slow[c] * unseen
-        out.camera[c] = _camera_rate(moment.camera_rates[0], state, c) * scale
-        out.steady_camera[c] = _camera_rate(moment.camera_rates[1], state, c) * scale
+        out.camera[c] = _camera_rate(moment.camera_rates[0], state, c) * scale * direction
+        out.steady_camera[c] = _camera_rate(moment.camera_rates[1], state, c) * scale * direction
         out.speed[c] = LEAST_SPEED + abs(out.steady_camera[c])
         for k in range(STEPS):
             out.speed[c] += abs(tail.steps[k, c]) * scale / STEPS
-            out.earlier_steps[c] += (k > 0) * tail.steps[k, c] * scale / (STEPS - 1)
         if c < W:
             usual = tail.slow.slope[CROWD_X + c]
             out.crowd_stray[c] = (moment.crowd[c] - level(tail.slow, CROWD_X + c) - usual * unseen) * scale
-            out.crowd_change[c] = (moment.crowd_velocity[c] - usual) * scale
+            out.crowd_change[c] = (moment.crowd_velocity[c] * direction - usual) * scale
+
+
+@subroutine
+def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment: Record, direction: float) -> None:
+    context, own, unseen = contexts[row], cues[row], moment.stamp - end.last.stamp
+    _cues(own, end, moment, direction)
+    describe_node(context.node, end, moment, False, unseen)
+    context.log_jitter = math.log((own.jitter[X] + own.jitter[H]) / (20 * LEAST_JITTER))
+    values, relative = cues[row : row + 1].view(np.float32), contexts[row : row + 1].view(np.float32)[NODE_WIDTH:]
+    for c in range(4):
+        context.margins[c] = 2 * (1 - end.last.margins[c])
+        kink = abs(own.step[c] - 2 * own.second_step[c] + own.third_step[c])
+        context.roughness[c] = math.log(0.05 + (kink + 0.1 * LEAST_SPEED) / own.speed[c])
+        per_offset, per_rate = 1 / (own.jitter[c] + own.speed[c] * unseen), 2 / own.speed[c]
+        for k in range(len(OFFSETS) + len(RATES)):
+            relative[4 * k + c] = values[4 * k + c] * (per_offset if k < len(OFFSETS) else per_rate)
+        context.relative.jitter[c], context.relative.speed[c] = 20 * own.jitter[c], own.speed[c]
+
+
+@subroutine
+def describe_objects(ends: Array, slots: Array, moment: Record, direction: float) -> tuple[Array, Array, Array]:
+    """Last boxes, and the predictor's two inputs. `direction` is 1 for tails, and -1 for heads."""
+    anchors, contexts, cues = np.empty((len(slots), 4)), np.zeros(len(slots), CONTEXT), np.zeros(len(slots), CUES)
+    for row, slot in enumerate(slots):
+        _describe_object(contexts, cues, row, ends[slot], moment, direction)
+        for c in range(4):
+            anchors[row, c] = ends[slot].last.state[c]
+    return anchors, squashed(contexts, CONTEXT_WIDTH), cues.view(np.float32).reshape((len(cues), CUE_WIDTH))
 
 
 @kernel
 def survey(tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
     """The slots of the tracks that are listed at this moment, their last boxes, and the predictor's two inputs."""
-    now, slots, count = moment[0], np.empty(len(tracks), np.int64), 0
+    slots, count = np.empty(len(tracks), np.int64), 0
     for i in range(len(tracks)):
         slots[count] = i
-        count += is_listed(tracks[i], tails[i], now, coast_time)
-    anchors, contexts, cues = np.empty((count, 4)), np.zeros(count, CONTEXT), np.zeros(count, CUES)
-    flat_cues = cues.view(np.float32).reshape((count, CUE_WIDTH))
-    relative = contexts.view(np.float32).reshape((count, CONTEXT_WIDTH))[:, NODE_WIDTH:]
-    for row in range(count):
-        tail, context, own = tails[slots[row]], contexts[row], cues[row]
-        unseen = now.stamp - tail.last.stamp
-        _cues(own, tail, now)
-        describe_node(context.node, tail, now, False, unseen)
-        context.log_jitter = math.log((own.jitter[X] + own.jitter[H]) / (20 * LEAST_JITTER))
-        for c in range(4):
-            anchors[row, c] = tail.last.state[c]
-            context.margins[c] = 2 * (1 - tail.last.margins[c])
-            per_offset, per_rate = 1 / (own.jitter[c] + own.speed[c] * unseen), 2 / own.speed[c]
-            for k in range(len(OFFSETS) + len(RATES)):
-                relative[row, 4 * k + c] = flat_cues[row, 4 * k + c] * (per_offset if k < len(OFFSETS) else per_rate)
-            context.relative.jitter[c], context.relative.speed[c] = 20 * own.jitter[c], own.speed[c]
-    return slots[:count], anchors, squashed(contexts, CONTEXT_WIDTH), flat_cues
+        count += is_listed(tracks[i], tails[i], moment[0], coast_time)
+    anchors, contexts, cues = describe_objects(tails, slots[:count], moment[0], 1.0)
+    return slots[:count], anchors, contexts, cues
+
+
+@kernel
+def project(tails: Array, slots: Array, moment: Array, spans: Array, warps: Array) -> tuple[Array, Array, Array]:
+    """As `survey`, for a later time up to which only the camera's motion is known.
+
+    `warps` (3, 6) are that motion over three `spans` of seconds that end then: since `moment`, over the last image, and
+    over the last few.
+    """
+    moments, moved = moment.copy(), tails.copy()
+    later = moments[0]
+    later.stamp, later.frames, later.has_camera = later.stamp + spans[0], later.frames + 1, True
+    for i in range(6):
+        later.warp[i] = warps[0, i]
+        for k in range(2):
+            later.camera_rates[k, i] = (warps[k + 1, i] - STILL[i]) / spans[k + 1]
+    for c in (X, Y):
+        later.crowd[c] += later.crowd_velocity[c] * spans[0]
+    for slot in slots:
+        carry(moved[slot], moments, later.frames - 1)
+    return describe_objects(moved, slots, later, 1.0)
 
 
 def constant_velocity(_: Array, cues: Array) -> tuple[Array, Array]:

@@ -6,16 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .boxes import Box, H, Record, W, X, Y, box_of, change
+from .chains import moment_of
 from .compiling import kernel, subroutine
 from .features import EDGE, NODE, describe_edge, describe_node, names, squashed, with_crowd
+from .settings import SLACK
 from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
 from .tracks import Array
 
 NEIGHBOURS = 6  # at most, for a tail and for a head
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
-ONLINE, TOP_LEVEL, WINDOWED = 0, 8, 9
-"""Graph levels: ALT on one frame; the hierarchy's 1 to TOP_LEVEL and beyond; ALT on a window."""
+ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10
+LEVELS = MERGING + 1
+"""Graph levels: ALT on one frame; the hierarchy's 1 to TOP_LEVEL and beyond; ALT on a window; whole tracks with each other."""
 
 Groups = tuple[int, int]
 """The runs of frames that links stay within: the first one's first frame, and the length of each."""
@@ -123,11 +126,11 @@ def _nearest_heads(tails: Array, heads: Array, moments: Array, groups: Groups, m
         tail = tails[i]
         stamp, last_frame = tail.last.stamp, _group(tail, groups)[1]
         start = _first_above(stamps, 0, len(heads), stamp)
-        while start < len(heads) and stamps[start] - stamp <= max_age:
+        while start < len(heads) and stamps[start] - stamp <= max_age + SLACK:
             frame = heads[start].last.frame
             if frame > last_frame:
                 break
-            moment = _moment(moments, frame)
+            moment = moment_of(moments, frame)
             tail = _carried(tail, scratch, moments, frame)
             stop = _first_above(stamps, start, len(heads), stamps[start])
             _search_frame(nearest[i], tail, heads, lefts, start, stop, moment.interval)
@@ -143,14 +146,9 @@ def _group(end: Record, groups: Groups) -> tuple[int, int]:
 
 
 @subroutine
-def _moment(moments: Array, frame: int) -> Record:
-    return moments[min(max(frame + 1 - moments[0].frames, 0), len(moments) - 1)]
-
-
-@subroutine
 def _carried(end: Record, scratch: Array, moments: Array, frame: int) -> Record:
     """The end in a frame's coordinates: itself, or a copy in `scratch` if the camera's motion is known."""
-    if end.last.frame == frame or not _moment(moments, frame).has_camera:
+    if end.last.frame == frame or not moment_of(moments, frame).has_camera:
         return end
     scratch[0] = end
     carry(scratch[0], moments, frame)
@@ -183,7 +181,7 @@ def _prune(nearest: Array, head_count: int) -> int:
 @subroutine
 def _room(end: Record, moments: Array, groups: Groups, is_head: bool) -> float:
     first, last = _group(end, groups)
-    return abs(_moment(moments, first if is_head else last).stamp - end.last.stamp)
+    return abs(moment_of(moments, first if is_head else last).stamp - end.last.stamp)
 
 
 @subroutine
@@ -213,21 +211,21 @@ def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: f
     neighbours, degrees = np.zeros((NEIGHBOURS, node_count), np.int64), np.zeros(node_count, np.int64)
     for j in range(len(heads)):
         head = heads[j]
-        describe_node(nodes[j], head, _moment(moments, head.last.frame), True, _room(head, moments, groups, True))
+        describe_node(nodes[j], head, moment_of(moments, head.last.frame), True, _room(head, moments, groups, True))
     node, edge, scratch = len(heads), 1, np.empty(1, END)
     for i in range(len(tails)):
         for candidate in nearest[i]:
             if candidate.other >= 0:
                 head = heads[candidate.other]
                 tail = _carried(tails[i], scratch, moments, head.last.frame)
-                describe_edge(edges[edge], tail, head, _moment(moments, head.last.frame).interval, candidate.distance)
+                describe_edge(edges[edge], tail, head, moment_of(moments, head.last.frame), candidate.distance)
                 ends[0, edge], ends[1, edge], edge_tails[edge] = node, candidate.other, i
                 _attach(neighbours, degrees, node, edge)
                 _attach(neighbours, degrees, candidate.other, edge)
                 edge += 1
         if degrees[node]:
             tail = tails[i]
-            moment = _moment(moments, tail.last.frame)
+            moment = moment_of(moments, tail.last.frame)
             describe_node(nodes[node], tail, moment, False, _room(tail, moments, groups, False))
             node += 1
     return squashed(nodes, NODE_WIDTH), squashed(edges, EDGE_WIDTH), ends, neighbours, edge_tails

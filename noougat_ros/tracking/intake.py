@@ -2,28 +2,30 @@
 
 import enum
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .boxes import STILL, Warp
+from .crowd import CONFIDENT
 from .detections import DETECTION, LARGEST, MOMENT, describe
 from .labels import Labels
+from .looks import MAX_EMBEDDING, dress
 from .settings import MAX_DETECTIONS
-from .tracks import Array, Counts
+from .tracks import Array, Counts, Frame
 
 RESTART = 1.0  # seconds by which stamps must step back to mean that the source has started again
 SAME_TIME = 1e-6  # seconds
 
 
-class Frame(NamedTuple):
-    """One frame's input, with the meanings that `Tracker.update` gives."""
+class Seen(NamedTuple):
+    """What a camera's images say of one frame. `matched` is whether one of them has its stamp."""
 
-    stamp: float
-    boxes: Any
-    scores: Any
-    classes: Any = None
-    camera_motion: Any = None
+    matched: bool
+    image_size: tuple[int, int]
+    camera_motion: Array | None
+    embeddings: Array | None
 
 
 class Arrival(enum.Enum):
@@ -35,15 +37,20 @@ class Arrival(enum.Enum):
 
 
 class Intake:
-    """Turns frames into moments and detections. `moment` and `detections` are those of the newest frame."""
+    """Turns frames into moments and detections. `moment` and `detections` are those of the newest frame.
+
+    `sight`, if set, fills in what the caller left out. It is given the stamps of the frame before and of this one, the
+    boxes, and whether embeddings are wanted.
+    """
 
     def __init__(self) -> None:
         self.labels = Labels()
+        self.sight: Callable[[float, float, Array, bool], Seen] | None = None
         self._counts = dict.fromkeys(Counts.__slots__, 0)
         self.reset()
 
     def reset(self) -> None:
-        self.stamp = -math.inf
+        self.stamp, self._embedding_length = -math.inf, 0
         self.moment, self.detections = np.zeros(1, MOMENT), np.zeros(0, DETECTION)
         self._before_leap: tuple[float, Array, Array] | None = None
 
@@ -56,16 +63,51 @@ class Intake:
         stamp = checked_stamp(frame.stamp)
         boxes, scores = _checked_boxes(frame.boxes, frame.scores)
         warp = STILL if frame.camera_motion is None else _checked_warp(frame.camera_motion)
+        embeddings = None if frame.embeddings is None else self._checked_embeddings(frame.embeddings, len(boxes))
         labels = self.labels.encode(frame.classes, len(boxes))
         arrival = self._place(stamp)
-        if arrival is not Arrival.DROPPED:
-            self.moment, self.detections, invalid = describe(
-                self.moment, self.detections, stamp, boxes, scores, labels, warp, warp is not STILL, image_size
-            )
-            self.stamp = stamp
-            self._counts["frames"] += 1
-            self._counts["invalid_boxes"] += invalid
+        if arrival is Arrival.DROPPED:
+            return arrival
+        if embeddings is not None:
+            self._embedding_length = embeddings.shape[1]
+        if self.sight:
+            seen = self.sight(self.stamp, stamp, boxes, not self._embedding_length)
+            self._counts["frames_without_image"] += not seen.matched
+            image_size = image_size if all(image_size) else seen.image_size
+            embeddings = seen.embeddings if embeddings is None else embeddings
+            if warp is STILL and seen.camera_motion is not None:
+                warp = tuple(seen.camera_motion.ravel().tolist())
+
+        earlier, self.stamp = self.detections, stamp
+        self.moment, self.detections, invalid = describe(
+            self.moment, earlier, stamp, boxes, scores, labels, warp, warp is not STILL, image_size
+        )
+        if embeddings is not None:
+            dress(self.moment, self.detections, earlier, embeddings)
+        self._counts["frames"] += 1
+        self._counts["invalid_boxes"] += invalid
         return arrival
+
+    def confident_boxes(self) -> Array:
+        """The corners of the newest frame's stronger detections."""
+        centres, sizes = np.hsplit(self.detections["state"][self.detections["relative_score"] >= CONFIDENT, :4], 2)
+        return np.hstack([centres - sizes / 2, centres + sizes / 2])
+
+    def _checked_embeddings(self, embeddings: Any, count: int) -> Array | None:
+        matrix = _numbers("embeddings", embeddings)
+        if not count and not matrix.size:
+            return None
+        if matrix.ndim != 2 or len(matrix) != count or not 2 <= matrix.shape[1] <= MAX_EMBEDDING:
+            raise ValueError(
+                f"embeddings must have shape ({count}, length), a row for each box and a length from 2 to "
+                f"{MAX_EMBEDDING}; got shape {matrix.shape}"
+            )
+        if self._embedding_length not in (0, matrix.shape[1]):
+            raise ValueError(
+                f"embeddings had length {self._embedding_length} and now have {matrix.shape[1]}; "
+                "call reset() before changing the model"
+            )
+        return matrix
 
     def _place(self, stamp: float) -> Arrival:
         step = stamp - self.stamp

@@ -10,20 +10,23 @@ import onnxruntime
 from .alt import Question
 from .features import EDGE, NODE, names
 from .forecast import CONTEXT, CUES, HORIZONS
-from .graph import WINDOWED
+from .graph import LEVELS
 from .tracks import Array
+from .visual import SIGHT
 
 SHIPPED = Path(__file__).parents[1] / "weights"
-MANIFEST, ASSOCIATION, FORECAST, TENSORS = "weights.json", "association.onnx", "forecast.onnx", "tensors.safetensors"
+MANIFEST, TENSORS = "weights.json", "tensors.safetensors"
+MODELS = ("association.onnx", "forecast.onnx", "joint.onnx")
 FORMAT = 1
 """Raise it with any change to what a feature means, and keep the older meaning working for older weights."""
 
-_LEVELS = [np.array([level]) for level in range(WINDOWED + 1)]
+JOINT_INPUTS = ("contexts", "cues", "sights", "visual_cues", "maps")
+_LEVELS = [np.array([level]) for level in range(LEVELS)]
 
 
 def interface() -> dict[str, Any]:
     """What a manifest must say for its networks to fit this release's features."""
-    layouts = {"edge": EDGE, "node": NODE, "context": CONTEXT, "cues": CUES}
+    layouts = {"edge": EDGE, "node": NODE, "context": CONTEXT, "cues": CUES, "sight": SIGHT}
     return {"format": FORMAT, "horizons": list(HORIZONS), "features": {key: names(one) for key, one in layouts.items()}}
 
 
@@ -32,36 +35,38 @@ def find_weights(weights: str) -> Path:
     folder = Path(weights).expanduser() if weights else SHIPPED
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        found = {key: manifest[key] for key in interface()}
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        found = {key: manifest.get(key) for key in interface()}
+    except (OSError, ValueError, AttributeError) as error:
         raise ValueError(
             f"{folder} has no readable {MANIFEST} ({error}). Set weights to a folder written by `noougat train`"
         ) from error
     if found["format"] != FORMAT:
-        raise ValueError(f"{folder} is in weights format {found['format']} and this release reads {FORMAT}: upgrade it")
+        raise ValueError(
+            f"{folder} is in weights format {found['format']} and this release reads {FORMAT}. Upgrade noougat_ros"
+        )
     if found != interface():
         raise ValueError(f"{folder} was trained on other features than this release computes: train it again")
     return folder
 
 
-class Networks:
-    """Both networks, each on one thread: a frame's graph is too small to share out."""
+def session(model: bytes | str) -> Any:
+    """On one thread: a frame's work is too small to share out."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it keeps a plan for every input size that it has seen
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
-    def __init__(self, association: bytes, forecast: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it keeps a plan for every input size that it has seen
-        options.log_severity_level = 3
-        self._association, self._forecast = (
-            onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-            for model in (association, forecast)
-        )
+
+class Networks:
+    def __init__(self, association: bytes, forecast: bytes, joint: bytes) -> None:
+        self._association, self._forecast, self._joint = session(association), session(forecast), session(joint)
 
     @classmethod
     def load(cls, weights: str) -> "Networks":
         folder = find_weights(weights)
         try:
-            return cls((folder / ASSOCIATION).read_bytes(), (folder / FORECAST).read_bytes())
+            return cls(*((folder / name).read_bytes() for name in MODELS))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ValueError(f"The networks in {folder} are missing or damaged: {error}") from error
 
@@ -70,8 +75,12 @@ class Networks:
         level = _LEVELS[question.level]
         feed = {"nodes": nodes, "edges": edges, "ends": ends, "neighbours": neighbours, "levels": level}
         links, real = self._association.run(("links", "real"), feed)
-        return links, real
+        return links.ravel(), real.ravel()
 
     def predict(self, contexts: Array, cues: Array) -> tuple[Array, Array]:
         motions, spreads = self._forecast.run(("motions", "spreads"), {"contexts": contexts, "cues": cues})
+        return motions, spreads
+
+    def predict_jointly(self, *inputs: Array) -> tuple[Array, Array]:
+        motions, spreads = self._joint.run(("motions", "spreads"), dict(zip(JOINT_INPUTS, inputs, strict=True)))
         return motions, spreads

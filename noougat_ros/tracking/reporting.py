@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import roster
 from .forecast import Paths, Predictor, boxes_at, constant_velocity, roll_call, survey
 from .labels import Labels
+from .roster import Roster
 from .settings import MAX_HORIZON, TrackerSettings
-from .tracklets import END
 from .tracks import Array, Tracks
 
 
 class Outlook(NamedTuple):
-    """One frame's objects, which can be read off at its stamp or later."""
+    """One frame's objects, which can be read off at its stamp or later. The paths count from `start`."""
 
     stamp: float
+    start: float
     paths: Paths
+    slots: Array
     ids: Array
     scores: Array
     classes: Array
@@ -25,7 +26,7 @@ class Outlook(NamedTuple):
 
     def at(self, stamp: float) -> Tracks:
         stamp = min(max(stamp, self.stamp), self.stamp + MAX_HORIZON)
-        boxes, velocities, stddev = boxes_at(*self.paths, stamp - self.stamp)
+        boxes, velocities, stddev = boxes_at(*self.paths, max(stamp - self.start, 0.0))
         columns = self.ids, boxes, self.scores, self.classes, velocities, stddev, self.rows, self.coasting
         for column in columns:
             column.setflags(False)
@@ -36,30 +37,18 @@ class Outlook(NamedTuple):
         return self._replace(rows=np.full_like(self.rows, -1), coasting=np.ones_like(self.coasting)).at(self.stamp)
 
 
-class Reporter:
-    """The live tracks. A frame replaces `tracks` and `tails` with new arrays, so older ones can be kept and put back."""
-
+class Reporter(Roster):
     def __init__(self, predictor: Predictor, labels: Labels) -> None:
+        super().__init__()
         self._predictor, self._labels = predictor, labels
-        self._last_id = 0
-        self.reset()
 
-    def reset(self) -> None:
-        self.tracks, self.tails = np.zeros(0, roster.TRACK), np.zeros(0, END)
-
-    def age(self, moment: Array, settings: TrackerSettings) -> None:
-        self.tracks, self.tails = roster.age(self.tracks, self.tails, moment, settings.max_age)
-
-    def extend(self, moment: Array, detections: Array, slots: Array, real: Array, settings: TrackerSettings) -> None:
-        self.tracks, self.tails, self._last_id = roster.extend(
-            self.tracks, self.tails, moment, detections, slots, real, settings.confident_score, self._last_id
-        )
+    def predict(self, contexts: Array, cues: Array, settings: TrackerSettings) -> tuple[Array, Array]:
+        learned = settings.forecaster == "learned" and len(cues)
+        return (self._predictor if learned else constant_velocity)(contexts, cues)
 
     def report(self, stamp: float, moment: Array, settings: TrackerSettings) -> Outlook:
         slots, anchors, contexts, cues = survey(self.tracks, self.tails, moment, settings.coast_time)
-        learned = settings.forecaster == "learned" and len(slots)
-        motions, spreads = (self._predictor if learned else constant_velocity)(contexts, cues)
+        motions, spreads = self.predict(contexts, cues, settings)
         ids, scores, labels, rows, coasting = roll_call(self.tracks, self.tails, moment, slots, anchors, spreads)
-        return Outlook(
-            stamp, Paths(anchors, motions, spreads), ids, scores, self._labels.decode(labels), rows, coasting
-        )
+        paths = Paths(anchors, motions, spreads)
+        return Outlook(stamp, stamp, paths, slots, ids, scores, self._labels.decode(labels), rows, coasting)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from .boxes import H, Record, W, intersection
+from .chains import joined, picked
 from .compiling import kernel, subroutine
+from .settings import SLACK, TrackerSettings
 from .tracklets import END, SLOW, absorb, begin, believed, carry, predicted
 from .tracks import Array
 
 # Probabilities that a detection is real, from which it...
-TRY = 0.1  # starts a tentative track, which nobody is told of
-GO_ON = 0.35  # is reported as part of a known track
-ANNOUNCE = 0.6  # gives its track an id
+TRY = 0.15  # starts a tentative track, which nobody is told of
+GO_ON = 0.5  # is reported as part of a known track
+ANNOUNCE = 0.75  # gives its track an id
 DUPLICATE = 0.7  # IoU with a stronger box from which a confident score is no longer taken at its word
 
 TENTATIVE_FRAMES, TENTATIVE_TIME = 2.5, 0.2  # a tentative track ends once unseen for both
@@ -31,57 +33,53 @@ TRACK = np.dtype(
 @subroutine
 def _lives_on(track: Record, tail: Record, moment: Record, max_age: float) -> bool:
     patience = max_age if track.id else min(max(TENTATIVE_FRAMES * moment.interval, TENTATIVE_TIME), max_age)
-    return moment.stamp - tail.last.stamp <= patience
+    return moment.stamp - tail.last.stamp <= patience + SLACK
 
 
 @kernel
-def age(tracks: Array, tails: Array, moment: Array, max_age: float) -> tuple[Array, Array]:
-    """Copies of the tracks that have not ended by this moment, and of their tails, in its coordinates."""
-    kept_tracks, kept_tails, count = np.empty(len(tracks), TRACK), np.empty(len(tails), END), 0
+def _age(tracks: Array, tails: Array, moment: Array, max_age: float) -> int:
+    """Move the tracks that have not ended to the front, in this moment's coordinates, and count them."""
+    count = 0
     for i in range(len(tracks)):
         if _lives_on(tracks[i], tails[i], moment[0], max_age):
-            kept_tracks[count], kept_tails[count] = tracks[i], tails[i]
-            kept_tracks[count].row, kept_tracks[count].bridged = -1, False
-            carry(kept_tails[count], moment, moment[0].frames - 1)
+            if count < i:
+                tracks[count], tails[count] = tracks[i], tails[i]
+            tracks[count].row, tracks[count].bridged = -1, False
+            carry(tails[count], moment, moment[0].frames - 1)
             count += 1
-    return kept_tracks[:count], kept_tails[:count]
+    return count
 
 
 @kernel
-def extend(
+def _extend(
     tracks: Array,
     tails: Array,
+    count: int,
     moment: Array,
     detections: Array,
     slots: Array,
     real: Array,
     confident_score: float,
     last_id: int,
-) -> tuple[Array, Array, int]:
-    """Give each detection to the track in its slot, or start one. Returns tracks, tails and the last id given out."""
-    count = len(tracks)
-    new_tracks, new_tails = np.empty(count + len(detections), TRACK), np.empty(count + len(detections), END)
-    blank_track, blank_tail = np.zeros(1, TRACK), np.zeros(1, END)
-    for i in range(count):
-        new_tracks[i], new_tails[i] = tracks[i], tails[i]
+) -> tuple[int, int]:
+    """Returns the new number of tracks and the last id given out."""
     for j in range(len(detections)):
         detection, slot = detections[j], slots[j]
         confident = detection.score >= confident_score and detection.rivalled < DUPLICATE
         if slot >= 0:
-            absorb(new_tails[slot], detection, moment[0].interval)
+            absorb(tails[slot], detection, moment[0].interval)
         elif confident or real[j] >= TRY:
             slot, count = count, count + 1
-            new_tracks[slot], new_tails[slot] = blank_track[0], blank_tail[0]
-            new_tracks[slot].row = -1
-            begin(new_tails[slot], detection)
+            tracks[slot].id, tracks[slot].row, tracks[slot].bridged = 0, -1, False
+            begin(tails[slot], detection)
         else:
             continue
-        track = new_tracks[slot]
+        track = tracks[slot]
         if confident or real[j] >= (GO_ON if track.id else ANNOUNCE):
             if not track.id:
                 track.id = last_id = last_id + 1
             track.row, track.reported, track.score = detection.row, detection.stamp, detection.given_score
-    return new_tracks[:count], new_tails[:count], last_id
+    return count, last_id
 
 
 @subroutine
@@ -99,4 +97,47 @@ def is_listed(track: Record, tail: Record, moment: Record, coast_time: float) ->
         return False
     if track.row >= 0 or track.bridged:
         return True
-    return moment.stamp - track.reported <= coast_time and _in_image(tail, moment)
+    return moment.stamp - track.reported <= coast_time + SLACK and _in_image(tail, moment)
+
+
+class Roster:
+    """`tracks` and `tails` run beside each other, oldest first, and each frame changes them in place."""
+
+    def __init__(self) -> None:
+        self._last_id = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self.restore(np.zeros(0, TRACK), np.zeros(0, END))
+
+    def snapshot(self) -> tuple[Array, Array]:
+        return joined([self.tracks]), joined([self.tails])
+
+    def restore(self, tracks: Array, tails: Array) -> None:
+        self.tracks, self.tails = self._room = tracks, tails
+
+    def keep(self, wanted: Array) -> None:
+        self.restore(picked(self.tracks, wanted), picked(self.tails, wanted))
+
+    def expiring(self, moment: Array, settings: TrackerSettings) -> Array:
+        """The tails of the reported tracks that `age` is about to end."""
+        unseen = moment["stamp"] - self.tails["last"]["stamp"]
+        return picked(self.tails, (self.tracks["id"] > 0) & (unseen > settings.max_age + SLACK))
+
+    def age(self, moment: Array, settings: TrackerSettings) -> None:
+        """Begin a frame: end the tracks that have been unseen for too long, and follow the camera."""
+        self._resize(_age(self.tracks, self.tails, moment, settings.max_age))
+
+    def extend(self, moment: Array, detections: Array, slots: Array, real: Array, settings: TrackerSettings) -> None:
+        """Give each detection to the track in its slot, or start one for it if its slot is -1 and it may be `real`."""
+        count = len(self.tracks)
+        if count + len(detections) > len(self._room[0]):
+            spare = count // 2 + 2 * len(detections)
+            self._room = joined([self.tracks, np.zeros(spare, TRACK)]), joined([self.tails, np.zeros(spare, END)])
+        count, self._last_id = _extend(
+            *self._room, count, moment, detections, slots, real, settings.confident_score, self._last_id
+        )
+        self._resize(count)
+
+    def _resize(self, count: int) -> None:
+        self.tracks, self.tails = self._room[0][:count], self._room[1][:count]

@@ -13,6 +13,9 @@ MAX_HORIZON = 1.0
 MAX_DETECTIONS = 5000
 """Boxes in one frame. More are refused."""
 
+SLACK = 1e-4
+"""Seconds added to time limits, so that rounding does not decide on one that is a whole number of frames."""
+
 S = TypeVar("S", bound="Settings")
 
 
@@ -131,6 +134,20 @@ class TrackerSettings(Settings):
         bounds=(0.0, 1.0),
         live=True,
     )
+    camera_compensation: str = setting(
+        "corners",
+        "How images give the camera's motion: by tracked corners, by Tracktor's slower ECC alignment, or not at all.",
+        choices=("corners", "ecc", "off"),
+    )
+    appearance: str = setting(
+        "colour", "How images give appearance: colour for the built-in descriptor, off, or a ReID model's ONNX file."
+    )
+    catch_up: str = setting(
+        "joint",
+        "How forecasts use images that are newer than the detections. joint: PVT++'s motion and visual branches. "
+        "visual: the latter alone. motion: the former alone, with the camera's motion. off: not at all.",
+        choices=("joint", "visual", "motion", "off"),
+    )
 
 
 @dataclass(frozen=True)
@@ -149,5 +166,5 @@ class WindowSettings(Settings):
         choices=("bipartite", "full"),
     )
     max_fill: float = setting(
-        1.0, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
+        0.5, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
     )

@@ -14,6 +14,7 @@ import numpy as np
 from .boxes import STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
 from .compiling import kernel, subroutine
 from .detections import CHANNELS, DETECTION, NOBODY, UNKNOWN, warp_between
+from .looks import LOOK, distance
 from .tracks import Array
 
 FAST, MEDIUM, SLOW, LONG = range(4)
@@ -22,10 +23,11 @@ LEAST_KEPT = (0.05, 0.25, 0.5, 0.8)  # share of a trend that outlasts any one st
 SHYNESS = (0.0, 0.5, 0.8, 0.97)  # how much a trend discounts boxes that may be occluded
 REACH = (0.15, 0.6, 4.0, 10.0)  # seconds of a gap over which a trend's velocity is believed
 
+LOOK_MEMORY = 2.0  # seconds
 STEPS = 3  # PVT++'s k
 MOST_VOTES = 10
 LABEL_PATIENCE = 3  # detections of another class that a track takes for a passing mistake
-IDENTITY_PATIENCE = 0.8  # seconds for which a track in training may follow someone else and still be called back
+IDENTITY_PATIENCE = 0.8  # seconds in plain view for which a track in training may follow another and be called back
 
 TREND = np.dtype(
     [
@@ -63,6 +65,10 @@ END = np.dtype(
         ("votes", "i8"),  # for the label, less those against
         ("dissent", "i8"),  # latest detections in a row with another label
         ("claim", CLAIM),
+        ("look_weight", "f8"),  # 0 until a detection has had a look
+        ("look_miss", "f8"),  # usual log distance from the average to the next look
+        ("look_count", "f8"),
+        ("look", "f4", LOOK),  # the average, mostly of unoccluded boxes
     ]
 )
 
@@ -104,24 +110,30 @@ def predicted(end: Record, trend: Record, seconds: float) -> Box:
 
 @subroutine
 def begin(end: Record, detection: Record) -> None:
-    """Make a zeroed end that of a single detection."""
+    """Make an end that of a single detection, whatever it held."""
     end.last = detection
+    end.span = end.clear_age = end.dissent = end.look_weight = end.look_miss = end.look_count = 0
     end.hits, end.density, end.label, end.votes = 1, 1.0, detection.label, 1
     end.recent_score = end.usual_score = end.best_score = detection.relative_score
     end.usual_cover = detection.covered
     for pace, trend in enumerate(_trends(end)):
         trend.weight = 1 - SHYNESS[pace] * (1 - _clearness(detection))
+        trend.lag = trend.variance = 0.0
         for c in range(CHANNELS):
-            trend.mean[c] = detection.state[c]
+            trend.mean[c], trend.slope[c] = detection.state[c], 0.0
     for c in range(4):
-        end.clear[c] = detection.state[c]
-    end.claim.identity = detection.truth.identity
-    _follow_truth(end.claim, detection.truth, 0.0)
+        end.clear[c], end.fast_miss[c], end.slow_miss[c] = detection.state[c], 0.0, 0.0
+        for k in range(STEPS):
+            end.steps[k, c] = 0.0
+    _follow_look(end, detection, 0.0)
+    claim = end.claim
+    claim.identity, claim.held, claim.strayed, claim.quality, claim.judged = detection.truth.identity, 0, 0, 0, 0
+    _follow_truth(end.claim, detection.truth, 0.0, 1.0)
 
 
 @kernel
 def begin_all(detections: Array) -> Array:
-    ends = np.zeros(len(detections), END)
+    ends = np.empty(len(detections), END)
     for i in range(len(detections)):
         begin(ends[i], detections[i])
     return ends
@@ -160,7 +172,8 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     end.best_score = max(end.best_score, detection.relative_score)
     end.usual_cover += steady * (detection.covered - end.usual_cover)
     _vote(end, detection.label)
-    _follow_truth(end.claim, detection.truth, min(elapsed, interval))
+    _follow_look(end, detection, min(elapsed, interval))
+    _follow_truth(end.claim, detection.truth, min(elapsed, interval), clearness)
     end.last = detection
 
 
@@ -175,6 +188,20 @@ def _refit(trend: Record, state: Array, elapsed: float, kept: float, weight: flo
         trend.slope[c] = (trend.slope[c] * trend.variance + share * lead * offset) / variance
         trend.mean[c] += share * offset
     trend.lag, trend.variance = lead * (1 - share), variance * (1 - share)
+
+
+@subroutine
+def _follow_look(end: Record, detection: Record, seconds: float) -> None:
+    if not detection.has_look:
+        return
+    if end.look_weight:
+        end.look_count = min(end.look_count + 1, 15)
+        end.look_miss += (distance(end.look, detection.look) - end.look_miss) / end.look_count
+    weight = 0.02 + _clearness(detection) ** 2
+    end.look_weight = end.look_weight * (1 - min(weight * seconds / LOOK_MEMORY, 0.2)) + weight
+    share = np.float32(weight / end.look_weight)
+    for i in range(LOOK):
+        end.look[i] = end.look[i] + share * (detection.look[i] - end.look[i]) if share < 1 else detection.look[i]
 
 
 @subroutine
@@ -196,7 +223,7 @@ def labels_agree(tail: Record, head: Record) -> bool:
 
 
 @subroutine
-def _follow_truth(claim: Record, truth: Record, seconds: float) -> None:
+def _follow_truth(claim: Record, truth: Record, seconds: float, clearness: float) -> None:
     if truth.identity == UNKNOWN:
         return
     claim.quality += truth.quality
@@ -204,7 +231,7 @@ def _follow_truth(claim: Record, truth: Record, seconds: float) -> None:
     if truth.identity == claim.identity:
         claim.held, claim.strayed = claim.held + seconds, 0.0
     elif truth.identity != NOBODY:
-        claim.strayed += seconds
+        claim.strayed += seconds * (0.2 + 0.8 * clearness)
         if claim.identity < 0 or claim.strayed > min(claim.held, IDENTITY_PATIENCE):
             claim.identity, claim.held, claim.strayed = truth.identity, claim.strayed, 0.0
 

@@ -1,11 +1,23 @@
-"""What the tracker hands out."""
+"""What the tracker takes in and hands out."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+class Frame(NamedTuple):
+    """One frame's input, with the meanings that `Tracker.update` and `Tracker.observe` give."""
+
+    stamp: float
+    boxes: Any
+    scores: Any
+    classes: Any = None
+    camera_motion: Any = None
+    embeddings: Any = None
+    image: Any = None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,6 +61,7 @@ class Counts:
         repeated_frames: Frames dropped because they had the stamp of the one before.
         invalid_boxes: Boxes dropped for having no area, or a coordinate or score that is not finite.
         restarts: Times that the stamps stepped back by over a second and all tracks were forgotten.
+        frames_without_image: Frames that no observed image had the stamp of, once there have been images.
     """
 
     frames: int = 0
@@ -56,3 +69,4 @@ class Counts:
     repeated_frames: int = 0
     invalid_boxes: int = 0
     restarts: int = 0
+    frames_without_image: int = 0

@@ -1,0 +1,76 @@
+"""`noougat train`: weights from scratch, or the shipped ones adapted to a user's own data."""
+
+import argparse
+import math
+from pathlib import Path
+
+from noougat_ros.cli.console import Exit, progress, say
+from noougat_ros.cli.options import add_selection, add_settings, given_selection, given_settings
+from noougat_ros.learning.plan import ADAPTING, Plan
+from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
+from noougat_ros.tracking.settings import TrackerSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="+", type=Path, metavar="DATA", help="A sequence, a bag, or a folder of them.")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="A new folder, or that of a run to resume."
+    )
+    parser.add_argument("--shares", nargs="+", type=float, metavar="X", help="How often each DATA is drawn from.")
+    parser.add_argument("--ignore-labels", action="store_true", help="Label everything with the offline tracker.")
+    parser.add_argument(
+        "--footage", type=Path, metavar="DIR", help="Sequences whose first frames belong to those of the same names."
+    )
+    parser.add_argument("--device", choices=("cpu", "cuda"), help="Default: cuda if there is a GPU.")
+    add_settings(parser, Plan, "training")
+    add_selection(parser)
+    add_settings(parser, DetectorSettings, "detector, for data without ground truth")
+    add_settings(parser, TrackerSettings, "tracker", skip=TrackerSettings.specs().keys() - {"weights", "image_size"})
+
+
+def run(args: argparse.Namespace) -> int:
+    import torch
+
+    from noougat_ros.formats.errors import InputError
+    from noougat_ros.formats.recordings import find_inputs
+    from noougat_ros.learning.run import check_folder, train
+    from noougat_ros.learning.scenes import Source
+    from noougat_ros.learning.sources import SHORTEST, Reader
+
+    shares = args.shares or [1.0] * len(args.data)
+    if len(shares) != len(args.data) or not all(0 < share < math.inf for share in shares):
+        raise ValueError(f"--shares needs a number above 0 for each DATA, {len(args.data)} in all")
+    if args.device == "cuda" and not torch.cuda.is_available():
+        raise ValueError("torch finds no CUDA device. Pass --device cpu")
+    if args.footage and not args.footage.is_dir():
+        raise InputError(f"{args.footage} is not a folder")
+    check_folder(args.output)
+
+    settings = PipelineSettings.of(given_settings(args, PipelineSettings))
+    reader, sources = Reader(settings, given_selection(args), args.ignore_labels, args.footage, say), []
+    for data, share in zip(args.data, shares, strict=True):
+        paths = progress(find_inputs(data), f"reading {data.name}", unit="input", quiet=args.quiet)
+        if not (scenes := [scene for path in paths for scene in reader.scenes(path)]):
+            raise InputError(f"{data} holds no run of {SHORTEST} frames with objects in it")
+        sources.append(Source(scenes, share))
+
+    given = given_settings(args, Plan)
+    if given.get("adapt", bool(reader.model_labelled or settings.weights)):
+        given = {**ADAPTING, **given, "adapt": True}
+    plan = Plan.of(given)
+    if not args.quiet:
+        labels = f", {reader.model_labelled} of the inputs model-labelled" if reader.model_labelled else ""
+        count = sum(len(source.scenes) for source in sources)
+        say(f"{'adapting trained weights' if plan.adapt else 'training from scratch'} on {count} scenes{labels}")
+    losses = train(
+        sources,
+        plan,
+        args.output,
+        lambda steps, unit: progress(steps, "training", unit=unit, quiet=args.quiet),
+        weights=settings.weights,
+        device=args.device or ("cuda" if torch.cuda.is_available() else "cpu"),
+    )
+    if not args.quiet:
+        summary = "".join(f", {name} loss {loss:.4f}" for name, loss in losses.items())
+        say(f"{args.output}: trained{summary}. Use it as the `weights` setting")
+    return Exit.OK

@@ -1,0 +1,102 @@
+"""A whole training run in a folder: started or resumed, checkpointed after each round, and exported at the end."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from noougat_ros.formats.errors import OutputError
+from noougat_ros.formats.output import safe_output
+from noougat_ros.learning.export import Model
+from noougat_ros.learning.plan import Plan
+from noougat_ros.learning.scenes import Source
+from noougat_ros.learning.training import Trainer
+from noougat_ros.tracking.networks import MANIFEST
+
+CHECKPOINT = "checkpoint.safetensors"
+
+Watch = Callable[[range, str], Iterable[int]]
+"""Shows progress over a range, in a unit."""
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that holds anything but an unfinished run."""
+    if folder.exists() and not (folder / CHECKPOINT).exists() and (not folder.is_dir() or any(folder.iterdir())):
+        held = "finished weights" if (folder / MANIFEST).exists() else "something else"
+        raise OutputError(f"{folder} holds {held}. Choose a new folder")
+
+
+def train(
+    sources: Sequence[Source], plan: Plan, folder: Path, watch: Watch, *, weights: str = "", device: str = "cpu"
+) -> dict[str, float]:
+    """Write weights to `folder`, and return the last losses.
+
+    `weights` are those to adapt. From scratch, only their visual branch is kept, and only if there is no footage.
+    """
+    check_folder(folder)
+    torch.set_num_threads(1)  # more gain little on networks this small, and would change the sums' order
+    torch.manual_seed(plan.seed)
+    trainer = Trainer(Model.load(weights) if plan.adapt else Model(), sources, plan, device)
+    if not (plan.adapt or trainer.has_footage):
+        trainer.model.joint.load_state_dict(Model.load(weights).joint.state_dict())
+    provenance = {**dataclasses.asdict(plan), "shares": [source.share for source in sources], "data": _digest(sources)}
+    losses: dict[str, float] = {}
+    for number in watch(range(_resume(trainer, folder / CHECKPOINT, provenance), plan.rounds), "round"):
+        losses = trainer.run_round(number)
+        _save(trainer, folder / CHECKPOINT, {"training": json.dumps(provenance), "rounds": str(number + 1)})
+    if trainer.has_footage:
+        losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
+    trainer.exporter.save(folder, provenance)
+    (folder / CHECKPOINT).unlink()
+    return losses
+
+
+def _digest(sources: Sequence[Source]) -> str:
+    digest = hashlib.sha256()
+    for scene in (scene for source in sources for scene in source.scenes):
+        for boxes in (scene.truth, *scene.detections):
+            digest.update(boxes.boxes.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _optimizers(trainer: Trainer) -> list[tuple[str, torch.optim.Optimizer]]:
+    return [(f"{name}.{type(one).__name__}", one) for name, group in trainer.optimizers.items() for one in group]
+
+
+def _save(trainer: Trainer, path: Path, metadata: dict[str, str]) -> None:
+    tensors = {f"model/{name}": tensor for name, tensor in trainer.model.state_dict().items()}
+    for name, optimizer in _optimizers(trainer):
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{name}/{index}/{key}": tensor for key, tensor in state.items()}
+    with safe_output(path, overwrite=True) as draft:
+        draft.write_bytes(safetensors.torch.save(tensors, metadata))
+
+
+def _resume(trainer: Trainer, path: Path, provenance: dict[str, Any]) -> int:
+    """Load the checkpoint, if there is one, and return the number of rounds done."""
+    if not path.exists():
+        return 0
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            metadata, tensors = file.metadata(), safetensors.torch.load_file(path)
+    except safetensors.SafetensorError as error:
+        raise OutputError(f"{path} is damaged ({error}). Choose a new folder") from error
+    before = json.loads(metadata["training"])
+    if changed := [name for name, value in provenance.items() if before.get(name) != value]:
+        raise OutputError(
+            f"{path.parent} holds a run with other {', '.join(changed)}. Restore them, or choose a new folder"
+        )
+    trainer.model.load_state_dict({name: tensors[f"model/{name}"] for name in trainer.model.state_dict()})
+    for name, optimizer in _optimizers(trainer):
+        saved = optimizer.state_dict()
+        for label, tensor in tensors.items():
+            if label.startswith(f"{name}/"):
+                _, index, key = label.split("/")
+                saved["state"].setdefault(int(index), {})[key] = tensor
+        optimizer.load_state_dict(saved)
+    return int(metadata["rounds"])

@@ -1,0 +1,113 @@
+"""What a window adds to a frame's result: boxes refined from both sides in time, and gaps filled."""
+
+import math
+
+import numpy as np
+
+from .boxes import H, W, X, Y, box_of, warped
+from .compiling import kernel
+from .detections import warp_between
+from .forecast import describe_objects
+from .linking import WindowLinker, heads_by_frame
+from .reporting import Outlook, Reporter
+from .roster import GO_ON
+from .settings import SLACK, TrackerSettings
+from .tracks import Array
+
+SMOOTHING = 0.6  # of the two sides' corrections, summed. Over a half, since each has already allowed for the box itself
+SURE = 0.6  # probability of a link from which the gap that it spans is filled
+
+
+class Hindsight:
+    """Plays a linker's first frames through a reporter, in order. `sizes` are their numbers of detections."""
+
+    def __init__(self, linker: WindowLinker, reporter: Reporter, sizes: list[int], max_fill: float) -> None:
+        self._linker, self._reporter, self._max_fill, self._played = linker, reporter, max_fill + SLACK, 0
+        self._successors = np.argsort(linker.links["previous"], kind="stable")
+        self._predecessors = linker.links["previous"][self._successors]
+        self._heads = heads_by_frame(linker.detections, linker.links, linker.moments, sizes)
+
+    def play(self, stamp: float, moment: Array, detections: Array, settings: TrackerSettings) -> Outlook:
+        linker, reporter = self._linker, self._reporter
+        links = linker.links[self._played : self._played + len(detections)]
+        self._played += len(detections)
+        reporter.age(moment, settings)
+        reporter.extend(moment, detections, _slots(reporter.tails, links), links["real"].copy(), settings)
+        successors = self._predecessors, self._successors
+        targets = _bridge(reporter.tracks, reporter.tails, *successors, linker.detections, linker.links, self._max_fill)
+        outlook = reporter.report(stamp, moment, settings)
+        backward, _ = reporter.predict(*_backward_inputs(next(self._heads), moment), settings)
+        ahead = linker.detections, linker.moments, targets
+        _revise(outlook.paths.motions, outlook.slots, reporter.tails, stamp, detections, backward, *ahead)
+        return outlook
+
+
+@kernel
+def _backward_inputs(heads: Array, moment: Array) -> tuple[Array, Array]:
+    return describe_objects(heads, np.arange(len(heads)), moment[0], -1.0)[1:]
+
+
+@kernel
+def _slots(tails: Array, links: Array) -> Array:
+    """The live track that each detection continues, or -1."""
+    serials, slots = np.array([tail.last.serial for tail in tails]), np.full(len(links), -1)
+    order = np.argsort(serials)
+    serials = serials[order]
+    for i in range(len(links)):
+        place = np.searchsorted(serials, links[i].previous)
+        if place < len(serials) and serials[place] == links[i].previous:
+            slots[i] = order[place]
+    return slots
+
+
+@kernel
+def _bridge(
+    tracks: Array, tails: Array, predecessors: Array, successors: Array, detections: Array, links: Array, longest: float
+) -> Array:
+    """Mark the unseen tracks that will soon be seen again. Returns the index of that detection for each, or -1."""
+    targets = np.full(len(tracks), -1)
+    for slot in range(len(tracks)):
+        track, place = tracks[slot], np.searchsorted(predecessors, tails[slot].last.serial)
+        if track.id and track.row < 0 and place < len(predecessors) and predecessors[place] == tails[slot].last.serial:
+            target = step = successors[place]
+            while step >= 0 and detections[step].stamp - track.reported <= longest and links[step].sure >= SURE:
+                if links[step].real >= GO_ON:
+                    track.bridged, targets[slot] = True, target
+                    break
+                step = links[step].next - detections[0].serial
+    return targets
+
+
+@kernel
+def _revise(
+    motions: Array,
+    slots: Array,
+    tails: Array,
+    stamp: float,
+    present: Array,
+    backward: Array,
+    detections: Array,
+    moments: Array,
+    targets: Array,
+) -> None:
+    """Move each path so that it starts from the box that hindsight gives. `backward` runs beside `present`."""
+    wanted = np.empty(4)
+    for row, slot in enumerate(slots):
+        last = tails[slot].last
+        if last.stamp == stamp:
+            for c in range(4):
+                wanted[c] = SMOOTHING * (motions[row, 0, c] + backward[last.serial - present[0].serial, 0, c])
+        elif targets[slot] >= 0:
+            target = detections[targets[slot]]
+            box = warped(box_of(target.state), warp_between(moments, target.frame, last.frame), True)
+            share = (stamp - last.stamp) / (target.stamp - last.stamp)
+            for c in (X, Y):
+                wanted[c] = share * (box[c] - last.state[c]) / last.state[W + c]
+            for c in (W, H):
+                wanted[c] = share * math.log(box[c] / last.state[c])
+        else:
+            continue
+        for c in range(4):
+            shift = wanted[c] - motions[row, 0, c]
+            for k in range(motions.shape[1]):
+                motions[row, k, c] += shift

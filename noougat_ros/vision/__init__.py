@@ -1,0 +1,1 @@
+"""Images in: camera motion, appearance, forecasts from the newest frame, Tracktor and label propagation."""

@@ -1,0 +1,43 @@
+import numpy as np
+import torch
+from scenery import chaos
+
+from noougat_ros.learning.export import Model
+from noougat_ros.tracking.networks import SHIPPED, Networks
+from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
+from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
+from noougat_ros.tracking.windows import OfflineTracker
+
+
+def agree(exported, network, *inputs, squash=lambda values: values):
+    with torch.no_grad():
+        expected = network(*map(torch.from_numpy, inputs))
+    for found, wanted in zip(exported, expected, strict=True):
+        np.testing.assert_allclose(found.ravel(), squash(wanted).ravel(), rtol=1e-3, atol=2e-4)
+    return exported
+
+
+def test_the_exported_networks_agree_with_the_torch_ones_at_every_level():
+    model, exported, rng, levels = Model.load(""), Networks.load(""), np.random.default_rng(0), set()
+
+    class Checked:
+        def judge(self, question):
+            levels.add(question.level)
+            inputs = *question.graph[:4], np.array([question.level])
+            return agree(exported.judge(question), model.association, *inputs, squash=torch.sigmoid)
+
+        def predict(self, contexts, cues):
+            shapes = (SIGHT_WIDTH,), (VISUAL_CUE_WIDTH,), (3, MAP_SIDE, MAP_SIDE)
+            inputs = contexts, cues, *(rng.random((len(cues), *shape), np.float32) for shape in shapes)
+            agree(exported.predict_jointly(*inputs), model.joint, *inputs)
+            return agree(exported.predict(contexts, cues), model.motion, contexts, cues)
+
+    tracker = OfflineTracker(TrackerSettings(), Checked(), WindowSettings(window=140, graph="full"))
+    for frame in chaos(3, 140):
+        tracker.push(frame)
+    assert levels == set(range(1, 11))
+
+
+def test_the_shipped_files_name_no_paths():
+    for file in SHIPPED.iterdir():
+        assert b".py" not in file.read_bytes() or file.suffix in (".md", ".safetensors")
