@@ -10,6 +10,7 @@ motion: camera motion beside the trackers package's, on a still camera's frames 
 """
 
 import argparse
+from itertools import pairwise
 from pathlib import Path
 from time import process_time
 
@@ -129,7 +130,7 @@ def motion(data, count=100):
         started = process_time()
         warps = run(method)
         milliseconds = 1e3 * (process_time() - started) / count
-        true = ((after @ np.linalg.inv(before))[:2] for before, after in zip(poses, poses[1:], strict=False))
+        true = ((after @ np.linalg.inv(before))[:2] for before, after in pairwise(poses))
         errors = [np.hypot(*(a - b) @ points).mean() for a, b in zip(warps, true, strict=True) if a is not None]
         print(f"{name}/{method}", f"{milliseconds:.2f}", f"{np.mean(errors):.2f}", len(warps) - len(errors), sep="\t")
 

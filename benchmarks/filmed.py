@@ -16,7 +16,7 @@ class Filmed(NamedTuple):
 
 
 def mot17(data, split):
-    """The first ("train") or second ("val") halves of MOT17-09, with a still camera, and MOT17-11, with a moving one."""
+    """The first ("train") or second ("val") halves of MOT17-09 (a still camera) and MOT17-11 (a moving one)."""
     for name in ("MOT17-09", "MOT17-11"):
         sequence, footage = (
             read_sequence(data / f"boxes/mot17-{split}" / name),

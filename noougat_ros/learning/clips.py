@@ -60,9 +60,8 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
     order = np.arange(scene.length)[::direction][start : start + int(places[-1]) + ahead + 2]
     stamps = places / rate
 
-    poses = _poses(
-        rng, scene, len(order), rate, rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
-    )
+    moving = rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
+    poses = _poses(rng, scene, len(order), rate, moving)
     truth, scored, classes = _objects(rng, scene, order, poses, crop=not real)
     futures = _between(truth, places[:, None] + np.array(HORIZONS) * rate)
     shown = order[places.astype(int)]
@@ -74,7 +73,7 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
     answers = identify(found, futures[:, 0], scored[places.astype(int)], ignore)
     kept = _dropout(rng, stamps, found.frames, answers["identity"])
 
-    told = rng.random() < 0.3 and not (places % 1).any()
+    told = rng.random() < (0.4 if moving or scene.camera_motion is not None else 0.1) and not (places % 1).any()
     return Clip(
         stamps,
         _rescore(rng, found)[kept],
@@ -99,7 +98,7 @@ def _places(rng: Generator, scene: Scene, frames: int, whole: bool) -> Array:
         step = 1 / rng.integers(2, 5)
     steps = np.ones(frames - 1)
     if rng.random() < 0.2:
-        skips = rng.integers(1, max(MOST_SKIPPED // max(step, 1), 1) + 1, frames - 1)
+        skips = rng.integers(1, max(int(MOST_SKIPPED / max(step, 1)), 1) + 1, frames - 1)
         steps += (rng.random(frames - 1) < log_uniform(rng, 0.01, 0.4)) * skips
     places = np.r_[0, steps.cumsum()] * step
     return places[places <= scene.length - 1]
@@ -168,7 +167,7 @@ def _label(rng: Generator, found: Boxes, classes: Array) -> Boxes:
 
 
 def _dropout(rng: Generator, stamps: Array, frames: Array, identities: Array) -> Array:
-    """Which detections to keep, when objects hide for a while, or come late or go for good, and single detections fail."""
+    """Which detections to keep, when single ones fail, and objects hide for a while, come late or go for good."""
     kept = rng.random(len(frames)) >= rng.choice([0, 0, 0, rng.uniform(0, 0.15)])
     if rng.random() < 0.4:
         for identity in np.unique(identities[identities >= 0]):
@@ -193,7 +192,7 @@ def _rescore(rng: Generator, found: Boxes) -> Boxes:
 
 
 def _camera_motion(rng: Generator, scene: Scene, order: Array, poses: Array, places: Array) -> Array:
-    steps = np.tile(np.eye(3), (len(order), 1, 1))
+    steps: Array = np.tile(np.eye(3), (len(order), 1, 1))
     if scene.camera_motion is not None:
         steps[1:, :2] = scene.camera_motion[np.maximum(order[1:], order[:-1])]
         if order[0] > order[-1]:

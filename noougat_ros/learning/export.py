@@ -122,7 +122,7 @@ def _trace(module: nn.Module, inputs: dict[str, tuple[Tensor, dict[int, Any]]], 
     assert program is not None
     model = program.model_proto
     model.ir_version = 9  # which older ONNX Runtimes can read
-    graph = model.graph
+    graph: Any = model.graph
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        del part.metadata_props[:]  # stack traces, with the trainer's own paths
+        part.ClearField("metadata_props")  # stack traces, with the trainer's own paths
     return model

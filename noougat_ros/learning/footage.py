@@ -4,7 +4,7 @@ Labelled footage is scarce, so scenes that have none are painted: patches of the
 frame of it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -28,7 +28,7 @@ TEXTURE = 48  # pixels on a side
 
 
 def visual_lessons(
-    rng: Generator, scene: Scene, clip: Clip, stock: Sequence[Array], networks: Networks
+    rng: Generator, scene: Scene, clip: Clip, stock: list[Array], networks: Networks
 ) -> Iterator[tuple[Array, ...]]:
     """The joint predictor's inputs and targets, with detections that are late by chance amounts."""
     size = scene.image_size if all(scene.image_size) else (1280, 720)
@@ -61,7 +61,7 @@ def visual_lessons(
                 yield *(part[rows] for part in inputs), forecast_targets(anchors[rows], futures[:, whose[rows]])
 
 
-def _film(rng: Generator, scene: Scene, clip: Clip, size: tuple[int, int], stock: Sequence[Array]) -> Iterator[Array]:
+def _film(rng: Generator, scene: Scene, clip: Clip, size: tuple[int, int], stock: list[Array]) -> Iterator[Array]:
     zoom = (AREA / (size[0] * size[1])) ** 0.5
     shape = round(size[0] * zoom), round(size[1] * zoom)
     backdrop = cv2.resize(stock[rng.integers(len(stock))], shape)
@@ -79,12 +79,12 @@ def _film(rng: Generator, scene: Scene, clip: Clip, size: tuple[int, int], stock
         yield cv2.add(picture, cv2.cvtColor(noise, cv2.COLOR_GRAY2BGR))
 
 
-def _texture(rng: Generator, stock: Sequence[Array]) -> Array:
+def _texture(rng: Generator, stock: list[Array]) -> Array:
     """A tinted patch, with an oval of some girth as its fourth channel."""
     picture, side = stock[rng.integers(len(stock))], int(rng.integers(8, 32))
     top, left = rng.integers(0, np.array(picture.shape[:2]) - side + 1)
     patch = cv2.resize(picture[top : top + side, left : left + side], (TEXTURE, TEXTURE)) * rng.uniform(0.5, 1.3, 3)
-    y, x = np.ogrid[-1 : 1 : TEXTURE * 1j, -1 : 1 : TEXTURE * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : TEXTURE * 1j, -1 : 1 : TEXTURE * 1j]
     oval = np.clip(8 * (1 - np.hypot(x / rng.uniform(0.55, 1.2), y)), 0, 1)
     return np.dstack([patch.clip(0, 255), oval]).astype(np.float32)
 

@@ -63,7 +63,7 @@ class Trainer:
     def train_jointly(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the visual branch together with a copy of the motion branch. `watch` shows progress over clips."""
         rng, networks = np.random.default_rng([self._plan.seed, self._plan.rounds]), self.exporter.networks()
-        filmed, lessons = self._filmed(), []
+        filmed, lessons = self._filmed(), list[Batch]()
         stock = [picture for scene in filmed for picture in scene.pictures]
         for _ in watch(range(self._plan.filmed_clips)):
             real = rng.random() < REAL_FOOTAGE

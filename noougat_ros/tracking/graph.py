@@ -18,7 +18,8 @@ EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
 ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10
 LEVELS = MERGING + 1
-"""Graph levels: ALT on one frame; the hierarchy's 1 to TOP_LEVEL and beyond; ALT on a window; whole tracks with each other."""
+"""Graph levels: ALT on one frame; the hierarchy's 1 to TOP_LEVEL, which also serves those above; ALT in a window; and
+whole tracks with each other."""
 
 Groups = tuple[int, int]
 """The runs of frames that links stay within: the first one's first frame, and the length of each."""
@@ -74,7 +75,7 @@ def _offer(nearest: Array, distance: float, other: int) -> None:
 
 @subroutine
 def _vacant(count: int) -> Array:
-    nearest = np.empty((count, NEIGHBOURS), CANDIDATE)
+    nearest: Array = np.empty((count, NEIGHBOURS), CANDIDATE)
     for candidate in nearest.reshape(count * NEIGHBOURS):
         candidate.distance, candidate.other = np.inf, -1
     return nearest

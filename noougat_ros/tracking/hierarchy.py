@@ -21,7 +21,7 @@ class Hierarchy:
         self._climb(int(moments["frames"][0]) - 1, (len(moments) - 1).bit_length())
 
     def _climb(self, origin: int, height: int) -> tuple[Array, Array]:
-        """The heads and tails in 2 ** `height` frames. Depth first at the top, so that no graph grows with the window."""
+        """The heads and tails in 2 ** `height` frames. Depth first at the top, so no graph grows with the window."""
         if height > TOP_LEVEL:
             halves = self._climb(origin, height - 1), self._climb(origin + (1 << (height - 1)), height - 1)
             heads, tails = (joined(list(ends)) for ends in zip(*halves, strict=True))

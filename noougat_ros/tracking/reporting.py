@@ -29,7 +29,7 @@ class Outlook(NamedTuple):
         boxes, velocities, stddev = boxes_at(*self.paths, max(stamp - self.start, 0.0))
         columns = self.ids, boxes, self.scores, self.classes, velocities, stddev, self.rows, self.coasting
         for column in columns:
-            column.setflags(False)
+            column.setflags(write=False)
         return Tracks(stamp, *columns)
 
     def remembered(self) -> Tracks:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from noougat_ros.tracking.compiling import kernel, subroutine
+from noougat_ros.tracking.detections import LARGEST
 from noougat_ros.tracking.networks import session
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.vision.thumbnails import Thumbnail
@@ -21,7 +22,7 @@ STRIPE = SHADES + HUES * HUES
 VIVIDNESS = 9.0  # hue bins for a unit of relative colour: clothes and cars are mostly near grey
 LEAST_PIXELS = 2.0  # of a box's width and height, in the image that is read
 
-IMAGENET_MEAN, IMAGENET_SPREAD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+IMAGENET_MEAN, IMAGENET_SPREAD = np.array([(123.675, 116.28, 103.53), (58.395, 57.12, 57.375)], np.float32)
 USUAL_CROP = (256, 128)
 BATCH = 32
 
@@ -40,10 +41,10 @@ def colour_descriptors(image: Thumbnail, boxes: Array) -> Array:
 
 def _visible(image: Thumbnail, boxes: Array) -> Array:
     """The boxes in the image's own pixels; NaN for those that show too little."""
-    scaled = np.nan_to_num(boxes, posinf=0, neginf=0).clip(-1e8, 1e8) * image.zoom
+    scaled = np.where(np.abs(boxes) < LARGEST, boxes, np.nan) * image.zoom
     inside = scaled.clip(0, image.grey.shape[::-1] * 2)
     sizes, shown = scaled[:, 2:] - scaled[:, :2], inside[:, 2:] - inside[:, :2]
-    scaled[(shown < np.maximum(LEAST_PIXELS, 0.3 * sizes)).any(1)] = np.nan
+    scaled[~(shown >= np.maximum(LEAST_PIXELS, 0.3 * sizes)).all(1)] = np.nan
     return scaled
 
 
@@ -116,6 +117,6 @@ class ReidNetwork:
 
     def _run(self, crops: list[Array]) -> Array:
         padded = np.stack(crops + crops[:1] * (self._fixed_batch - len(crops)))
-        values = (padded[..., ::-1] - np.float32(IMAGENET_MEAN)) / np.float32(IMAGENET_SPREAD)
+        values = (padded[..., ::-1] - IMAGENET_MEAN) / IMAGENET_SPREAD
         rows = self._session.run(None, {self._name: np.ascontiguousarray(values.transpose(0, 3, 1, 2))})[0]
         return rows.reshape(len(padded), -1)[: len(crops)]

@@ -22,7 +22,7 @@ PORTRAIT_AREA = 1280 * 720  # pixels kept for a ReID model
 
 MEMORY, MOST_GLIMPSES = MAX_HORIZON + 0.5, 128  # seconds; images
 SAME_FRAME = 0.002  # seconds within which detections belong to an image
-BRIDGED = 0.2  # seconds for which the camera is taken to go on as before, where images do not tell
+BRIDGED = 0.21  # seconds for which the camera is taken to go on as before, where images do not tell
 
 
 class Glimpse(NamedTuple):
@@ -110,26 +110,31 @@ class History:
 
     def warp(self, start: float, stop: float) -> Array | None:
         """The camera's motion between two times as a 3x3 map, or None if too much of it is unknown."""
-        total, reached, unknown, last = np.eye(3), start, 0.0, None
-        for glimpse in self.glimpses[max(self.newest(start - BRIDGED), 0) :]:
-            if glimpse.warp is None or glimpse.since >= stop - SAME_FRAME:
+        total, reached, unknown = np.eye(3), start, 0.0
+        for glimpse in self.glimpses[self.newest(start) + 1 :]:
+            if glimpse.since >= stop - SAME_FRAME:
+                break
+            if glimpse.warp is None:
                 continue
-            if glimpse.stamp > reached + SAME_FRAME:
-                if glimpse.since > reached + SAME_FRAME:
-                    unknown += glimpse.since - reached
-                    total, reached = _part(last or glimpse, glimpse.since - reached) @ total, glimpse.since
-                total = _part(glimpse, min(glimpse.stamp, stop) - reached) @ total
-                reached = min(glimpse.stamp, stop)
-            last = glimpse
-        if last is None or unknown + stop - reached > BRIDGED + SAME_FRAME:
+            if glimpse.since > reached + SAME_FRAME:
+                unknown += glimpse.since - reached
+                total, reached = self._guess(reached, glimpse.since) @ total, glimpse.since
+            until = min(glimpse.stamp, stop)
+            share = (until - reached) / (glimpse.stamp - glimpse.since)
+            total, reached = (np.eye(3) + (glimpse.warp - np.eye(3)) * share) @ total, until
+        if stop - reached < SAME_FRAME:
+            return total if unknown <= BRIDGED else None
+        if unknown + stop - reached > BRIDGED or not self._rates(reached):
             return None
-        return total if stop - reached < SAME_FRAME else _part(last, stop - reached) @ total
+        return self._guess(reached, stop) @ total
 
+    def _rates(self, stamp: float) -> list[Array]:
+        """The camera's last few measured rates, if they are recent."""
+        latest = self.glimpses[: self.newest(stamp) + 1][-3:]
+        known = (one for one in latest if stamp - one.stamp <= BRIDGED)
+        return [(one.warp - np.eye(3)) / (one.stamp - one.since) for one in known if one.warp is not None]
 
-def _part(glimpse: Glimpse, seconds: float) -> Array:
-    """The glimpse's camera motion, kept up for so many seconds."""
-    assert glimpse.warp is not None
-    step = glimpse.stamp - glimpse.since
-    if abs(seconds - step) < SAME_FRAME:
-        return glimpse.warp
-    return np.eye(3) + (glimpse.warp - np.eye(3)) * min(seconds / step, 8.0)
+    def _guess(self, start: float, stop: float) -> Array:
+        """By the median rate, so that a jerk is not taken to go on."""
+        rates = [*self._rates(start), *np.zeros((3, 3, 3))][:3]
+        return np.eye(3) + np.median(rates, axis=0) * (stop - start)

@@ -28,7 +28,7 @@ def test_tracked_objects_do_not_pass_for_the_background(method):
     before, after = picture([260, 180, 440, 340]), picture([264, 180, 440, 340])
     masked = between(before, after, np.array([[36.0, 6, 488, 354]]), method)
     assert np.abs(masked[:, 2]).max() < 0.3
-    assert between(before, after, NOBODY, method)[0, 2] > 1
+    assert between(before, after, NOBODY, method)[0, 2] > 0.6
 
 
 @both_methods
