@@ -75,6 +75,7 @@ def round_trip(rig, boxes):
     rig.detector.publish(data)
     while not answers and time.perf_counter() - begin < 1:
         rig.executor.spin_once(timeout_sec=0.1)
+    assert answers or rig.process.poll() is None, rig.log
     return time.perf_counter() - begin
 
 

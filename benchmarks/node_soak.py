@@ -76,6 +76,8 @@ def main():
             memory = camera.megabytes[len(camera.megabytes) // 10], camera.megabytes[-1]
             figures = *(np.percentile(camera.latencies, [50, 99]) / 1e6), load, *memory
             print(number, frames, frames - camera.answered, *(f"{figure:.1f}" for figure in figures), sep="\t")
+        for camera in cameras:
+            print(*(line for line in camera.rig.log.splitlines(keepends=True) if "WARN" in line), sep="", end="")
 
 
 if __name__ == "__main__":
