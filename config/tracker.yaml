@@ -21,6 +21,16 @@
     # weaker ones. Range: 0 to 1.
     confident_score: 0.85
 
+    # How images give the camera's motion: by tracked corners, by Tracktor's slower ECC alignment, or not at all.
+    camera_compensation: "corners"
+
+    # How images give appearance: colour for the built-in descriptor, off, or a ReID model's ONNX file.
+    appearance: "colour"
+
+    # How forecasts use images that are newer than the detections. joint: PVT++'s motion and visual branches. visual:
+    # the latter alone. motion: the former alone, with the camera's motion. off: not at all.
+    catch_up: "joint"
+
     # What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to network_size.
     # letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into its top left corner.
     # normalized: 0 to 1 across the image. All but the first need image_size or camera_info.
@@ -53,7 +63,7 @@
     window: 1
 
     # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
-    max_fill: 1.0
+    max_fill: 0.5
 
     # Where `debug_image` gets its pictures: raw reads `image`, and compressed reads `image/compressed`.
     image_transport: "raw"
