@@ -23,6 +23,13 @@ class Letter(NamedTuple):
     received: int  # system time in nanoseconds, or 0 if the middleware does not say
 
 
+_Taken = tuple[bytes, dict[str, Any]]  # a message, and what the middleware says of it
+
+
+def _sent(message: _Taken) -> int:
+    return message[1]["source_timestamp"]
+
+
 class _Unspun(ReentrantCallbackGroup):
     """Executors pass over the members of this group."""
 
@@ -57,23 +64,26 @@ class Inbox:
 
     def take(self) -> list[Letter]:
         """Everything that has come, oldest first."""
-        letters: list[Letter] = []
-        for old in self.subscriptions[:-1]:
-            for data, info in self._drain(old):
-                self._from_old.append(info["source_timestamp"])
-                letters.append(Letter(data, info["received_timestamp"]))
+        spare = [message for old in self.subscriptions[:-1] for message in self._drain(old)]
         taken = self._drain(self.subscriptions[-1])
-        for data, info in taken:
+        for _, info in taken:
             number = info.get("publication_sequence_number") or 0
             if 0 < self._number < number:
                 self._skipped += number - self._number - 1
             self._number = number
-            if not self._from_old or info["source_timestamp"] not in self._from_old:
-                self._from_old.clear()
-                letters.append(Letter(data, info["received_timestamp"]))
         while taken and len(self.subscriptions) > 1:
             self._node.destroy_subscription(self.subscriptions.pop(0))
-        return letters
+        if spare or self._from_old:
+            taken = self._merged(spare, taken)
+        return [Letter(data, info["received_timestamp"]) for data, info in taken]
+
+    def _merged(self, old: list[_Taken], new: list[_Taken]) -> list[_Taken]:
+        """Each message once, in the order sent, although the old subscription may have missed some and be ahead."""
+        self._from_old.extend(map(_sent, old))
+        known = set(self._from_old)
+        if new and _sent(new[-1]) >= self._from_old[-1]:
+            self._from_old.clear()
+        return sorted([*old, *(message for message in new if _sent(message) not in known)], key=_sent)
 
     def match(self) -> None:
         """Follow the publishers' quality of service. Call it now and then."""
@@ -124,8 +134,8 @@ class Inbox:
         options = {"callback_group": self._group, "qos_overriding_options": QoSOverridingOptions(self._fixed)}
         return self._node.create_subscription(self._kind, self._name, lambda _data: None, qos, raw=True, **options)
 
-    def _drain(self, subscription: Subscription) -> list[tuple[bytes, dict[str, Any]]]:
-        taken: list[tuple[bytes, dict[str, Any]]] = []
+    def _drain(self, subscription: Subscription) -> list[_Taken]:
+        taken: list[_Taken] = []
         while len(taken) < self._depth and (letter := subscription.handle.take_message(self._kind, True)):
             taken.append(letter)
         return taken

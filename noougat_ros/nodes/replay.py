@@ -137,7 +137,7 @@ class Replay(Node):
     def _detections(self) -> Iterator[Message]:
         """In today's layout, whatever ROS wrote the bag, with a camera_info at the start and at each change."""
         camera = (0, 0), ""
-        for _, received, found, size, frame_id, _ in self._recording.arrivals(self.get_logger().warning):
+        for _, received, found, size, frame_id, *_ in self._recording.arrivals(self.get_logger().warning):
             if (size, frame_id) != camera:
                 lead = SECOND // 2 if camera == ((0, 0), "") and received > SECOND else 0
                 camera = size, frame_id

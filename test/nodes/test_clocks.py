@@ -71,6 +71,6 @@ def test_the_newest_input_wins_when_behind():
         newest = start + 599 * MS // 2
         rig.until(lambda: rig.raw["tracks"] and decode_tracks(rig.raw["tracks"][-1]).heading.stamp == newest)
         report = rig.reported("received_messages", lambda count: count == "600")
-        assert int(report["overload_drops"]) + int(report["tracked_frames"]) == 600
+        assert sum(int(report[key]) for key in ("overload_drops", "late_frames", "tracked_frames")) == 600
         assert int(report["overload_drops"]) > 100
         assert "faster than they can be tracked" in rig.log
