@@ -29,7 +29,7 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 install(DIRECTORY msg DESTINATION ${python_dir}/${PROJECT_NAME}/formats/messages)
 
-install(PROGRAMS scripts/noougat scripts/replay_node scripts/tracker_node DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/noougat scripts/replay_node scripts/tracker_node scripts/tracktor_node DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/noougat DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 

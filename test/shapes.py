@@ -25,7 +25,7 @@ BLUEPRINT = Blueprint(
     anchor_ratios=(1.0,),
     proposals=30,
 )
-STEPS = 300
+STEPS = 400
 
 _WALL = cv2.resize(np.random.default_rng(0).integers(40, 130, (HEIGHT // 8, 200), np.uint8), None, fx=8, fy=8)
 _FOLDER = tempfile.TemporaryDirectory()
@@ -67,7 +67,12 @@ def _example(random):
 
 
 def _with_near_misses(proposals, truths):
-    near = [true.repeat(20, 1) + (5 * torch.randn(40, 2)).repeat(1, 2) + 2.5 * torch.randn(40, 4) for true in truths]
+    """Shifted and grown or shrunk copies of the two true boxes, since tracking asks about just such boxes."""
+    shifts, growth = (
+        (4 * torch.randn(40, 2)).repeat(1, 2),
+        10 * (torch.rand(40, 1) - 0.45) * torch.tensor([-1, -1, 1, 1]),
+    )
+    near = [true.repeat(20, 1) + shifts + growth + torch.randn(40, 4) for true in truths]
     return [torch.cat(parts) for parts in zip(proposals, near, strict=True)]
 
 

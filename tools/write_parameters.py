@@ -1,35 +1,44 @@
-"""Write config/tracker.yaml and the parameter table of docs/node.md from the settings. Run `make parameters`."""
+"""Write the nodes' parameter files and their pages' tables from the settings. Run `make parameters`."""
 
 import json
 import re
 import textwrap
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default
+from noougat_ros.nodes.tracktor_settings import TracktorNodeSettings
 
 ROOT = Path(__file__).parents[1]
 
 
-def config() -> str:
-    lines = ["# Every parameter of tracker_node, at its default. Written by `make parameters`.", "/**:"]
+def config(node: str, settings: type[NodeSettings]) -> str:
+    lines = [f"# Every parameter of {node}, at its default. Written by `make parameters`.", "/**:"]
     lines.append("  ros__parameters:")
-    for name, spec in NodeSettings.parameters().items():
+    for name, spec in settings.parameters().items():
         text = spec.description + (f" Range: {allowed(spec)}." if spec.bounds else "")
         lines += textwrap.wrap(text, 120, initial_indent="    # ", subsequent_indent="    # ")
         lines += [f"    {name}: {json.dumps(parameter_default(spec))}", ""]
     return "\n".join(lines)
 
 
-def page() -> str:
+def page(path: str, settings: type[NodeSettings], without: Collection[str] = ()) -> str:
     rows = ["| Parameter | Default | Allowed | Live | Meaning |", "|---|---|---|---|---|"]
-    for name, spec in NodeSettings.parameters().items():
+    for name, spec in settings.parameters().items():
         default, live = json.dumps(parameter_default(spec)), "yes" if spec.live else ""
-        rows.append(f"| `{name}` | `{default}` | {allowed(spec)} | {live} | {spec.description} |")
+        if name not in without:
+            rows.append(f"| `{name}` | `{default}` | {allowed(spec)} | {live} | {spec.description} |")
     table = "\n".join(rows) + "\n"
-    return re.sub(r"^\| Parameter \|.*\n(\|.*\n)*", lambda _: table, (ROOT / "docs/node.md").read_text(), flags=re.M)
+    return re.sub(r"^\| Parameter \|.*\n(\|.*\n)*", lambda _: table, (ROOT / path).read_text(), flags=re.M)
 
 
-FILES = {ROOT / "config/tracker.yaml": config, ROOT / "docs/node.md": page}
+FILES = {
+    ROOT / "config/tracker.yaml": partial(config, "tracker_node", NodeSettings),
+    ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
+    ROOT / "docs/node.md": partial(page, "docs/node.md", NodeSettings),
+    ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, NodeSettings.parameters()),
+}
 
 if __name__ == "__main__":
     for path, text in FILES.items():

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from noougat_ros.cli import tracktor
 from noougat_ros.cli.console import Exit, progress, say
 from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
@@ -26,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="INPUT",
-        help="A bag, a sequence folder, a MOTChallenge or KITTI text file, or a folder of those.",
+        help="A bag, a sequence folder, a MOTChallenge or KITTI text file, or a folder of those. "
+        "With --tracktor, also a video.",
     )
     parser.add_argument(
         "-o",
@@ -45,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, TrackerSettings, "tracker")
     add_settings(parser, DetectorSettings, "detector")
     add_settings(parser, PlannerSettings, "forecasts in a bag or video")
+    tracktor.add_flags(parser)
     parser.set_defaults(usage_error=parser.error)
 
 
@@ -83,16 +86,16 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     values = given_settings(args, PipelineSettings)
     if values.get("weights"):
         values["weights"] = place(Path(values["weights"]))
-    settings = PipelineSettings.of(values)
+    settings = tracktor.given_settings(args, values, place) or PipelineSettings.of(values)
     sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
-    jobs = []
+    jobs, protected = [], (*sources, *([Path(args.tracktor)] if args.tracktor else []))
     for source, name in zip(sources, distinct_names(sources), strict=True):
         wanted = filter(lambda pair: pair[0], [(args.output, args.format), (args.video, "video")])
         targets = [_target(path, kind, name, len(sources)) for path, kind in wanted]
         if len(dict(targets)) < len(targets):
             raise OutputError("Both -o and --video name a video. Pass one of them")
         outputs = {kind: place(path) for kind, path in targets}
-        jobs.append(Job(source, outputs, settings, given_selection(args), args.overwrite, sources))
+        jobs.append(Job(source, outputs, settings, given_selection(args), args.overwrite, protected))
     return jobs
 
 

@@ -16,6 +16,7 @@ from noougat_ros.formats.rows import ROW_FORMATS
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.outputs import TOPIC_TYPES
 from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
 from noougat_ros.replay.frames import sized_arrivals
 from noougat_ros.replay.player import Player
 
@@ -53,7 +54,11 @@ def run_job(job: Job, warn: Warn | None = None, watch: Watch | None = None) -> S
     """Without `warn`, warnings are kept in the summary."""
     warnings: list[str] = []
     warn = warn or warnings.append
-    recording = open_recording(job.source, job.selection)
+    recording, player = open_recording(job.source, job.selection), Player
+    if isinstance(job.settings, TracktorPipelineSettings):
+        from noougat_ros.replay.tracktor import ImageRecording, TracktorPlayer
+
+        recording, player = ImageRecording(recording, job.settings, job.selection.rate), TracktorPlayer
     length = len(recording)
     with ExitStack() as unfinished:
         drafts = {
@@ -63,7 +68,8 @@ def run_job(job: Job, warn: Warn | None = None, watch: Watch | None = None) -> S
             for kind, path in job.outputs.items()
         }
         with ExitStack() as open_files:
-            sinks = _Sinks(recording, job.settings, {kind: d.path for kind, d in drafts.items()}, warn, open_files)
+            paths = {kind: draft.path for kind, draft in drafts.items()}
+            sinks = _Sinks(recording, job.settings, player, paths, warn, open_files)
             arrivals = sized_arrivals(recording, job.settings, warn)
             counts = sinks.player.play(watch(arrivals, recording.name, length) if watch else arrivals)
             if length and not sinks.frames:
@@ -81,7 +87,13 @@ class _Sinks:
     """The open outputs, and the player that feeds them."""
 
     def __init__(
-        self, recording: Recording, settings: PipelineSettings, paths: dict[str, Path], warn: Warn, stack: ExitStack
+        self,
+        recording: Recording,
+        settings: PipelineSettings,
+        player: type[Player],
+        paths: dict[str, Path],
+        warn: Warn,
+        stack: ExitStack,
     ) -> None:
         self.health = Health(warn)
         self.frames = self.boxes = 0
@@ -98,7 +110,7 @@ class _Sinks:
             self._film = stack.enter_context(film.Film(paths["video"], recording, settings, self.health))
         if "bag" in paths:
             self.bag = stack.enter_context(BagWriter(paths["bag"], {f"/{t}": kind for t, kind in TOPIC_TYPES.items()}))
-        self.player = Player(settings, self._on_frame, self._publish if self.bag else None, warn)
+        self.player = player(settings, self._on_frame, self._publish if self.bag else None, warn)
 
     def _publish(self, topic: str, time: int, data: bytes) -> None:
         if self.bag:

@@ -8,6 +8,9 @@ import numpy as np
 
 from noougat_ros.tracking.tracks import Array
 
+DUPLICATE = 0.5
+"""IoU above which two detections of one class are one object."""
+
 
 class Found(NamedTuple):
     """Scored boxes.

@@ -12,11 +12,10 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, clip_boxes_to_image
 
 from noougat_ros.tracking.tracks import Array
-from noougat_ros.vision.detectors import Found, files
+from noougat_ros.vision.detectors import DUPLICATE, Found, files
 
 _NO_CLASS = "N/A"  # torchvision's name for the numbers that COCO skips
 _WEAKEST = 0.05  # score
-_DUPLICATE = 0.5  # IoU
 _MOST = 300  # detections in one image
 _THINNEST = 0.01  # pixels of the network's input
 
@@ -82,7 +81,7 @@ class _View:
         classes = choices[scores[:, choices].argmax(1)]
         boxes, scores = self._of_classes(regions, scores, steps, classes)
         rows = torch.where((scores > _WEAKEST) & (boxes[:, 2:] - boxes[:, :2] >= _THINNEST).all(1))[0]
-        rows = rows[batched_nms(boxes[rows], scores[rows], classes[rows], _DUPLICATE)[:_MOST]]
+        rows = rows[batched_nms(boxes[rows], scores[rows], classes[rows], DUPLICATE)[:_MOST]]
         return self._found(boxes[rows], scores[rows], classes[rows])
 
     @torch.inference_mode()

@@ -1,0 +1,116 @@
+# Every parameter of tracktor_node, at its default. Written by `make parameters`.
+/**:
+  ros__parameters:
+    # A name that `noougat fetch` has fetched, or a file of Faster R-CNN weights.
+    detector: "fasterrcnn_mobilenet_v3_large_fpn"
+
+    # Where the detector runs: cpu, cuda, cuda:N, or auto for CUDA where there is one.
+    device: "auto"
+
+    # Pixels to which the image's shorter side is scaled for the detector, or 0 for the weights' own. Range: 0 to 4096.
+    input_size: 0
+
+    # half runs the backbone in float16 on CUDA and in bfloat16 on a CPU, which is quicker only if the CPU has it.
+    precision: "full"
+
+    # What decides identities. alt: the learned association, with regressed boxes as extra detections. tracktor: a
+    # regressed box keeps its track's identity, as in the paper.
+    association: "alt"
+
+    # How a box is moved before it is regressed, besides with the camera. forecast: by the learned forecaster, or at
+    # constant velocity where catch_up cannot reach the new image. constant_velocity: as in the paper.
+    motion_model: "forecast"
+
+    # A regressed box must score more than this for its track to go on. Range: 0.1 to 1.
+    regression_score: 0.5
+
+    # Of two regressed boxes with a greater IoU, the weaker is dropped. Range: 0 to 1.
+    regression_overlap: 0.6
+
+    # With association tracktor: a detection must score more than this to start or revive a track. Range: 0.1 to 1.
+    detection_score: 0.5
+
+    # With association tracktor: a detection with a greater IoU with a regressed or stronger box is dropped. Range: 0 to
+    # 1.
+    detection_overlap: 0.3
+
+    # With association tracktor: seconds, up to max_age, for which a lost track can be re-identified. 0 for never.
+    # Range: 0 to 5.
+    patience: 1.0
+
+    # With association tracktor: greatest cosine distance from a lost track's appearance to a detection that revives it.
+    # The default suits the colour descriptor. Range: 0 to 2.
+    reid_distance: 0.1
+
+    # With association tracktor: least IoU of a lost track and a detection that revives it. Range: 0 to 1.
+    reid_overlap: 0.2
+
+    # Where new objects are sought. own: the detector searches each image. outside: it refines and scores another
+    # detector's boxes, and only images with such a message are tracked.
+    proposals: "own"
+
+    # Folder written by `noougat train`. Empty for the shipped weights.
+    weights: ""
+
+    # What refines and predicts boxes: the learned predictor, or constant velocity as a baseline.
+    forecaster: "learned"
+
+    # Seconds for which a hidden object stays in the results, coasting, unless it left the image. Range: 0 to 3.
+    coast_time: 0.7
+
+    # Seconds for which a hidden object can still return under its id. It also limits coast_time. Range: 0.1 to 5.
+    max_age: 3.0
+
+    # A detection with this score or more (0 to 1) is always reported, from its first frame. The network decides on
+    # weaker ones. Range: 0 to 1.
+    confident_score: 0.85
+
+    # How images give the camera's motion: by tracked corners, by Tracktor's slower ECC alignment, or not at all.
+    camera_compensation: "corners"
+
+    # How images give appearance: colour for the built-in descriptor, off, or a ReID model's ONNX file.
+    appearance: "colour"
+
+    # How forecasts use images that are newer than the detections. joint: PVT++'s motion and visual branches. visual:
+    # the latter alone. motion: the former alone, with the camera's motion. off: not at all.
+    catch_up: "joint"
+
+    # What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to network_size.
+    # letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into its top left corner.
+    # normalized: 0 to 1 across the image. All but the first need image_size or camera_info.
+    box_space: "image"
+
+    # Width and height of the detector's input in pixels, for stretch and letterbox. Range: 0 to 100000.
+    network_size: [0, 0]
+
+    # Seconds added to each stamp. For a detector that stamps at publishing, minus its delay. Range: -86400 to 86400.
+    stamp_offset: 0.0
+
+    # The classes to track. Empty for all.
+    classes: [""]
+
+    # Seconds past the moment of publishing to predict for, to cover the planner's own delay. Range: 0 to 1.
+    lead: 0.0
+
+    # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 1.
+    forecast_horizons: [0.0, 0.1, 0.25, 0.5]
+
+    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message.
+    # Range: 0 to 500.
+    forecast_rate: 0.0
+
+    # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.
+    stale_timeout: 0.7
+
+    # Frames that are tracked together. Results wait for their window and are more accurate; 1 is online tracking.
+    # Range: 1 to 2147483647.
+    window: 1
+
+    # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
+    max_fill: 0.5
+
+    # raw reads `image`, and compressed reads `image/compressed`.
+    image_transport: "raw"
+
+    # Configure and activate at start-up. Turn it off under a lifecycle manager.
+    autostart: true

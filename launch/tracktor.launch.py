@@ -1,0 +1,15 @@
+"""One camera's tracker that needs no detector node."""
+
+from launch import LaunchDescription
+
+from noougat_ros.nodes.launching import one_node
+
+INPUTS = {
+    "image": "The camera's image topic, without /compressed",
+    "camera_info": "The camera's sensor_msgs/CameraInfo topic (optional)",
+    "detections": "Another detector's vision_msgs/Detection2DArray topic; read only if proposals is outside",
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    return one_node("tracktor", INPUTS, ["detector", "device", "image_transport"])

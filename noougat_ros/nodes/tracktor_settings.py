@@ -1,0 +1,19 @@
+"""tracktor_node's parameters. config/tracktor.yaml and the table in docs/tracktor.md are written from these."""
+
+from dataclasses import dataclass
+
+from noougat_ros.nodes.settings import NodeSettings
+from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
+from noougat_ros.tracking.settings import Spec, setting
+
+
+@dataclass(frozen=True)
+class TracktorNodeSettings(NodeSettings, TracktorPipelineSettings):
+    image_transport: str = setting(
+        "raw", "raw reads `image`, and compressed reads `image/compressed`.", choices=("raw", "compressed")
+    )
+
+    @classmethod
+    def parameters(cls) -> dict[str, Spec]:
+        """Nor `image_size`, which the images give: a file that is shared with tracker_node may still set it."""
+        return {name: spec for name, spec in super().parameters().items() if name != "image_size"}
