@@ -4,10 +4,13 @@
 
 `usual` is typed rclpy messages around trackforge's ByteTrack, the fastest tracker on PyPI. `echo` sends the bytes
 straight back, so it is what ROS itself costs. The contenders take turns to meet the same noise.
+
+--images adds the contender `images`: the node with use_images, and a 1080p camera that films during its turns.
 """
 
 import argparse
 import contextlib
+import os
 import sys
 import time
 from pathlib import Path
@@ -19,6 +22,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
+from live_camera import Camera
 from ros_rig import Rig, crowd, frame
 
 RATE = 30
@@ -60,16 +64,18 @@ def usual_tracker(publisher):
     return track
 
 
-def start(contender, window):
+def start(contender, window, transport):
     if contender in ("usual", "echo"):
         return Rig(command=lambda namespace: [sys.executable, __file__, "--serve", contender, namespace])
+    if contender == "images":
+        return Rig(use_images=True, image_transport=transport)
     return Rig(window=window if contender == "windowed" else 1)
 
 
-def round_trip(rig, boxes):
+def round_trip(rig, stamp, boxes):
     """Seconds until the answer; a second if there is none."""
     answers = rig.raw["predicted_detections"]
-    data = frame(time.time_ns() - DETECTOR_DELAY, boxes)
+    data = frame(stamp or time.time_ns() - DETECTOR_DELAY, boxes)
     answers.clear()
     begin = time.perf_counter()
     rig.detector.publish(data)
@@ -79,12 +85,31 @@ def round_trip(rig, boxes):
     return time.perf_counter() - begin
 
 
-def turn(rig, objects, frames, jitter, random):
-    times, begin = [], time.perf_counter()
+def turn(rig, objects, frames, jitter, random, camera=None):
+    times, begin, stamps = [], time.perf_counter(), [None] * frames
+    if camera:
+        first, delay = time.time_ns(), DETECTOR_DELAY / 1e9 + random.uniform(-0.5, 0.5) / RATE
+        stamps = [first + index * 10**9 // RATE for index in range(frames + round(delay * RATE))]
+        camera.film(stamps)
+        begin += delay
     for index in range(frames):
         rig.spin(begin + index / RATE + random.normal(0, jitter) - time.perf_counter())
-        times.append(round_trip(rig, crowd(objects, time.monotonic())))
+        times.append(round_trip(rig, stamps[index], crowd(objects, time.monotonic())))
     return times
+
+
+def await_camera(rig, camera):
+    """Film until the node has images and its subscription has settled."""
+    rig.until(
+        lambda: (
+            rig.node.count_publishers(f"{rig.namespace}/image")
+            + rig.node.count_publishers(f"{rig.namespace}/image/compressed")
+        ),
+        60,
+    )
+    rig.until(lambda: "tracker_node_eye" in rig.node.get_node_names(), 60)
+    camera.film(time.time_ns() + index * 10**9 // RATE for index in range(RATE))
+    rig.spin(1.5)
 
 
 def main():
@@ -95,25 +120,38 @@ def main():
     parser.add_argument("--turns", type=int, default=3, help="for each contender and size")
     parser.add_argument("--jitter", type=float, default=0.001, help="of the detector's timing, in seconds")
     parser.add_argument("--window", type=int, default=32, help="of the contender `windowed`")
+    parser.add_argument("--images", choices=["raw", "compressed"], help="raw uses config/large_images.xml for all")
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:
         return serve(*args.serve)
+    if args.images == "raw":
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
+            Path(__file__).parents[1].absolute() / "config/large_images.xml"
+        )
+    names, cameras = [*args.contenders, *(["images"] if args.images else [])], {}
     random = np.random.default_rng(0)
     print("objects", "contender", "ms_median", "ms_p99", "times_faster", sep="\t")
     with contextlib.ExitStack() as stack:
-        rigs = {name: stack.enter_context(start(name, args.window)) for name in args.contenders}
+        rigs = {name: stack.enter_context(start(name, args.window, args.images)) for name in names}
         for rig in rigs.values():
             rig.connect("predicted_detections", qos=10)
+        if args.images:
+            cameras["images"] = stack.enter_context(Camera(rigs["images"].namespace, args.images))
+            await_camera(rigs["images"], cameras["images"])
         for objects in args.objects:
             times = {name: [] for name in rigs}
             for _ in range(args.turns):
                 for name, rig in rigs.items():
-                    times[name] += turn(rig, objects, 3 * RATE, args.jitter, random)[RATE // 2 :]
+                    times[name] += turn(rig, objects, 3 * RATE, args.jitter, random, cameras.get(name))[RATE // 2 :]
             first = np.median(times[args.contenders[0]])
             for name, seconds in times.items():
                 figures = *(1e3 * np.percentile(seconds, [50, 99])), first / np.median(seconds)
                 print(objects, name, *(f"{figure:.2f}" for figure in figures), sep="\t", flush=True)
+        if args.images:  # an image process that had dropped everything would cost nothing
+            report = rigs["images"].reported("frames_with_image", bool)
+            keys = "tracked_frames", "frames_with_image", "received_images", "dropped_images", "lost_images"
+            print("# images:", ", ".join(f"{key} {report[key]}" for key in keys))
     return None
 
 

@@ -31,6 +31,9 @@
     # the latter alone. motion: the former alone, with the camera's motion. off: not at all.
     catch_up: "joint"
 
+    # Read `image` for the camera's motion, for appearance, and for forecasts from the newest frame.
+    use_images: false
+
     # What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to network_size.
     # letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into its top left corner.
     # normalized: 0 to 1 across the image. All but the first need image_size or camera_info.
@@ -51,8 +54,8 @@
     # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 1.
     forecast_horizons: [0.0, 0.1, 0.25, 0.5]
 
-    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message.
-    # Range: 0 to 500.
+    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and
+    # with use_images after each image that a slower detector leaves out. Range: 0 to 500.
     forecast_rate: 0.0
 
     # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.
@@ -65,7 +68,7 @@
     # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
     max_fill: 0.5
 
-    # Where `debug_image` gets its pictures: raw reads `image`, and compressed reads `image/compressed`.
+    # For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.
     image_transport: "raw"
 
     # Configure and activate at start-up. Turn it off under a lifecycle manager.

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from noougat_ros.cli.console import Exit, explain, progress, say
 from noougat_ros.cli.fleet import add_fleet
-from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
+from noougat_ros.cli.options import (
+    add_camera,
+    add_overwrite,
+    add_selection,
+    add_settings,
+    check_camera,
+    given_selection,
+    given_settings,
+    with_placed_files,
+)
 from noougat_ros.pipeline.settings import DetectorSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
@@ -33,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--retrack",
         action="store_true",
-        help="Track the detections even if the input holds results. Tracker and window settings imply this.",
+        help="Track the detections even if the input holds results. --camera and tracker settings imply this.",
     )
     add(
         "--latency",
@@ -57,12 +66,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trackeval", action="store_true", help="Have TrackEval itself compute the on-time scores, more slowly.")
     add("--report", type=Path, metavar="FILE.html", help="Write a self-contained report.")
     add("--json", type=Path, metavar="FILE", help="Write every figure as JSON.")
+    add_camera(parser)
     add_overwrite(parser)
     add_fleet(parser)
     add_selection(parser)
     add_settings(parser, DetectorSettings, "detector")
     add_settings(parser, TrackerSettings, "tracker", skip=("forecaster",))
     add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
+    parser.set_defaults(usage_error=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -72,6 +83,7 @@ def run(args: argparse.Namespace) -> int:
     from noougat_ros.formats.recordings import distinct_names
     from noougat_ros.parallel import run_all
 
+    check_camera(args)
     if args.trackeval and not args.cluster:
         from noougat_ros.evaluation.reference import import_trackeval
 
@@ -157,14 +169,15 @@ def _plan(args: argparse.Namespace, inputs: int) -> tuple["Request", "Options"]:
             raise ValueError(f"{flag} {text} fits one input. For {inputs}, pass a folder with a NAME.txt for each")
         sources.append(path or text)
     tracking = given_settings(args, TrackerSettings) | given_settings(args, WindowSettings)
-    if tracking.get("weights"):
-        tracking["weights"] = str(Path(tracking["weights"]).absolute())
-    settings = tracking | given_settings(args, DetectorSettings)
+    tracking = with_placed_files(tracking, Path.absolute)
+    settings = tracking | given_settings(args, DetectorSettings) | {"use_images": args.use_images}
     PipelineSettings.of(settings)
     tracking.pop("image_size", None)  # it comes with each frame
-    retrack = bool(args.retrack or args.processing_time or tracking)
+    retrack = bool(args.retrack or args.use_images or args.processing_time or tracking)
     if retrack and args.results:
-        raise ValueError("--results are scored as they are, without --retrack, --processing-time or tracker settings")
+        raise ValueError(
+            "--results are scored as they are, without --retrack, --camera, --processing-time or tracker settings"
+        )
     options = Options(args.latency, args.processing_time, tracking, args.trackeval, pictures=bool(args.report))
     return Request(given_selection(args), sources[0], sources[1], retrack, args.rules, settings), options
 

@@ -1,7 +1,8 @@
 """Flags that several subcommands share, and flags made from `Settings` classes."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noougat_ros.tracking.settings import Settings, Spec
@@ -47,6 +48,28 @@ def given_selection(args: argparse.Namespace, truth: str | None = None) -> "Sele
     from noougat_ros.formats.recordings import Selection
 
     return Selection(args.detections, args.images, args.camera_info, truth, args.rate, args.camera_motion)
+
+
+def add_camera(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--camera",
+        action="store_true",
+        dest="use_images",
+        help="Use the input's images, for the camera's motion, for appearance and for forecasts from the newest one.",
+    )
+
+
+def check_camera(args: argparse.Namespace) -> None:
+    """Flags on the use of images would do nothing without --camera."""
+    for name in ("camera_compensation", "appearance", "catch_up"):
+        if hasattr(args, name) and not (args.use_images or getattr(args, "tracktor", None)):
+            args.usage_error(f"--{name.replace('_', '-')} needs --camera")
+
+
+def with_placed_files(values: dict[str, Any], place: Callable[[Path], Path]) -> dict[str, Any]:
+    """The settings, with `place` applied to those that name a file."""
+    files = [name for name in ("weights", "appearance") if values.get(name, "") not in ("", "colour", "off")]
+    return values | {name: str(place(Path(values[name]).expanduser())) for name in files}
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING
 from noougat_ros.cli import tracktor
 from noougat_ros.cli.console import Exit, progress, say
 from noougat_ros.cli.fleet import add_fleet
-from noougat_ros.cli.options import add_overwrite, add_selection, add_settings, given_selection, given_settings
+from noougat_ros.cli.options import (
+    add_camera,
+    add_overwrite,
+    add_selection,
+    add_settings,
+    check_camera,
+    given_selection,
+    given_settings,
+    with_placed_files,
+)
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
 from noougat_ros.formats.video import CODECS
@@ -40,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
     parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
+    add_camera(parser)
     add_overwrite(parser)
     add_fleet(parser)
     add_selection(parser)
@@ -54,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.output or args.video):
         args.usage_error("name an output with -o OUT or --video FILE")
+    check_camera(args)
     jobs = _plan(args)
 
     from noougat_ros.replay.job import run_job
@@ -83,9 +94,7 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     from noougat_ros.replay.job import Job
 
     place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
-    values = given_settings(args, PipelineSettings)
-    if values.get("weights"):
-        values["weights"] = place(Path(values["weights"]))
+    values = with_placed_files(given_settings(args, PipelineSettings), place)
     settings = tracktor.given_settings(args, values, place) or PipelineSettings.of(values)
     sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
     jobs, protected = [], (*sources, *([Path(args.tracktor)] if args.tracktor else []))

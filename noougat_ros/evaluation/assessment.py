@@ -13,11 +13,21 @@ from noougat_ros.evaluation.lateness import Pairings, YardstickFor
 from noougat_ros.evaluation.metrics import Tally
 from noougat_ros.evaluation.moments import Moment
 from noougat_ros.evaluation.reference import trackeval_metrics
-from noougat_ros.evaluation.runs import Forecaster, Progress, Run, Series, no_progress, track_online, track_windows
+from noougat_ros.evaluation.runs import (
+    Camera,
+    Forecaster,
+    Progress,
+    Run,
+    Series,
+    no_progress,
+    track_online,
+    track_windows,
+)
 from noougat_ros.evaluation.subject import Options, Subject
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.evaluation.yardsticks import AgainstDetections, AgainstTruth, Yardstick
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.tracking.tracks import Array
 
 ASSUMED_LATENCY = 0.1
@@ -55,9 +65,11 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
         final = Run(recorded.results.boxes)
     elif feed:
         settings, final_stamps = options.settings, feed.stamps
-        final = online = track_online(feed, picked, pairings.requests(), settings, progress)
+        camera = _camera(subject, ready, notes.append)
+        final = online = track_online(feed, picked, pairings.requests(), settings, progress, camera)
         if settings.get("window", 1) > 1 or len(picked) < len(feed.stamps):
-            final = track_windows(feed, settings, progress)
+            camera = _camera(subject, feed.stamps + np.asarray(latency), lambda _said_before: None)
+            final = track_windows(feed, settings, progress, camera, Series(timing.stamps, None, online.results))
 
     ways: dict[str, tuple[Pairings, Forecaster]] = {
         "held": (pairings, lambda frames, _: online.results.at(frames)),
@@ -97,11 +109,17 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
         "results": recorded.origin if recorded else None,
         "rules": truth.rules if truth else None,
         "window": options.settings.get("window", 1),
+        "camera": subject.reel is not None,
         "latency_source": origin,
         "partial": subject.partial,
         "notes": [*subject.notes, *notes],
     }
     return Assessment(facts, tallies, worst)
+
+
+def _camera(subject: Subject, arrivals: Array, warn: Warn) -> Camera | None:
+    reel = subject.reel
+    return Camera(lambda tracker: reel(tracker, warn), arrivals) if reel else None
 
 
 def _own_latency(source: Series, notes: list[str]) -> Array | None:

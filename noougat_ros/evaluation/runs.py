@@ -3,15 +3,20 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import noougat_ros
 from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder, spans
 from noougat_ros.evaluation.scoring import seen
-from noougat_ros.tracking.settings import TrackerSettings
+from noougat_ros.pipeline.briefing import rough_boxes
+from noougat_ros.tracking.settings import SLACK, TrackerSettings
 from noougat_ros.tracking.tracks import Array
+
+if TYPE_CHECKING:
+    from noougat_ros.evaluation.loading.images import Reel
 
 Forecaster = Callable[[Array, Array], BoxFrames]
 """From results' frames, where -1 is none, and a moment in seconds for each, to the boxes shown at those moments."""
@@ -32,6 +37,10 @@ class Series:
     stamps: Array
     arrivals: Array | None
     boxes: BoxFrames
+
+    def corners_at(self, stamp: float) -> Array:
+        """The boxes of the newest frame that is no later."""
+        return self.boxes.at(np.searchsorted(self.stamps, [stamp + SLACK]) - 1).corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +83,13 @@ class Run(NamedTuple):
     seconds: float | None = None
 
 
+class Camera(NamedTuple):
+    """`reel` starts a pass over the images for a tracker; `arrivals` are when each frame of the run is tracked."""
+
+    reel: "Callable[[Any], Reel]"
+    arrivals: Array
+
+
 def chained(motions: Iterable[Array | None]) -> Array | None:
     """Camera motions one after another, as one."""
     whole = None
@@ -84,19 +100,29 @@ def chained(motions: Iterable[Array | None]) -> Array | None:
 
 
 def track_online(
-    feed: Feed, picked: Array, wanted: Iterable[tuple[Array, Array]], settings: Mapping[str, Any], progress: Progress
+    feed: Feed,
+    picked: Array,
+    wanted: Iterable[tuple[Array, Array]],
+    settings: Mapping[str, Any],
+    progress: Progress,
+    camera: Camera | None = None,
 ) -> Run:
     """Track the picked frames. The run can forecast for the (frames, moments) in `wanted`, and for no others."""
     keys = np.unique(np.concatenate([np.empty(0, complex), *(_keys(*request) for request in wanted)]))
     first_key, moments = np.searchsorted(keys.real, np.arange(len(picked) + 1)), keys.imag
     tracker = noougat_ros.Tracker(**{name: settings[name] for name in settings.keys() & TrackerSettings.specs()})
     builder, ahead, seconds = FramesBuilder(), bytearray(), 0.0
+    reel, tracks = camera and camera.reel(tracker), tracker.forecast(0.0)
     for index, frame in enumerate(progress(feed.frames(picked, tracker), "tracking", len(picked))):
+        if camera and reel:
+            reel.show_for_frame(frame.stamp, camera.arrivals[index], partial(rough_boxes, tracks))
         start = time.perf_counter()
         tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
         seconds += time.perf_counter() - start
         builder.add(*seen(tracks))
         for moment in moments[first_key[index] : first_key[index + 1]].tolist():
+            if reel:
+                reel.show_for_forecast(moment, partial(rough_boxes, tracks))
             ahead += tracker.forecast(moment).boxes[~tracks.coasting].astype(np.float32).tobytes()
     results, corners = _named(builder.build(), feed), np.frombuffer(ahead, np.float32).reshape(-1, 4)
     offsets = np.append(0, np.cumsum(np.diff(results.starts)[keys.real.astype(int)]))
@@ -109,11 +135,20 @@ def track_online(
     return Run(results, forecaster, seconds)
 
 
-def track_windows(feed: Feed, settings: Mapping[str, Any], progress: Progress) -> Run:
-    """Track every frame, in windows of any length."""
+def track_windows(
+    feed: Feed,
+    settings: Mapping[str, Any],
+    progress: Progress,
+    camera: Camera | None = None,
+    online: Series | None = None,
+) -> Run:
+    """Track every frame, in windows of any length. The `online` results tell objects from background in the images."""
     count = len(feed.stamps)
     tracker, builder, seconds = noougat_ros.WindowTracker(**{"window": 1, **settings}), FramesBuilder(), 0.0
+    reel = camera and camera.reel(tracker)
     for index, frame in enumerate(progress(feed.frames(range(count), tracker), "tracking in windows", count), 1):
+        if camera and reel and online:
+            reel.show_for_frame(frame.stamp, camera.arrivals[index - 1], online.corners_at)
         start = time.perf_counter()
         done = tracker.push(*frame[:4], camera_motion=frame.camera_motion) + (tracker.flush() if index == count else [])
         seconds += time.perf_counter() - start

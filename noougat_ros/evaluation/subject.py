@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from noougat_ros.evaluation.runs import Feed, Forecaster, Series
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.tracking.tracks import Array
+
+if TYPE_CHECKING:
+    from noougat_ros.evaluation.loading.images import Reel
+    from noougat_ros.formats.recordings.base import Warn
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Subject:
         images: The BGR image, or None, for each of some rising capture times.
         notes: What the user should know about it.
         partial: Whether messages are missing from it.
+        reel: If the tracker is to use the images: from a tracker and where to warn, to a pass over them.
     """
 
     name: str
@@ -65,3 +70,4 @@ class Subject:
     images: Callable[[Sequence[float]], Sequence[Array | None]] = lambda stamps: [None] * len(stamps)
     notes: Sequence[str] = ()
     partial: bool = False
+    reel: "Callable[[Any, Warn], Reel] | None" = None

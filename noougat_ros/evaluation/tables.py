@@ -67,13 +67,15 @@ def as_text(summary: Summary) -> str:
     return "\n\n".join([*("\n".join(_lines(table)) for table in tables(summary)), verdict(summary)])
 
 
+def _our_tracker(one: Summary) -> str:
+    return "noougat" + f", window {one['window']}" * (one["window"] > 1) + ", camera" * one["camera"]
+
+
 def _inputs(entries: Sequence[tuple[str, Summary]]) -> Table:
     headings = ["input", "scored", "truth", "frames", "skipped", "tracks", "ms/frame", "source", "median", "p99", "max"]
     rows = []
     for name, one in entries:
-        scored = (
-            one["results"] or "noougat" + f", window {one['window']}" * (one["window"] > 1) if "name" in one else ""
-        )
+        scored = one["results"] or _our_tracker(one) if "name" in one else ""
         truth = (f"{one['rules']} rules" if one["rules"] else "none") if "name" in one else ""
         counts = (_cell(one[key]) for key in ("frames", "skipped_frames", "tracks"))
         latency = (str(one["latency_ms"][key]) for key in ("median", "p99", "max"))

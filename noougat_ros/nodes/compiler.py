@@ -27,18 +27,19 @@ class _Refusal(event.Listener):
         pass
 
 
-def from_cache(make: Callable[[], T], window: int, say: Callable[[str], object]) -> T:
+def from_cache(make: Callable[[], T], settings: PipelineSettings, say: Callable[[str], object]) -> T:
     """The result of `make`, which makes a pipeline. If its kernels are not in the cache, a child puts them there."""
     try:
         with event.install_listener("numba:compile", _Refusal()):
             return make()
     except _NotCached:
         say("Compiling the tracker, which takes about half a minute after each install")
-    with start_child(__name__, str(window)) as child:
+    with start_child(__name__, str(settings.window), str(int(settings.use_images))) as child:
         child.wait()
     return make()
 
 
 if __name__ == "__main__":
     Stopper.of_child()
-    Pipeline(PipelineSettings(window=int(sys.argv[1])), Outputs(lambda: 1, lambda _topic, _data: None))
+    settings = PipelineSettings(window=int(sys.argv[1]), use_images=sys.argv[2] == "1")
+    Pipeline(settings, Outputs(lambda: 1, lambda _topic, _data: None))

@@ -10,9 +10,13 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
+from sensor_msgs.msg import CompressedImage, Image
 
+from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.nodes.parameters import overrides
+from noougat_ros.tracking.tracks import Array
 
 OVERRIDABLE = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY)
 _OUTPUTS = ("predicted_detections", "tracked_detections", "debug_image", "debug_image/compressed")
@@ -139,6 +143,26 @@ class Inbox:
         while len(taken) < self._depth and (letter := subscription.handle.take_message(self._kind, True)):
             taken.append(letter)
         return taken
+
+
+class ImageInbox(Inbox):
+    """`image`, or for the transport "compressed", `/compressed` after the name that `image` is remapped to."""
+
+    def __init__(self, node: Node, transport: str, depth: int) -> None:
+        if transport == "compressed":
+            super().__init__(node, CompressedImage, node.resolve_topic_name("image") + "/compressed", depth)
+        else:
+            super().__init__(node, Image, "image", depth)
+
+    def decode(self, data: bytes) -> Array:
+        """A letter's data as BGR, or a MessageError."""
+        from noougat_ros.formats.images import decode_image  # OpenCV is slow to import
+
+        try:
+            message = deserialize_message(data, self._kind)
+        except RuntimeError as error:
+            raise MessageError("the message is damaged") from error
+        return decode_image(message)
 
 
 class Doorbell:

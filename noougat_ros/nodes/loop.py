@@ -12,6 +12,7 @@ from vision_msgs.msg import Detection2DArray
 from noougat_ros.formats.messages.camera import decode_camera_info
 from noougat_ros.formats.messages.cdr import SECOND, MessageError
 from noougat_ros.nodes.clock import NodeTime
+from noougat_ros.nodes.eye_process import EyeProcess
 from noougat_ros.nodes.inbox import Doorbell, Inbox, Letter
 from noougat_ros.nodes.meter import Meter
 from noougat_ros.nodes.reporter import PERIOD, Reporter
@@ -44,6 +45,9 @@ class Loop:
         self.inboxes = self._subscribe()
         self.doorbell = Doorbell(node, *self.inboxes.values())
         self._clock = clock
+        self._eye = None
+        if pipeline.settings.use_images:
+            self._eye = EyeProcess(node, node.settings.image_transport, clock, pipeline, self.doorbell.ring)
         self._costs: deque[float] = deque([0.001], maxlen=5)
         self._chores_done = time.monotonic()
         self._heard = dict.fromkeys(self.inboxes, self._chores_done)
@@ -57,6 +61,8 @@ class Loop:
         self.doorbell.ring()
         self._thread.join()
         self._viewer.stop()
+        if self._eye:
+            self._eye.stop()
         for inbox in (*self.inboxes.values(), self._camera_info):
             inbox.close()
 
@@ -70,6 +76,8 @@ class Loop:
             with self._lock:
                 if self._pipeline.settings.box_space != "image":  # then the frame cannot do without the image's size
                     self._read_camera_info()
+                if self._eye:  # first, since a frame can use only the images that came before it
+                    self._meter.images += self._eye.deliver()
                 for name, inbox in self.inboxes.items():
                     if letters := inbox.take():
                         self._track(name, letters)

@@ -9,6 +9,7 @@ from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.nodes.reporter import Reporter
 from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.pairing import Pairing
 
 _ALWAYS_COUNTED = (
     "overload_drops",
@@ -19,6 +20,7 @@ _ALWAYS_COUNTED = (
     "invalid_boxes",
     "restarts",
 )
+_COUNTED_WITH_IMAGES = ("frames_without_image", "dropped_images", "lost_images", "bad_images", "image_process_restarts")
 
 
 class Meter:
@@ -27,6 +29,7 @@ class Meter:
     def __init__(self) -> None:
         self.received = 0
         self.predictions = 0
+        self.images = 0
         self.costs: list[float] = []  # seconds for each message
         self.ages: list[float] = []  # seconds from capture to the end of tracking
         self.since = time.monotonic()
@@ -48,6 +51,7 @@ class Meter:
             "received_messages": totals[0],
             "tracked_frames": totals[1],
             **dict.fromkeys(_ALWAYS_COUNTED, 0),
+            **(self._image_figures(pipeline.pairing) if pipeline.settings.use_images else {}),
             **pipeline.health.counts,
         }
         problems = list(filter(None, [silence, *pipeline.health.take_recent()]))
@@ -59,6 +63,15 @@ class Meter:
             level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         reporter.report(level, "; ".join(problems) or "Tracking", values, sighting.frame_id)
         self.since, self._before, self.costs, self.ages = moment, totals, [], []
+
+    def _image_figures(self, pairing: Pairing) -> dict[str, float | None]:
+        return {
+            "received_images": self.images,
+            "used_images": pairing.images,
+            "frames_with_image": pairing.paired,
+            "image_offset_ms": None if (offset := pairing.offset) is None else offset / 1e6,
+            **dict.fromkeys(_COUNTED_WITH_IMAGES, 0),
+        }
 
 
 def _spread(name: str, seconds: list[float]) -> dict[str, float | None]:

@@ -10,7 +10,7 @@ from noougat_ros.tracking.settings import Settings, Spec, setting
 class NodeSettings(PipelineSettings):
     image_transport: str = setting(
         "raw",
-        "Where `debug_image` gets its pictures: raw reads `image`, and compressed reads `image/compressed`.",
+        "For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.",
         choices=("raw", "compressed"),
     )
     autostart: bool = setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -70,7 +70,10 @@ class Stopper:
         self.stop(1)
 
 
-def start_child(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
-    """Run a module of this very install. It inherits blocked signals, so none reaches it before its `Stopper`."""
+def start_child(module: str, *arguments: str, shared: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
+    """Run a module of this very install, with the file descriptors in `shared`.
+
+    It inherits blocked signals, so none reaches it before its `Stopper`.
+    """
     command = [sys.executable, "-m", module, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2])
+    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2], pass_fds=shared)

@@ -71,7 +71,7 @@ class TrackerNode(LifecycleNode):
         outputs = Outputs(self._time.now, self._publish, self._wanted)
         make = partial(self.PIPELINE, self.settings, outputs, logger.warning, self._window_jobs.put)
         try:
-            self._pipeline = from_cache(make, self.settings.window, logger.info)
+            self._pipeline = from_cache(make, self.settings, logger.info)
         except Exception as error:  # rclpy would swallow it
             logger.error(f"The tracker cannot be loaded: {error}")
             return TransitionCallbackReturn.FAILURE

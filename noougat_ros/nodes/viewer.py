@@ -1,43 +1,32 @@
 """The process that draws `debug_image`: `forecasts` and `image` in, pictures out. tracker_node starts it."""
 
 import array
-import os
 import time
 
 import cv2
 from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.node import Node
-from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from noougat_ros.formats.images import decode_image
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.msg import ForecastArray
-from noougat_ros.nodes import context
+from noougat_ros.nodes.children import SILENCE, Child
 from noougat_ros.nodes.inbox import Doorbell, Inbox
 from noougat_ros.nodes.reporter import PERIOD, Reporter
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.overlay import Overlay, Picture
-from noougat_ros.tracking.tracks import Array
-
-_SILENCE = 3.0  # seconds without images before it is explained
 
 
-class Viewer(Node):
+class Viewer(Child):
     def __init__(self) -> None:
-        super().__init__("viewer", start_parameter_services=False)
-        compressed = self.declare_parameter("image_transport", "raw").value == "compressed"
-        self._kind = CompressedImage if compressed else Image
-        topic = self.resolve_topic_name("image") + "/compressed" if compressed else "image"
-        self._images = Inbox(self, self._kind, topic, 10)
+        super().__init__()
         self._forecasts = Inbox(self, ForecastArray, "forecasts", 10)
         self._raw = self.create_publisher(Image, "debug_image", 1)
         self._jpeg = self.create_publisher(CompressedImage, self.resolve_topic_name("debug_image") + "/compressed", 1)
         self._health = Health(self.get_logger().warning)
-        self._overlay = Overlay(self._health, self._decode)
+        self._overlay = Overlay(self._health, self._images.decode)
         self._reporter = Reporter(self)
         self._heard = time.monotonic()
 
@@ -57,13 +46,6 @@ class Viewer(Node):
                 reported = moment
                 self._report(moment - self._heard)
 
-    def _decode(self, data: bytes) -> Array:
-        try:
-            message = deserialize_message(data, self._kind)
-        except RuntimeError as error:
-            raise MessageError("the message is damaged") from error
-        return decode_image(message)
-
     def _publish(self, picture: Picture) -> None:
         header = Header(stamp=Time(nanoseconds=max(picture.stamp, 0)).to_msg(), frame_id=picture.frame_id)
         if self._raw.get_subscription_count():
@@ -79,25 +61,13 @@ class Viewer(Node):
     def _report(self, silence: float) -> None:
         self._images.match()
         self._forecasts.match()
-        if silence >= _SILENCE:
-            cause = self._images.explain_silence()
-            self._health.note("seconds_without_images", f"No images on {self._images.topic}. {cause}")
+        if silence >= SILENCE:
+            self._health.note(*self._silence())
         problems = self._health.take_recent()
         values = {"received_images": self._overlay.images, "drawn_frames": self._overlay.drawn, **self._health.counts}
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         self._reporter.report(level, "; ".join(problems) or "Drawing", values)
 
 
-def main() -> None:
-    stopper = Stopper.of_child()
-    os.nice(10)
-    cv2.setNumThreads(1)
-    context.join(stopper)
-    viewer = Viewer()
-    with stopper.finishing(lambda: context.leave(viewer)):
-        viewer.run(stopper)
-    stopper.stop()
-
-
 if __name__ == "__main__":
-    main()
+    Viewer.main()

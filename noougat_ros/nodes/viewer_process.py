@@ -1,7 +1,4 @@
-"""Starts and stops the process that draws `debug_image`.
-
-Receiving, converting and publishing an image all hold Python's lock for milliseconds, so a thread would not do.
-"""
+"""Starts and stops the process that draws `debug_image`."""
 
 import subprocess
 import time
@@ -9,7 +6,7 @@ import time
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from noougat_ros.nodes.parameters import overrides
+from noougat_ros.nodes.children import ros_arguments
 from noougat_ros.nodes.stopping import start_child
 
 _RESTART_PAUSE = 2.0
@@ -35,7 +32,8 @@ class ViewerProcess:
             self.stop()
         elif not self._process and time.monotonic() - self._started >= _RESTART_PAUSE:
             self._started = time.monotonic()
-            self._process = start_child("noougat_ros.nodes.viewer", "--ros-args", *self._arguments())
+            arguments = ros_arguments(self._node, "viewer", self._transport, ("forecasts", "debug_image"))
+            self._process = start_child("noougat_ros.nodes.viewer", *arguments)
 
     def stop(self) -> None:
         if self._process and self._process.stdin:
@@ -44,13 +42,3 @@ class ViewerProcess:
     def close(self) -> None:
         for advert in self._adverts:
             self._node.destroy_publisher(advert)
-
-    def _arguments(self) -> list[str]:
-        node = self._node
-        remaps = {name: node.resolve_topic_name(name) for name in ("image", "forecasts", "debug_image")}
-        remaps |= {"__ns": node.get_namespace(), "__node": f"{node.get_name()}_viewer"}
-        parameters = {name: item.value for name, item in overrides(node).items() if name.startswith("qos_overrides.")}
-        parameters["image_transport"] = self._transport
-        flags = [("-r", f"{name}:={value}") for name, value in remaps.items()]
-        flags += [("-p", f"{name}:={value}") for name, value in parameters.items()]
-        return [word for flag in flags for word in flag]

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,13 +11,20 @@ import noougat_ros
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import Detections, decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import ForecastArray, Status, encode_forecasts
+from noougat_ros.pipeline.briefing import Briefing, rough_boxes
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.intake import Intake, Sighting
 from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, Outputs, indexed_by_message, remembered
+from noougat_ros.pipeline.pairing import Pairing
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.windowed import Defer, Windowed
 from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
 from noougat_ros.tracking.tracks import Array, Tracks
+
+if TYPE_CHECKING:
+    from noougat_ros.formats.recordings import Picture
+    from noougat_ros.pipeline.looking import Looker
+    from noougat_ros.vision.glimpses import Glimpse
 
 HEARTBEAT = SECOND // 10
 """Nanoseconds between outputs while the detector is silent."""
@@ -37,12 +44,14 @@ _TRACKER_FAULTS = {
 class Pipeline:
     """Feed it `detections` as they arrive, and call `tick` whenever the clock reaches `due`. Times are nanoseconds.
 
+    With `use_images`, also feed it each `image`, or the `glimpse` that a `Looker` elsewhere has made of it.
     It is ready when made: every kernel that it uses has been compiled. It is not thread-safe.
 
     Attributes:
         sighting: The newest frame that was tracked.
         tracks: The online tracker's objects at the newest frame.
         health: Counts of drops, rejections and warnings by cause.
+        pairing: How the images fit the frames.
     """
 
     def __init__(
@@ -59,6 +68,10 @@ class Pipeline:
         self.settings = settings
         self.health = Health(warn)
         self.tracker = self._make_tracker()
+        if settings.use_images:
+            self.tracker.prepare_for_images()
+        self.pairing = Pairing(self.health)
+        self._looker: Looker | None = None
         self._outputs = outputs
         self._intake = Intake(self.health)
         self._windowed = Windowed(settings, outputs, self.health, defer) if settings.window > 1 else None
@@ -75,7 +88,8 @@ class Pipeline:
     @property
     def due(self) -> int:
         """When `tick` next has something to publish."""
-        return min(self._next_beat, self._next_forecast) if self.settings.forecast_rate else self._next_beat
+        other = self._next_forecast if self.settings.forecast_rate else self._fresh_image
+        return min(self._next_beat, other) if other else self._next_beat
 
     def status(self, now: int) -> Status:
         if self._waiting:
@@ -103,7 +117,33 @@ class Pipeline:
         if self._waiting or tracks.stamp != self.tracks.stamp:  # a dropped frame leaves the tracker's time as it was
             self._publish_frame(seen, tracks, received)
             self._intake.review(message, seen, self.settings)
+            if self.settings.use_images:
+                paired = self.tracker.counts.frames_without_image == self._counts.frames_without_image
+                self.pairing.frame(seen.stamp, paired)
         self._note_tracker_faults()
+
+    def image(self, picture: "Picture") -> None:
+        """Do the work on an image here and now. A bad one is counted and changes nothing."""
+        if self._looker is None:
+            from noougat_ros.pipeline import looking  # OpenCV is slow to import
+
+            self._looker = looking.Looker(self.settings, self.health.note)
+        if glimpse := self._looker.look(picture, self.briefing(self._looker.stamp)):
+            self.glimpse(glimpse)
+
+    def briefing(self, stamp: float) -> Briefing:
+        """For a `Looker` whose last image was at `stamp`, in seconds. This alone may be called from any thread."""
+        return Briefing(rough_boxes(self.tracks, stamp), self.image_size)
+
+    def glimpse(self, glimpse: "Glimpse") -> None:
+        """Take in a worked image, in microseconds. Any output that it brings is left to `tick`."""
+        self.tracker.remember(glimpse)
+        if self._windowed:
+            self._windowed.glimpse(glimpse)
+        self.pairing.image(round(glimpse.stamp * SECOND))
+        self._fresh_image = self._outputs.clock()
+        if self.settings.box_space != "image" and not all(self.image_size):
+            self.camera_info(glimpse.thumbnail.size, self._intake.camera_frame)
 
     def camera_info(self, image_size: tuple[int, int], frame_id: str = "") -> None:
         """What the camera says of itself. The image_size setting, and the detector's own frame_id, come first."""
@@ -116,7 +156,7 @@ class Pipeline:
             self._configure_trackers()
 
     def tick(self) -> None:
-        """Publish what is due without new input: coasting objects, the status, and forecasts at a fixed rate."""
+        """Publish what is due without new input: coasting objects, the status, forecasts by rate or by image."""
         now = self._outputs.clock()
         moment = now or time.monotonic_ns()
         if moment < self._ticked - _CLOCK_SLACK:  # the clock jumped back: carry on from there
@@ -128,8 +168,11 @@ class Pipeline:
             self._overdue = True
             stale_at = self._heard + round(self.settings.stale_timeout * SECOND)
             self._next_beat = min(moment + HEARTBEAT, stale_at) if moment < stale_at else moment + HEARTBEAT
+        fresh, self._fresh_image = self._fresh_image, 0
         if not self.settings.forecast_rate:
-            if beat:
+            if beat or (
+                fresh and self.status(now) is Status.OK and self.pairing.deserves_output(now - self._predicted)
+            ):
                 self._predict(now)
         elif moment >= self._next_forecast:
             period = round(SECOND / self.settings.forecast_rate)
@@ -163,6 +206,8 @@ class Pipeline:
         self.tracks = nothing = self.tracker.forecast(0.0)
         self.sighting = Sighting(0, False, "", (0, 0), nothing.boxes, nothing.scores, [], None, None, None)
         self._waiting, self._overdue = True, False
+        self._fresh_image = self._predicted = 0  # when an image came that no output has used, and when the last went
+        self.pairing.reset()
         self._interval = float(HEARTBEAT)
         self._heard = self._ticked = self._next_forecast = self._outputs.clock() or time.monotonic_ns()
         self._next_beat = self._heard + round(self.settings.stale_timeout * SECOND)
@@ -203,6 +248,7 @@ class Pipeline:
 
     def _predict(self, now: int) -> None:
         outputs, seen, status = self._outputs, self.sighting, self.status(now)
+        self._fresh_image, self._predicted = 0, now
         target = now + round(self.settings.lead * SECOND)
         if status in (Status.OK, Status.HORIZON_CAPPED) and outputs.wanted(PREDICTED):
             stamp = self._reachable(target)

@@ -61,7 +61,8 @@ class PlannerSettings(Settings):
     )
     forecast_rate: float = setting(
         0.0,
-        "Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message.",
+        "Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, "
+        "and with use_images after each image that a slower detector leaves out.",
         bounds=(0.0, 500.0),
         live=True,
     )
@@ -81,8 +82,15 @@ class PlannerSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PipelineSettings(WindowSettings, PlannerSettings, DetectorSettings, TrackerSettings):
-    """The four groups together."""
+class ImageSettings(Settings):
+    use_images: bool = setting(
+        False, "Read `image` for the camera's motion, for appearance, and for forecasts from the newest frame."
+    )
+
+
+@dataclass(frozen=True)
+class PipelineSettings(WindowSettings, PlannerSettings, DetectorSettings, ImageSettings, TrackerSettings):
+    """The five groups together."""
 
     def part(self, *groups: type[Settings]) -> dict[str, Any]:
         """The values that belong to `groups`, as keyword arguments."""

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,14 @@ from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracking.tracks import Array, Tracks
 
+if TYPE_CHECKING:
+    from noougat_ros.vision.glimpses import Glimpse
+
 Defer = Callable[[Callable[[], None]], object]
 """Runs jobs one at a time, in order, away from the caller's thread."""
 
 _SPARE_JOBS = 256
+_GLIMPSES = 64  # that wait for a frame; and the backlog of frames from which they are dropped, being large
 _PAUSE = 0.004  # seconds between a window's messages, so that a subscriber's short queue does not overflow
 
 
@@ -35,6 +39,9 @@ class Windowed:
 
     def __init__(self, settings: PipelineSettings, outputs: Outputs, health: Health, defer: Defer | None) -> None:
         self._tracker = noougat_ros.WindowTracker(**settings.part(TrackerSettings, WindowSettings))
+        if settings.use_images:
+            self._tracker.prepare_for_images()
+        self._glimpses: deque[Glimpse] = deque(maxlen=_GLIMPSES)
         self._outputs, self._health, self._defer = outputs, health, defer
         self._window = settings.window
         self._streams = settings.graph == "bipartite"
@@ -49,7 +56,15 @@ class Windowed:
         online_ids = np.zeros(len(sighting.boxes) + 1, np.int64)
         online_ids[online.detection_index] = online.ids
         online_ids[-1] = 0
-        self._run(lambda: self._push(_Waiting(sighting, status, online_ids)))
+        glimpses = list(self._glimpses)
+        self._glimpses.clear()
+        if glimpses and len(self._jobs) > _GLIMPSES:
+            self._health.note("window_image_drops", "Window tracking is behind, so it skips images", len(glimpses))
+            glimpses = []
+        self._run(lambda: self._push(_Waiting(sighting, status, online_ids), glimpses))
+
+    def glimpse(self, glimpse: "Glimpse") -> None:
+        self._glimpses.append(glimpse)
 
     def stale(self) -> None:
         """Finish the open window, since no more may come, and say that the detector is silent."""
@@ -61,6 +76,7 @@ class Windowed:
 
     def reset(self) -> None:
         self.flush()
+        self._glimpses.clear()
         self._run(self._tracker.reset)
 
     def configure(self, values: dict[str, Any]) -> None:
@@ -73,7 +89,9 @@ class Windowed:
             self._jobs.append(job)
             self._defer(lambda: self._jobs.popleft()())
 
-    def _push(self, frame: _Waiting) -> None:
+    def _push(self, frame: _Waiting, glimpses: list["Glimpse"]) -> None:
+        for glimpse in glimpses:
+            self._tracker.remember(glimpse)
         self._waiting.append(frame)
         seen = frame.sighting
         detections = seen.boxes, seen.scores, seen.classes

@@ -1,7 +1,7 @@
 """One input tracked into its output files, which appear whole or not at all."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -18,6 +18,7 @@ from noougat_ros.pipeline.outputs import TOPIC_TYPES
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
 from noougat_ros.replay.frames import sized_arrivals
+from noougat_ros.replay.pictures import decoded_ahead, has_images
 from noougat_ros.replay.player import Player
 
 if TYPE_CHECKING:
@@ -71,7 +72,9 @@ def run_job(job: Job, warn: Warn | None = None, watch: Watch | None = None) -> S
             paths = {kind: draft.path for kind, draft in drafts.items()}
             sinks = _Sinks(recording, job.settings, player, paths, warn, open_files)
             arrivals = sized_arrivals(recording, job.settings, warn)
-            counts = sinks.player.play(watch(arrivals, recording.name, length) if watch else arrivals)
+            with_images = job.settings.use_images and has_images(recording, warn)
+            pictures = open_files.enter_context(closing(decoded_ahead(recording))) if with_images else ()
+            counts = sinks.player.play(watch(arrivals, recording.name, length) if watch else arrivals, pictures)
             if length and not sinks.frames:
                 causes = [*sinks.player.pipeline.health.take_recent(), *recording.missing()]
                 raise InputError(f"{job.source}: no message could be tracked. {'; '.join(causes)}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.tracks import TrackArray
-from noougat_ros.formats.recordings import Arrival
+from noougat_ros.formats.recordings import Arrival, Picture
 from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.pipeline.camera import Pipeline
 from noougat_ros.pipeline.outputs import Outputs
@@ -35,15 +35,20 @@ class Player:
         )
         self.pipeline = self.PIPELINE(settings, outputs, warn, patient=True)
 
-    def play(self, arrivals: Iterable[Arrival]) -> Counter[str]:
-        """Returns the pipeline's counts of what went wrong, by cause."""
-        pipeline = self.pipeline
+    def play(self, arrivals: Iterable[Arrival], pictures: Iterable[Picture] = ()) -> Counter[str]:
+        """Returns the pipeline's counts of what went wrong, by cause. At equal times a picture comes first."""
+        pipeline, pictures = self.pipeline, iter(pictures)
+        picture = next(pictures, None)
         for index, arrival in enumerate(arrivals):
-            if self._publishes and index:
-                self._wait_until(arrival.received)
-            self._now = max(arrival.received, 1)
             if not index:
+                self._now = max(min(arrival.received, (picture or arrival).received), 1)
                 pipeline.reset()  # its clock starts here
+                pipeline.camera_info(arrival.image_size, arrival.camera_frame)
+            while picture and picture.received <= arrival.received:
+                self._advance(picture.received)
+                pipeline.image(picture)
+                picture = next(pictures, None)
+            self._advance(arrival.received)
             pipeline.camera_info(arrival.image_size, arrival.camera_frame)
             before = pipeline.tracks
             self._frames.append(arrival.frame)
@@ -56,8 +61,9 @@ class Player:
     def _feed(self, arrival: Arrival) -> None:
         self.pipeline.detections(arrival.message, camera_motion=arrival.camera_motion)
 
-    def _wait_until(self, time: int) -> None:
+    def _advance(self, time: int) -> None:
         end = min(time, self._now + LONGEST_SILENCE)
-        while self.pipeline.due < end:
+        while self._publishes and self.pipeline.due < end:
             self._now = max(self.pipeline.due, self._now)
             self.pipeline.tick()
+        self._now = max(time, 1)

@@ -24,6 +24,7 @@ from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
 from noougat_ros.formats.text import read_boxes
 from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.replay.pictures import has_images
 from noougat_ros.tracking.tracks import Array
 
 _PICTURE_SLACK = 0.1  # seconds between a frame and an image that may stand for it
@@ -137,7 +138,12 @@ class _Loader:
             feed = None
         images = partial(_images, recording, feed, self.notes)
         size = self.settings.image_size if all(self.settings.image_size) else size
-        return Subject(self.name, truth, feed, results, size, images, self.notes)
+        reel = None
+        if self.settings.use_images and feed and has_images(recording, self.notes.append):
+            from noougat_ros.evaluation.loading.images import Reel  # OpenCV is slow to import
+
+            reel = partial(Reel, recording, feed.shifts)
+        return Subject(self.name, truth, feed, results, size, images, self.notes, reel=reel)
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))

@@ -93,8 +93,8 @@ class BagRecording(Recording):
                 try:
                     stamp, frame_id = decoder.header(data)
                 except MessageError:  # decoding it will say so
-                    stamp, frame_id = 0, ""
-                yield Picture(stamp or received, partial(_decode_image, decoder, data), received, frame_id)
+                    stamp, frame_id = received, ""
+                yield Picture(stamp or received, partial(_decode_image, decoder, data), received, frame_id, stamp != 0)
 
     @cached_property
     def truth_topic(self) -> Topic | None:

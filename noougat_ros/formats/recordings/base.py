@@ -54,12 +54,16 @@ class Arrival(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """An image that is not decoded yet. `decode` gives BGR, or raises ValueError."""
+    """An image that is not decoded yet. `decode` gives BGR, or raises ValueError.
+
+    If it is not `stamped`, its receive time stands in for its stamp.
+    """
 
     stamp: int
     decode: Callable[[], Array]
     received: int = 0
     frame_id: str = ""
+    stamped: bool = True
 
 
 class Labelled(NamedTuple):

@@ -1,5 +1,6 @@
 """A sequence as a recording: every frame's detections arrive at its capture time."""
 
+import copy
 import dataclasses
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 
 from noougat_ros.formats.boxes import Boxes, class_label
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.footage import Footage
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import Detections
 from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
@@ -65,8 +67,9 @@ class SequenceRecording(Recording):
         return min(len(self), len(self.sequence.footage or ()))
 
     def pictures(self) -> Iterator[Picture]:
+        footage = copy.copy(self.sequence.footage)  # a video that two streams shared would be rewound at every step
         for frame in range(self.picture_count()):
-            yield Picture(self.stamp(frame), partial(self._image, frame), self.stamp(frame), FRAME_ID)
+            yield Picture(self.stamp(frame), partial(self._image, footage, frame), self.stamp(frame), FRAME_ID)
 
     def truth(self) -> Iterator[Labelled] | None:
         truth = self.sequence.truth
@@ -86,8 +89,7 @@ class SequenceRecording(Recording):
         numbers, rows = np.unique(boxes.classes, return_inverse=True)
         return np.array([class_label(number, names) for number in numbers.tolist()], object)[rows]
 
-    def _image(self, frame: int) -> Array:
-        footage = self.sequence.footage
+    def _image(self, footage: Footage | None, frame: int) -> Array:
         if footage is None or (image := footage.image(frame)) is None:
             raise InputError(f"{self.path} has no image for frame {frame + 1}")
         return image
