@@ -95,8 +95,8 @@
     # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 1.
     forecast_horizons: [0.0, 0.1, 0.25, 0.5]
 
-    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message.
-    # Range: 0 to 500.
+    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and
+    # with use_images after each image that a slower detector leaves out. Range: 0 to 500.
     forecast_rate: 0.0
 
     # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.

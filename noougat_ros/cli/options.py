@@ -62,7 +62,7 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
 def check_camera(args: argparse.Namespace) -> None:
     """Flags on the use of images would do nothing without --camera."""
     for name in ("camera_compensation", "appearance", "catch_up"):
-        if hasattr(args, name) and not (args.use_images or getattr(args, "tracktor", None)):
+        if hasattr(args, name) and not args.use_images:
             args.usage_error(f"--{name.replace('_', '-')} needs --camera")
 
 

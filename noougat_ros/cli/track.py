@@ -64,7 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.output or args.video):
         args.usage_error("name an output with -o OUT or --video FILE")
-    check_camera(args)
+    if not args.tracktor:
+        check_camera(args)
     jobs = _plan(args)
 
     from noougat_ros.replay.job import run_job

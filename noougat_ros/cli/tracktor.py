@@ -39,4 +39,4 @@ def given_settings(
         values.setdefault("proposals", "outside")
     require_vision()
     detector = args.tracktor if args.tracktor in published.NAMES else place(Path(args.tracktor).expanduser())
-    return TracktorPipelineSettings.of(others | values | {"detector": detector})
+    return TracktorPipelineSettings.of(others | values | {"detector": detector, "use_images": False})

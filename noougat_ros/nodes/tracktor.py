@@ -7,13 +7,10 @@ while it works.
 import threading
 import time
 
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros.formats.images import decode_image
 from noougat_ros.formats.messages.cdr import MessageError
-from noougat_ros.nodes.inbox import Inbox, Letter
+from noougat_ros.nodes.inbox import ImageInbox, Inbox, Letter
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.tracker import TrackerNode
 from noougat_ros.nodes.tracktor_settings import TracktorNodeSettings
@@ -30,10 +27,8 @@ class TracktorLoop(Loop):
 
     def _subscribe(self) -> dict[str, Inbox]:
         node = self._node
-        compressed = node.settings.image_transport == "compressed"
-        self._kind = CompressedImage if compressed else Image
-        topic = node.resolve_topic_name("image") + "/compressed" if compressed else "image"
-        inboxes = {"images": Inbox(node, self._kind, topic, _QUEUE)}
+        self._images = ImageInbox(node, node.settings.image_transport, _QUEUE)
+        inboxes: dict[str, Inbox] = {"images": self._images}
         if self._pipeline.settings.proposals == "outside":
             inboxes["detections"] = Inbox(node, Detection2DArray, "detections", _QUEUE)
         self._shelf, self._shelved = Shelf(self._pipeline), threading.Event()
@@ -76,8 +71,8 @@ class TracktorLoop(Loop):
                 return None
         data, message, received = newest
         try:
-            image = decode_image(deserialize_message(data, self._kind))
-        except (MessageError, RuntimeError) as error:
+            image = self._images.decode(data)
+        except MessageError as error:
             with self._lock:
                 self._pipeline.refuse(error)
             return None

@@ -15,5 +15,5 @@ class TracktorNodeSettings(NodeSettings, TracktorPipelineSettings):
 
     @classmethod
     def parameters(cls) -> dict[str, Spec]:
-        """Nor `image_size`, which the images give: a file that is shared with tracker_node may still set it."""
-        return {name: spec for name, spec in super().parameters().items() if name != "image_size"}
+        """Nor those that always having images settles: a file that is shared with tracker_node may still set them."""
+        return {name: spec for name, spec in super().parameters().items() if name not in ("image_size", "use_images")}

@@ -21,6 +21,8 @@ class ProposalSettings(Settings):
 class TracktorPipelineSettings(PipelineSettings, ProposalSettings, TracktorSettings, NetworkSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.use_images:
+            raise ValueError("Tracktor reads the images itself, so leave use_images unset")
         if any(self.image_size):
             raise ValueError("Tracktor takes the size from each image, so leave image_size unset")
         if self.window > 1 and self.association != "alt":
