@@ -1,0 +1,60 @@
+"""PVT++'s single-target case: one followed box, scored on time and under latency."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from noougat_ros.evaluation.frames import BoxFrames
+from noougat_ros.evaluation.latency import Timing
+from noougat_ros.evaluation.lateness import Pairings
+from noougat_ros.evaluation.runs import Feed, Forecaster, no_progress, track_online
+from noougat_ros.evaluation.truth import Truth
+from noougat_ros.evaluation.yardsticks import AgainstTruth, figures
+from noougat_ros.formats.boxes import Boxes
+from noougat_ros.tracking.tracks import Array
+
+
+def score_target(
+    followed: Mapping[int, Array | None],
+    true_boxes: Mapping[int, Array],
+    stamps: Array,
+    ready: Array | None,
+    image_size: tuple[int, int],
+) -> dict[str, float]:
+    """AUC and precision on the frames that were followed; with `ready`, e-LAE on all, for held and forecast boxes.
+
+    Frames are positions in `stamps`. `followed` has None where the target was lost, and `ready` says when each of its
+    frames was finished.
+    """
+    picked = np.array(list(followed))
+    results = _frames({frame: box for frame, box in followed.items() if box is not None}, len(stamps))
+    truth = Truth.of(stamps, _rows(true_boxes), Boxes.empty(), "the target", "plain")
+
+    def yardstick(frames: Array) -> AgainstTruth:
+        first_ready = -np.inf if ready is None else float(ready[0])
+        return AgainstTruth(truth.at(frames), {}, results.corners[0], first_ready)
+
+    scores = figures({"target": yardstick(picked).target(results.at(picked))})
+    if ready is not None:
+        pairings = Pairings.of(Timing(stamps[picked], ready), stamps, curve=False)
+        feed = Feed(stamps, None, results, np.ones(len(results.ids)), [image_size] * len(stamps), {})
+        ways: dict[str, Forecaster | None] = {
+            "held": lambda frames, _: results.at(picked).at(frames),
+            "forecast": track_online(feed, picked, pairings.requests(), {}, no_progress).forecaster,
+        }
+        for way, forecaster in ways.items():
+            assert forecaster
+            graces = pairings.tallies(forecaster, yardstick, whole=False)["by_grace"].values()
+            for name in ("AUC", "precision"):
+                each = [figures({"target": tally["target"]})[name] for tally in graces]
+                scores[f"e-LAE_{name}_{way}"] = float(np.mean(each))
+    return scores
+
+
+def _rows(boxes: Mapping[int, Array]) -> Boxes:
+    corners = np.array(list(boxes.values()), float).reshape(-1, 4)
+    return Boxes.of(corners, frames=np.array(list(boxes), int), ids=np.ones(len(boxes), int))
+
+
+def _frames(boxes: Mapping[int, Array], length: int) -> BoxFrames:
+    return BoxFrames.from_rows(_rows(boxes), length)

@@ -1,0 +1,79 @@
+"""The named pictures of a folder, a video, a sequence or a bag."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from noougat_ros.formats.bags import is_bag
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.footage import ImageFolder
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.recordings import Selection, open_recording
+from noougat_ros.formats.sequence import is_sequence
+from noougat_ros.tracking.tracks import Array
+
+_RATE = 30.0
+_SUBFOLDERS = ("", "JPEGImages", "img1")
+
+
+class Shot(NamedTuple):
+    """`frame` counts from 0. `name` is its file's, without the ending, or else that number. `stamp` is in seconds."""
+
+    frame: int
+    name: str
+    stamp: float
+    decode: Callable[[], Array]
+
+
+class Shots:
+    """Each iteration starts afresh.
+
+    Attributes:
+        files: All that belongs to the input.
+        names: Those of the image files, if the pictures are files.
+    """
+
+    def __init__(self, path: Path, topic: str | None = None, rate: float | None = None) -> None:
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+        if rate is not None and not 0 < rate < math.inf:
+            raise InputError(f"The rate must be above 0 frames a second, got {rate}")
+        self.path, self._rate = path, rate or _RATE
+        recorded = path.is_file() or is_bag(path) or is_sequence(path)
+        self._recording = open_recording(path, Selection(images=topic, rate=rate)) if recorded else None
+        folders = (ImageFolder(path / name) for name in _SUBFOLDERS if (path / name).is_dir() and not is_bag(path))
+        self._folder = next(filter(len, folders), ImageFolder(path))
+        own = [] if is_bag(path) or path.is_file() else [self._folder.file(i) for i in range(len(self._folder))]
+        images = [file for file in own if file]
+        self.files = [*(self._recording.files if self._recording else []), *images]
+        self.names = [file.stem for file in images]
+        if not self._recording and not images:
+            raise InputError(f"{path} holds no .jpg, .png or .bmp images, and is neither a bag nor a sequence")
+        for name, count in Counter(self.names).most_common(1):
+            if count > 1:
+                raise InputError(f"{self._folder.path} has {count} images named {name}. Keep only the frames in it")
+
+    def __len__(self) -> int:
+        """As stated: a video or a bag may turn out to hold another number."""
+        return self._recording.picture_count() if self._recording else len(self.names)
+
+    def __iter__(self) -> Iterator[Shot]:
+        if not self._recording:
+            for frame, name in enumerate(self.names):
+                yield Shot(frame, name, frame / self._rate, partial(self._image, frame))
+            return
+        for frame, picture in enumerate(self._recording.pictures()):
+            name = self.names[frame] if self.names else f"{frame:05d}"
+            yield Shot(frame, name, picture.stamp / SECOND, picture.decode)
+
+    def missing(self) -> list[str]:
+        """After reading: why the pictures are incomplete, if they are."""
+        return self._recording.missing() if self._recording else []
+
+    def _image(self, frame: int) -> Array:
+        image = self._folder.image(frame)
+        assert image is not None
+        return image
