@@ -9,6 +9,7 @@ from noougat_ros.tracking.tracks import Array
 
 _SMALLEST = 48  # pixels on a crop's side
 _WIDEST = 3.0  # ratio of a grid's sides
+_STRETCH = 1.25  # of a cell's sides, to fit an object whose proportions change
 _SHRINKING = 0.1  # share by which the expected size follows a smaller object, each frame
 _AGILITY = 0.5  # the newest step's weight in the velocity
 _SEARCH_GROWTH, _SEARCH_LIMIT = 1.25, 3.0  # of the expected size, for each frame in which the object is not found
@@ -26,8 +27,9 @@ class Crop(NamedTuple):
 
     @classmethod
     def around(cls, box: Array, margin: float, grid: tuple[int, int], image_size: tuple[int, int]) -> "Crop":
-        """With square cells, unless the image is too small for that."""
-        size = np.minimum(np.multiply(grid, (padded_size(box, margin) / grid).max()).round(), image_size)
+        """With nearly square cells, unless the image is too small for that."""
+        cell = padded_size(box, margin) / grid
+        size = np.minimum((np.maximum(cell, cell.max() / _STRETCH) * grid).round(), image_size)
         corner = np.clip(((box[:2] + box[2:] - size) / 2).round(), 0, image_size - size)
         return cls(*map(int, corner), *map(int, size), *grid)
 

@@ -10,8 +10,9 @@ from .results import Keypoints, frozen
 _SPREAD = 0.5  # cells; of each joint's Gaussian
 _TOP = 5  # cells that a position is the mean of
 _NEAR = 2  # and how far from the strongest they may lie, so that two legs do not average to the air between them
-_GONE = 0.005  # confidence under which a joint is missing
+_GONE = 0.001  # confidence under which a joint is missing
 _FAINT = 0.1  # share of the median confidence that a joint needs to steer the crop
+_FLESH = 1.15  # an object's size over that of its joints' bounds
 _LONELY = 0.2  # share of the image's shorter side around one or two joints, which say nothing of the object's size
 
 
@@ -54,5 +55,5 @@ class KeypointCodec:
 
     def _around(self, points: Array) -> Array:
         low, high = points.min(axis=0), points.max(axis=0) + 1
-        lack = np.maximum(self._least - (high - low), 0) / 2
+        lack = (np.maximum(_FLESH * (high - low), self._least) - (high - low)) / 2
         return np.r_[low - lack, high + lack]

@@ -14,6 +14,7 @@ from .results import Mask, frozen
 _DETAIL = 7  # pixels to a cell, at which outlines are refined
 _BOOST = 0.8  # exponent that makes up for thin parts never filling a cell
 _FAINT = 0.25  # a cell with this much of the label is kept inside the crop
+_CRUMB = 0.04  # unless its region has under this share of the largest one's label
 _GONE = 0.5 ** (1 / _BOOST)
 
 
@@ -35,9 +36,12 @@ class MaskCodec:
 
     def bounds(self, soft: Array, crop: Crop) -> Array | None:
         """Where the label lies in the image, or None if it is gone."""
-        cells = bounds_of(soft[..., 0] > _FAINT)
-        if cells is None or soft.max() < _GONE:
+        if soft.max() < _GONE:
             return None
+        regions = cv2.connectedComponents((soft[..., 0] > _FAINT).view(np.uint8))[1]
+        masses = np.bincount(regions.ravel(), (soft[..., 0] * (regions > 0)).ravel())
+        cells = bounds_of((masses >= _CRUMB * masses.max())[regions])
+        assert cells is not None
         return crop.to_pixels(cells.reshape(2, 2) - 0.5).ravel() + 0.5
 
 

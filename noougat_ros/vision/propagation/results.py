@@ -58,6 +58,11 @@ class Labels:
     keypoints: Mapping[int, Keypoints] = field(default_factory=dict)
     boxes: Mapping[int, Array] = field(default_factory=dict)
 
+    def __or__(self, other: "Labels") -> "Labels":
+        """The objects of both, such as those that were followed into a frame and one that was seeded in it."""
+        masks, keypoints = {**self.masks, **other.masks}, {**self.keypoints, **other.keypoints}
+        return Labels(other.image_size, masks, keypoints, {**self.boxes, **other.boxes})
+
     def id_image(self) -> Array:
         """(height, width) the id of the mask at each pixel, or 0, in the smallest unsigned type that holds them."""
         image = np.zeros(self.image_size[::-1], np.min_scalar_type(max(self.masks, default=0)))

@@ -43,15 +43,15 @@ class PropagationSettings(Settings):
     margin: float = setting(
         0.2, "Room on each side of an object in its crop, as a share of its mean side.", bounds=(0.05, 2.0)
     )
-    k: int = setting(10, "Reference cells from which a cell takes its labels.", bounds=(1, 100))
+    k: int = setting(20, "Reference cells from which a cell takes its labels.", bounds=(1, 100))
     radius: int = setting(8, "Half the side of the window in which they are sought, in cells.", bounds=(1, 200))
-    context: int = setting(7, "Preceding frames that serve as references, beside the first.", bounds=(0, 50))
+    context: int = setting(20, "Preceding frames that serve as references, beside the first.", bounds=(0, 50))
     normalisation: str = setting(
         "softmax",
         "How the k similarities become weights: a softmax, or simple division by their sum.",
         choices=("softmax", "simple"),
     )
-    temperature: float = setting(0.03, "Of the softmax. Lower trusts the best match more.", bounds=(0.001, 10.0))
+    temperature: float = setting(0.044, "Of the softmax. Lower trusts the best match more.", bounds=(0.001, 10.0))
     refine: bool = setting(True, "Move the outlines of masks to the image's edges.")
 
 

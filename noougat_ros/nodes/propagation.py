@@ -1,0 +1,175 @@
+"""propagation_node: masks and keypoints that ride on tracks. One thread does all, between one image and the next."""
+
+import dataclasses
+import time
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.node import Node
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.time import Time
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2DArray
+
+from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.detections import encode_detections
+from noougat_ros.msg import KeypointArray, MaskArray, Seed, TrackArray
+from noougat_ros.nodes import context, label_messages, parameters
+from noougat_ros.nodes.clock import NodeTime
+from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, ImageInbox, Inbox
+from noougat_ros.nodes.reporter import PERIOD, Reporter
+from noougat_ros.nodes.stopping import Stopper
+from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.propagation import LivePropagation, LiveSettings, Shelved
+from noougat_ros.srv import AddSeed, Forget
+from noougat_ros.vision import propagation
+from noougat_ros.vision.propagation.results import Labels
+
+_NAP = SECOND // 20  # the longest that a service waits while no images come
+_CALLBACKS = 4  # served between two images
+_SILENCE = 3.0  # seconds without images before it is explained
+_OUTPUTS = {"masks": MaskArray, "keypoints": KeypointArray, "followed_detections": Detection2DArray}
+
+
+class PropagationNode(Node):
+    """A bad parameter, or a backbone that is not on this machine, is a ValueError."""
+
+    def __init__(self) -> None:
+        super().__init__("propagation_node")
+        settings = parameters.declare_fixed(self, LiveSettings)
+        self.get_logger().info(f"Loading {settings.backbone}")
+        propagator = _warmed_up(settings)
+        self._health, self._time, self._reporter = Health(self.get_logger().warning), NodeTime(self), Reporter(self)
+        self._images = ImageInbox(self, settings.image_transport, 15)
+        self._tracks = Inbox(self, TrackArray, "tracks", 100)
+        self._live = LivePropagation(propagator, settings, self._health, self._images.decode)
+        options = QoSOverridingOptions(OVERRIDABLE)
+        self._outputs = {
+            topic: self.create_publisher(kind, topic, 10, qos_overriding_options=options)
+            for topic, kind in _OUTPUTS.items()
+        }
+        self.create_subscription(Seed, "seed", self._seed_from_topic, 32, qos_overriding_options=options)
+        self.create_service(AddSeed, "~/seed", self._seed_from_service)
+        self.create_service(Forget, "~/forget", self._forget)
+        self.create_service(Trigger, "~/reset", self._reset)
+        self._heard = time.monotonic()
+        self._costs: list[float] = []
+        self._age: float | None = None
+
+    def run(self, stopper: Stopper) -> None:
+        executor, doorbell, reported = SingleThreadedExecutor(), Doorbell(self, self._images), 0.0
+        executor.add_node(self)
+        self.get_logger().info(f"Propagating on {self._images.topic}, once there is a seed")
+        while not stopper.stopping:
+            for _ in range(_CALLBACKS):
+                executor.spin_once(timeout_sec=0)
+            self._collect()
+            start = time.monotonic()
+            if result := self._live.step():
+                self._publish(*result)
+                self._costs.append(time.monotonic() - start)
+            if start - reported >= PERIOD:
+                self._report(start - reported)
+                reported = start
+            doorbell.wait(_NAP)
+
+    def _collect(self) -> None:
+        for letter in self._images.take():
+            self._live.image(letter.data, self._time.now() if self._time.simulated else letter.received or time.time_ns())
+            self._heard = time.monotonic()
+        for letter in self._tracks.take():
+            self._live.tracks(letter.data)
+
+    def _publish(self, image: Shelved, labels: Labels) -> None:
+        header = Header(stamp=Time(nanoseconds=max(image.stamp, 0)).to_msg(), frame_id=image.frame_id)
+        for topic, build in (("masks", label_messages.mask_array), ("keypoints", label_messages.keypoint_array)):
+            if self._outputs[topic].get_subscription_count():
+                self._outputs[topic].publish(build(header, labels))
+        if self._outputs["followed_detections"].get_subscription_count():
+            count, boxes = len(labels.boxes), np.reshape(list(labels.boxes.values()), (-1, 4))
+            rows = boxes, np.ones(count), [""] * count, np.array(list(labels.boxes), np.int64)
+            self._outputs["followed_detections"].publish(encode_detections(image.stamp, image.frame_id, *rows))
+        now = self._time.now()
+        self._age = 1000 * (now - image.stamp) / SECOND if now and image.stamp else None
+
+    def _seed_from_service(self, request: AddSeed.Request, response: AddSeed.Response) -> AddSeed.Response:
+        try:
+            response.id = self._seed(request.seed)
+            response.success, response.message = True, f"Following object {response.id}"
+        except ValueError as error:
+            response.message = str(error)
+        return response
+
+    def _seed_from_topic(self, message: Seed) -> None:
+        try:
+            self.get_logger().info(f"Following object {self._seed(message)}")
+        except ValueError as error:
+            self._health.note("refused_seeds", f"A seed was refused: {error}")
+
+    def _seed(self, message: Seed) -> int:
+        self._collect()
+        stamp = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
+        return self._live.seed(label_messages.seed_of(message), stamp, message.id, message.discover)
+
+    def _forget(self, request: Forget.Request, response: Forget.Response) -> Forget.Response:
+        ids = self._live.propagator.ids
+        response.success = request.id in ids
+        response.message = f"Forgot object {request.id}" if response.success else f"The objects are: {ids}"
+        self._live.forget(request.id)
+        return response
+
+    def _reset(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = True, f"Forgot {len(self._live.propagator.ids)} objects"
+        self._live.reset()
+        return response
+
+    def _report(self, seconds: float) -> None:
+        self._images.match()
+        self._tracks.match()
+        if time.monotonic() - self._heard >= _SILENCE:
+            cause = self._images.explain_silence()
+            self._health.note("seconds_without_images", f"No images on {self._images.topic}. {cause}")
+        live, problems = self._live, self._health.take_recent()
+        costs, self._costs = self._costs, []
+        values = {
+            "objects": len(live.propagator.ids),
+            "output_rate_hz": len(costs) / seconds,
+            "processing_ms": 1000 * float(np.median(costs)) if costs else None,
+            "output_age_ms": self._age if costs else None,
+            "received_images": live.images,
+            "skipped_images": live.skipped,
+            **self._health.counts,
+        }
+        state = "Propagating" if live.propagator.ids else "Waiting for a seed"
+        self._reporter.report(DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, "; ".join(problems) or state, values)
+
+
+def _warmed_up(settings: LiveSettings) -> "propagation.Propagator":
+    """With its kernels compiled or loaded, so that the first seed does not wait for them."""
+    import torch
+
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    values = dataclasses.asdict(settings)
+    propagator = propagation.Propagator(download=False, **{n: values[n] for n in propagation.PropagationSettings.specs()})
+    blank = np.zeros((64, 64, 3), np.uint8)
+    propagator.seed_mask(blank, np.ones((64, 64), bool))
+    propagator.update(blank)
+    propagator.reset()
+    return propagator
+
+
+def main(stopper: Stopper) -> None:
+    try:
+        context.join(stopper)
+        node = PropagationNode()
+    except (ValueError, RuntimeError, ModuleNotFoundError) as error:
+        hint = ". In the noougat_ros source folder, run: pip install '.[vision]'" * isinstance(error, ImportError)
+        get_logger("propagation_node").fatal(f"Cannot start: {error}{hint}")
+        stopper.stop(1)
+    with stopper.finishing(lambda: context.leave(node)):
+        node.run(stopper)
+    stopper.stop()

@@ -1,0 +1,1 @@
+"""Label propagation from files to files: what `noougat propagate` does."""

@@ -1,0 +1,100 @@
+"""What a run is to do, and its first labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.keypoints import read_keypoints
+from noougat_ros.formats.masks import MaskStyle, read_mask
+from noougat_ros.formats.shots import Shots
+from noougat_ros.pipeline.seeding import Seed
+from noougat_ros.vision.propagation.seeds import checked_masks
+
+_SOLE_OBJECT = MaskStyle(palette=bytes([0, 0, 0, 255, 255, 255]))
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments. Without a mask, keypoints or a box (left, top, width, height), the seed is discovered."""
+
+    frames: Path
+    output: Path
+    settings: Mapping[str, Any]
+    mask: Path | None = None
+    keypoints: Path | None = None
+    box: tuple[float, float, float, float] | None = None
+    start: int | None = None
+    images: str | None = None
+    rate: float | None = None
+    tracks: Path | None = None
+    truth: tuple[Path, ...] = ()
+    video: Path | None = None
+    processing_time: float = 0.0
+    overwrite: bool = False
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.frames, self.mask, self.keypoints, self.tracks, *self.truth) if path]
+
+
+class Sowing(NamedTuple):
+    """Seeds by frame and id, where None is yet to be discovered, and how masks are to be written, if there are any."""
+
+    seeds: dict[int, dict[int, Seed | None]]
+    style: MaskStyle | None
+
+
+def read_seeds(request: Request, shots: Shots) -> Sowing:
+    """Each is checked against the first picture, so that a fault shows before a backbone is loaded."""
+    if request.keypoints:
+        sowing = Sowing(_first_poses(request.keypoints, request.start), None)
+        size = _size_at(shots, min(sowing.seeds))
+    else:
+        named = shots.names.index(request.mask.stem) if request.mask and request.mask.stem in shots.names else 0
+        start = named if request.start is None else request.start
+        size = _size_at(shots, start)
+        sowing = Sowing({start: {1: None}}, _SOLE_OBJECT)
+    try:
+        if request.mask:
+            ids, style = read_mask(request.mask)
+            return Sowing({start: {i: Seed(mask) for i, mask in checked_masks(ids, size).items()}}, style)
+        if request.box:
+            corner = np.array(request.box[:2])
+            sowing.seeds[start][1] = Seed(box=np.r_[corner, corner + request.box[2:]])
+        for seed in (seed for by_id in sowing.seeds.values() for seed in by_id.values() if seed):
+            seed.bounds(size)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{request.mask or request.keypoints or '--box'}: {error}") from error
+    return sowing
+
+
+def _first_poses(path: Path, start: int | None) -> dict[int, dict[int, Seed | None]]:
+    """Each object's rows in the earliest frame that has any, from `start` on."""
+    seeds: dict[int, dict[int, Seed | None]] = {}
+    seeded: set[int] = set()
+    for frame, poses in read_keypoints(path).items():
+        for identity in sorted(poses.keys() - seeded) if frame >= (start or 0) else ():
+            pose = poses[identity]
+            seeds.setdefault(frame, {})[identity] = Seed(points=np.array(list(pose.values())), joints=list(pose))
+            seeded.add(identity)
+    if not seeds:
+        raise InputError(f"{path} has no keypoints from frame {start} on")
+    return seeds
+
+
+def _size_at(shots: Shots, frame: int) -> tuple[int, int]:
+    count = 0
+    for shot in shots:
+        if shot.frame == frame:
+            height, width = shot.decode().shape[:2]
+            return width, height
+        count += 1
+    if not count:
+        raise InputError(f"{shots.path} has no images")
+    raise InputError(f"The seed is for frame {frame}, but {shots.path} ends at frame {count - 1}. Frames count from 0")
