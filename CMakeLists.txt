@@ -5,16 +5,25 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Box.msg
   msg/Forecast.msg
   msg/ForecastArray.msg
+  msg/Keypoint.msg
+  msg/KeypointArray.msg
+  msg/MaskArray.msg
+  msg/ObjectKeypoints.msg
+  msg/ObjectMask.msg
   msg/Prediction.msg
+  msg/Seed.msg
   msg/Track.msg
   msg/TrackArray.msg
-  DEPENDENCIES builtin_interfaces std_msgs)
+  srv/AddSeed.srv
+  srv/Forget.srv
+  DEPENDENCIES builtin_interfaces sensor_msgs std_msgs)
 
 # This target exports NumPy's include folder, which nobody needs, and which CMake refuses if it lies in a virtual
 # environment inside the checkout.
@@ -31,6 +40,7 @@ install(DIRECTORY msg DESTINATION ${python_dir}/${PROJECT_NAME}/formats/messages
 
 install(PROGRAMS scripts/noougat scripts/replay_node scripts/tracker_node scripts/tracktor_node DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/noougat DESTINATION bin)
+install(PROGRAMS scripts/propagation_node DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 ament_export_dependencies(rosidl_default_runtime)

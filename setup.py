@@ -11,7 +11,7 @@ DEFINITIONS = "noougat_ros.formats.messages.msg"  # where msg/ is installed, for
 EXTRAS = {
     "eval": ["trackeval>=1.1", "distributed>=2024.1"],
     "train": ["torch>=2.9", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
-    "vision": ["torch>=2.6", "torchvision>=0.21", "safetensors>=0.4"],
+    "vision": ["torch>=2.6", "torchvision>=0.21", "safetensors>=0.4", "timm>=1.0", "transformers>=4.56"],
 }
 
 setup(

@@ -42,6 +42,7 @@ VARIANTS = [
     *({"radius": radius} for radius in (2, 4, 12)),
     *({"context": context} for context in (0, 1, 7)),
     {"normalisation": "simple"},
+    {"anchor": 0.0},
     {"refine": False},
     PRESETS["pose"],
     PRESETS["masks"],
@@ -134,7 +135,10 @@ def small(videos, backbone):
         for video in videos:
             propagator.reset()
             for frame in range(0, 37, 3):
-                picture, truth = shrunk(image(video, frame), 128), shrunk(mask(video, frame).astype(np.float32), 0) > 0.5
+                picture, truth = (
+                    shrunk(image(video, frame), 128),
+                    shrunk(mask(video, frame).astype(np.float32), 0) > 0.5,
+                )
                 if frame:
                     scores.add(video, propagator.update(picture).id_image() > 0, truth)
                 else:
@@ -148,7 +152,7 @@ class Recording:
     def __init__(self, video, frames, codec, backbone, settings):
         self.video, self.codec, self.steps = video, codec, []
         view = View(image(video, frames[0]), backbone, settings)
-        follower = Follower(view, codec, None)
+        self.follower = follower = Follower(view, codec, None)
         self.first = view.features(follower.crop, codec.parts), follower.soft
         for frame in frames[1:]:
             view = View(image(video, frame), backbone, settings)
@@ -156,10 +160,10 @@ class Recording:
             self.steps.append((frame, view.image, follower.crop, view.features(follower.crop, codec.parts)))
 
     def replay(self, settings):
-        references = References(*self.first, settings.context)
+        self.follower.references = References(*self.first, settings.context)
         for frame, picture, crop, features in self.steps:
-            soft = references.propagate(features, settings.k, settings.radius, settings.temperature, settings.normalisation)
-            references.add(features, soft)
+            soft = self.follower.propagated(features, settings)
+            self.follower.references.add(features, soft)
             yield frame, picture, crop, soft
 
 
@@ -180,7 +184,7 @@ def settings(videos, backbone):
             for frame, picture, crop, soft in run.replay(chosen):
                 labels = Labels(picture.shape[1::-1], decode_masks({1: (soft, crop)}, picture, chosen.refine))
                 mask_scores.add(run.video, labels.id_image() > 0, mask(run.video, frame))
-        for run, poses in joints if chosen.refine else ():
+        for run, poses in joints if changes.keys() - {"anchor", "refine"} or not changes else ():
             for frame, _, crop, soft in run.replay(chosen):
                 if frame in poses:
                     found = dict(zip(run.codec.first.joints, run.codec.decode(soft, crop).points, strict=True))
@@ -210,7 +214,11 @@ def speed(videos, _backbone):
     video, defaults = videos[0], PropagationSettings()
     pictures, first = [image(video, frame) for frame in range(30)], mask(video, 0)
     for backbone, precision, seed in [
-        *((backbone, precision, "mask") for backbone in (QUALITY_BACKBONE, LIVE_BACKBONE) for precision in ("auto", "float32")),
+        *(
+            (backbone, precision, "mask")
+            for backbone in (QUALITY_BACKBONE, LIVE_BACKBONE)
+            for precision in ("auto", "float32")
+        ),
         (QUALITY_BACKBONE, "auto", "keypoints"),
         (LIVE_BACKBONE, "auto", "keypoints"),
     ]:
@@ -221,7 +229,7 @@ def speed(videos, _backbone):
             propagator.seed_keypoints(pictures[0], np.argwhere(first)[:: first.sum() // 20, ::-1])
         for follower in (*propagator._masks.values(), *propagator._keypoints.values()):
             for _ in range(defaults.context):  # filled with copies, which spares the backbone as many frames
-                follower._references.add(follower._references.features[:, :, 0], follower.soft)
+                follower.references.add(follower.references.features[:, :, 0], follower.soft)
         coming = iter(pictures[1:])
         wall, processor = timed(lambda: propagator.update(next(coming)), 7)  # noqa: B023 (called at once)
         row(f"{backbone} {precision} {seed}", {"ms": wall, "CPU ms": processor, "frames/s": 1000 / wall})
@@ -249,7 +257,9 @@ def main():
     parser.add_argument("--backbone", default=QUALITY_BACKBONE)
     parser.add_argument("--videos", nargs="+", metavar="NAME", help="Default: all.")
     args = parser.parse_args()
-    videos = [args.davis / name for name in args.videos or ()] or sorted(p.parent for p in args.davis.glob("*/JPEGImages"))
+    videos = [args.davis / name for name in args.videos or ()] or sorted(
+        p.parent for p in args.davis.glob("*/JPEGImages")
+    )
     for name in args.parts:
         print(f"\n{name}, {args.backbone}")
         parts[name](videos, args.backbone)

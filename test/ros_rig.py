@@ -191,8 +191,8 @@ class Rig:
             self.detector.publish(frame(stamps[-1], scene(index / 30)))
         return stamps
 
-    def call(self, kind, name, **fields):
-        client = self.node.create_client(kind, f"tracker_node/{name}")
+    def call(self, kind, name, node="tracker_node", **fields):
+        client = self.node.create_client(kind, f"{node}/{name}")
         self.until(client.service_is_ready, FIRST_START)
         future = client.call_async(kind.Request(**fields))
         self.until(future.done, FIRST_START)

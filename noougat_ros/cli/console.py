@@ -12,7 +12,7 @@ T = TypeVar("T")
 _EXTRAS = {
     "eval": ("trackeval", "dask", "distributed"),
     "train": ("torch", "torch_geometric", "onnx", "onnxscript", "safetensors"),
-    "vision": ("torchvision",),
+    "vision": ("torchvision", "timm", "transformers", "huggingface_hub", "PIL"),
 }
 
 

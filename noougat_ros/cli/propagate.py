@@ -23,7 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="A box in pixels. It is followed, and gets masks and forecasts.",
     )
     seed("--discover", action="store_true", help="Take the most salient object, by the backbone's self-attention.")
-    add("--start", type=int, metavar="N", help="The seed's frame, from 0. Default: the one that it is named after, or 0.")
+    add(
+        "--start",
+        type=int,
+        metavar="N",
+        help="The seed's frame, from 0. Default: the one that it is named after, or 0.",
+    )
     add("--tracks", type=Path, metavar="FILE", help="Rows or a bag from `noougat track`, whose boxes the crops follow.")
     add(
         "--truth",
@@ -45,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overwrite(parser)
     add("--images", metavar="TOPIC", help="A bag's image topic.")
     add("--rate", type=float, metavar="HZ", help="Frames a second. Default: the input's own, or else 30.")
-    add("--preset", choices=list(PRESETS), help="Take k, radius, context and temperature from Waldmann et al.")
+    add("--preset", choices=list(PRESETS), help="Use the settings that Waldmann et al. report for a task.")
     add_settings(parser, PropagationSettings, "propagation")
     parser.set_defaults(usage_error=parser.error)
 
@@ -61,7 +66,9 @@ def run(args: argparse.Namespace) -> int:
 
     same = ("mask", "keypoints", "box", "start", "images", "rate", "tracks", "video", "processing_time", "overwrite")
     settings = PRESETS.get(args.preset, {}) | given_settings(args, PropagationSettings)
-    request = Request(args.frames, args.output, settings, truth=tuple(args.truth), **{n: getattr(args, n) for n in same})
+    request = Request(
+        args.frames, args.output, settings, truth=tuple(args.truth), **{n: getattr(args, n) for n in same}
+    )
     summary = propagate(
         request, lambda text: say(f"warning: {text}"), lambda *about: progress(*about, quiet=args.quiet)
     )

@@ -61,7 +61,9 @@ class KeypointWriter:
     def write(self, frame: int, identity: int, joints: Sequence[str], points: Array, confidences: Array) -> None:
         for joint, (x, y), confidence in zip(joints, points, confidences, strict=True):
             if np.isfinite(x):
-                self._rows.writerow([frame, joint, f"{x:.2f}", f"{y:.2f}", f"{confidence:.3f}", identity][: self._width])
+                self._rows.writerow(
+                    [frame, joint, f"{x:.2f}", f"{y:.2f}", f"{confidence:.3f}", identity][: self._width]
+                )
 
 
 def _columns(table: Table) -> dict[str, int]:

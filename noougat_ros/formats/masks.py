@@ -39,7 +39,9 @@ def read_mask(path: Path) -> tuple[Array, MaskStyle]:
             picture = Image.open(file, formats=["PNG"])
             picture.load()
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise InputError(f"{path} is not a whole PNG file. A mask must be one, since JPEG blurs its values") from error
+            raise InputError(
+                f"{path} is not a whole PNG file. A mask must be one, since JPEG blurs its values"
+            ) from error
     if picture.mode == "P":
         return _from_palette(np.array(picture), np.array(picture.convert("RGBA")), bytes(picture.getpalette() or ()))
     if picture.mode.startswith("I"):

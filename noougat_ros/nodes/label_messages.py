@@ -48,6 +48,8 @@ def _mask(image: Image) -> Array:
     depth = _MASK_BYTES[image.encoding]
     step = image.step or image.width * depth
     if step < image.width * depth or len(image.data) != image.height * step:
-        raise ValueError(f"A {image.width}x{image.height} mask with step {step} does not fit its {len(image.data)} bytes")
+        raise ValueError(
+            f"A {image.width}x{image.height} mask with step {step} does not fit its {len(image.data)} bytes"
+        )
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, step)[:, : image.width * depth]
     return rows.reshape(image.height, image.width, depth).any(axis=2)

@@ -1,4 +1,4 @@
-"""`NodeSettings` as ROS parameters."""
+"""Settings as ROS parameters."""
 
 import difflib
 from collections.abc import Iterable
@@ -9,20 +9,20 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default
-from noougat_ros.tracking.settings import Spec
+from noougat_ros.nodes.settings import allowed, parameter_default, parameter_specs
+from noougat_ros.tracking.settings import S, Settings, Spec
 
 
-def declare(node: Node, kind: type[NodeSettings]) -> NodeSettings:
+def declare(node: Node, kind: type[S], *, read_only: bool = False) -> S:
     """Declare every parameter and return their values. A bad one is a ValueError."""
-    specs = kind.parameters()
+    specs = parameter_specs(kind)
     for name in sorted(overrides(node).keys() - specs.keys()):
         for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
             node.get_logger().warning(f"The parameter {name!r} is unknown and has no effect. Did you mean {guess!r}?")
     settings = kind.of(values(overrides(node).values(), kind))
     try:
         for name, spec in specs.items():
-            node.declare_parameter(name, parameter_default(spec), descriptor(spec))
+            node.declare_parameter(name, parameter_default(spec), descriptor(spec, read_only=read_only))
     except ParameterException as error:
         raise ValueError(str(error)) from error
     return settings
@@ -33,9 +33,9 @@ def overrides(node: Node) -> dict[str, Parameter]:
     return node._parameter_overrides
 
 
-def values(parameters: Iterable[Parameter], kind: type[NodeSettings]) -> dict[str, Any]:
+def values(parameters: Iterable[Parameter], kind: type[Settings]) -> dict[str, Any]:
     """The settings among `parameters`."""
-    specs = kind.parameters()
+    specs = parameter_specs(kind)
     return {item.name: _value(specs[item.name], item.value) for item in parameters if item.name in specs}
 
 

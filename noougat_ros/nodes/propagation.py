@@ -19,7 +19,8 @@ from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.msg import KeypointArray, MaskArray, Seed, TrackArray
 from noougat_ros.nodes import context, label_messages, parameters
 from noougat_ros.nodes.clock import NodeTime
-from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, ImageInbox, Inbox
+from noougat_ros.nodes.images import ImageInbox
+from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, Inbox
 from noougat_ros.nodes.reporter import PERIOD, Reporter
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.pipeline.health import Health
@@ -39,7 +40,7 @@ class PropagationNode(Node):
 
     def __init__(self) -> None:
         super().__init__("propagation_node")
-        settings = parameters.declare_fixed(self, LiveSettings)
+        settings = parameters.declare(self, LiveSettings, read_only=True)
         self.get_logger().info(f"Loading {settings.backbone}")
         propagator = _warmed_up(settings)
         self._health, self._time, self._reporter = Health(self.get_logger().warning), NodeTime(self), Reporter(self)
@@ -78,7 +79,9 @@ class PropagationNode(Node):
 
     def _collect(self) -> None:
         for letter in self._images.take():
-            self._live.image(letter.data, self._time.now() if self._time.simulated else letter.received or time.time_ns())
+            self._live.image(
+                letter.data, self._time.now() if self._time.simulated else letter.received or time.time_ns()
+            )
             self._heard = time.monotonic()
         for letter in self._tracks.take():
             self._live.tracks(letter.data)
@@ -144,17 +147,21 @@ class PropagationNode(Node):
             **self._health.counts,
         }
         state = "Propagating" if live.propagator.ids else "Waiting for a seed"
-        self._reporter.report(DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, "; ".join(problems) or state, values)
+        self._reporter.report(
+            DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, "; ".join(problems) or state, values
+        )
 
 
 def _warmed_up(settings: LiveSettings) -> "propagation.Propagator":
     """With its kernels compiled or loaded, so that the first seed does not wait for them."""
-    import torch
-
-    if settings.threads:
-        torch.set_num_threads(settings.threads)
     values = dataclasses.asdict(settings)
-    propagator = propagation.Propagator(download=False, **{n: values[n] for n in propagation.PropagationSettings.specs()})
+    propagator = propagation.Propagator(
+        download=False, **{n: values[n] for n in propagation.PropagationSettings.specs()}
+    )
+    if settings.threads:
+        import torch
+
+        torch.set_num_threads(settings.threads)
     blank = np.zeros((64, 64, 3), np.uint8)
     propagator.seed_mask(blank, np.ones((64, 64), bool))
     propagator.update(blank)
@@ -167,8 +174,7 @@ def main(stopper: Stopper) -> None:
         context.join(stopper)
         node = PropagationNode()
     except (ValueError, RuntimeError, ModuleNotFoundError) as error:
-        hint = ". In the noougat_ros source folder, run: pip install '.[vision]'" * isinstance(error, ImportError)
-        get_logger("propagation_node").fatal(f"Cannot start: {error}{hint}")
+        get_logger("propagation_node").fatal(f"Cannot start: {error}")
         stopper.stop(1)
     with stopper.finishing(lambda: context.leave(node)):
         node.run(stopper)

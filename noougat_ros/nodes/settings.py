@@ -32,6 +32,11 @@ class ReplaySettings(Settings):
     images: bool = setting(False, "Play the images too, and copy them into the output.")
 
 
+def parameter_specs(kind: type[Settings]) -> dict[str, Spec]:
+    """Those of a node's settings that are parameters."""
+    return kind.parameters() if issubclass(kind, NodeSettings) else kind.specs()
+
+
 def parameter_default(spec: Spec) -> object:
     """A ROS parameter file cannot hold an empty list, so [""] stands for one."""
     return (list(spec.default) or [""]) if isinstance(spec.default, tuple) else spec.default

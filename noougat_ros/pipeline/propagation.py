@@ -1,5 +1,6 @@
 """Live label propagation: images, tracks and seeds in, and the newest image's labels out, in bounded memory."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,13 +54,16 @@ class Shelved(NamedTuple):
 class LivePropagation:
     """It never raises on a bad message: `health` counts and explains it. `decode` turns an image's bytes into BGR."""
 
-    def __init__(self, propagator: "Propagator", settings: LiveSettings, health: Health, decode: Callable[[bytes], Array]) -> None:
+    def __init__(
+        self, propagator: "Propagator", settings: LiveSettings, health: Health, decode: Callable[[bytes], Array]
+    ) -> None:
         self.propagator, self._settings, self._health, self._decode = propagator, settings, health, decode
         self._images: deque[Shelved] = deque()
         self._bytes = 0
         self._waiting = 0  # images since the last one that was worked on
         self._history = TrackHistory()
         self._tracked: dict[int, float] = {}  # for each object that has had a track: when it was last in `tracks`
+        self._before = 0.0
         self._next_id = FIRST_OWN_ID
         self.images = self.skipped = 0
 
@@ -70,7 +74,10 @@ class LivePropagation:
             self._health.note("refused_images", f"An image was refused: {error}")
             return
         image, images = Shelved(stamp, frame_id, stamp or received, data), self._images
-        if images and image.time < images[-1].time - SECOND:
+        if len(images) > 1 and images[-2].time < image.time < images[-1].time - SECOND:
+            self._health.note("stray_stamps", "An image's stamp was far ahead of those before and after it")
+            self._bytes -= len(images.pop().data)
+        elif images and image.time < images[-1].time - SECOND:
             self._health.note("restarts", "The images' stamps stepped back, so all objects are forgotten")
             self.reset()
             self._history, self._bytes = TrackHistory(), 0
@@ -80,7 +87,7 @@ class LivePropagation:
             return
         images.append(image)
         self.images, self._waiting, self._bytes = self.images + 1, self._waiting + 1, self._bytes + len(data)
-        while len(images) > 1 and (self._bytes > self._settings.image_memory * 10**6 or len(images) > _MOST_IMAGES):
+        while len(images) > 2 and (self._bytes > self._settings.image_memory * 10**6 or len(images) > _MOST_IMAGES):
             self._bytes -= len(images.popleft().data)
 
     def tracks(self, data: bytes) -> None:
@@ -93,10 +100,11 @@ class LivePropagation:
             return
         self._history.add(tracks)
         present = set(tracks.ids.tolist())
+        moments, self._before = (tracks.stamp, self._before), tracks.stamp  # one stray stamp must not end every track
         for identity in self.propagator.ids:
             if identity in present:
                 self._tracked[identity] = tracks.stamp
-            elif abs(tracks.stamp - self._tracked.get(identity, tracks.stamp)) > self._settings.track_timeout:
+            elif min(moments) - self._tracked.get(identity, math.inf) > self._settings.track_timeout:
                 self._health.note("ended_tracks", f"Track {identity} has ended, so its labels are forgotten")
                 self.forget(identity)
 

@@ -81,4 +81,6 @@ class TrackHistory:
         if nearest is None or abs(ahead := stamp - nearest.stamp) > MAX_HORIZON:
             return {}
         seen = ~nearest.coasting
-        return dict(zip(nearest.ids[seen].tolist(), nearest.boxes[seen] + ahead * nearest.velocities[seen], strict=True))
+        return dict(
+            zip(nearest.ids[seen].tolist(), nearest.boxes[seen] + ahead * nearest.velocities[seen], strict=True)
+        )

@@ -84,7 +84,9 @@ def test_a_video_is_followed_from_a_discovered_object(here):
             image, ids = scene(Puppet(150 + 8 * frame, 100, 40))
             video.write(image)
             STYLE.write(here / f"masks/{frame}.png", ids * 2)
-    result = noougat("propagate", "in.mp4", "--discover", "--cells", 18, "--preset", "unsupervised", "--truth", "masks", "-o", "out")
+    result = noougat(
+        "propagate", "in.mp4", "--discover", "--cells", 18, "--preset", "unsupervised", "--truth", "masks", "-o", "out"
+    )
     assert result.status == 0, result.said
     assert json.loads((here / "out/scores.json").read_text())["J"] > 80
     assert sorted(file.name for file in here.glob("out/*.png")) == ["00000.png", "00001.png", "00002.png"]
@@ -112,7 +114,9 @@ def test_a_box_is_scored_against_the_row_under_it(clip):
 def test_in_a_bag_the_crop_follows_our_trackers_boxes(here, tracks):
     """The figure is hidden for so long that its own labels lose it."""
     path = [Puppet(30 + 13 * frame, 100, 14) for frame in range(20)]
-    with BagWriter(here / "in.mcap", {"/image/compressed": COMPRESSED_IMAGE_TYPE, "/detections": DETECTIONS_TYPE}) as bag:
+    with BagWriter(
+        here / "in.mcap", {"/image/compressed": COMPRESSED_IMAGE_TYPE, "/detections": DETECTIONS_TYPE}
+    ) as bag:
         for frame, puppet in enumerate(path):
             stamp, shown = 50 * SECOND + frame * SECOND // 10, [puppet] * (frame in (0, 19))
             picture = cv2.imencode(".png", scene(*shown)[0])[1].tobytes()

@@ -46,7 +46,11 @@ def downloaded():
 def running(downloaded):
     with started("cells:=16", "threads:=1") as rig:
         rig.until(lambda: "Propagating on" in rig.log, FIRST_START)
-        for topic, kind in (("masks", MaskArray), ("keypoints", KeypointArray), ("followed_detections", Detection2DArray)):
+        for topic, kind in (
+            ("masks", MaskArray),
+            ("keypoints", KeypointArray),
+            ("followed_detections", Detection2DArray),
+        ):
             rig.listen(topic, kind=kind)
         rig.camera = rig.node.create_publisher(Image, "image", 30)
         rig.tracker = rig.node.create_publisher(TrackArray, "tracks", 30)
@@ -85,7 +89,11 @@ def test_a_mask_and_keypoints_ride_under_the_id_of_the_track_beneath_them(rig):
     for frame in (2, 15):
         show(rig, frame, track=12)
 
-    (mask,), (pose,), (box,) = rig.last("masks").objects, rig.last("keypoints").objects, rig.last("followed_detections").detections
+    (mask,), (pose,), (box,) = (
+        rig.last("masks").objects,
+        rig.last("keypoints").objects,
+        rig.last("followed_detections").detections,
+    )
     assert (mask.id, pose.id, box.id, rig.last("masks").image_width) == (12, 12, "12", 320)
     whole = np.zeros((200, 320), np.uint8)
     whole[mask.top :, mask.left :][: mask.height, : mask.width] = np.reshape(mask.data, (mask.height, mask.width))

@@ -79,9 +79,10 @@ def test_an_id_alone_seeds_its_tracks_box_and_ends_with_the_track(live):
         live.seed(Seed(), identity=6)
     live.seed(Seed(), identity=5)
     live.seed(Seed(box=np.array([200.0, 20, 260, 80])))
-    track(live, 14, {})
+    for seconds in (3600, 14, 15.1):
+        track(live, seconds, {})
     assert live.propagator.ids == [5, FIRST_OWN_ID]
-    track(live, 15.1, {})
+    track(live, 15.2, {})
     assert live.propagator.ids == [FIRST_OWN_ID]
 
 

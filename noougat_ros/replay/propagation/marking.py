@@ -1,7 +1,6 @@
 """Scoring a run against whatever ground truth there is, frame by frame."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -28,12 +27,17 @@ class Marker:
 
     def __init__(self, request: Request) -> None:
         self._request = request
+        for path in request.truth:
+            if not path.exists():
+                raise InputError(f"{path} does not exist")
         folders, files = ([path for path in request.truth if path.is_dir() == kind] for kind in (True, False))
         if len(folders) > 1 or len(files) > bool(request.keypoints or request.box):
             raise InputError(
                 "--truth takes one folder of masks, and one file: of keypoints with --keypoints, or of boxes with --box"
             )
-        self._masks = {file.stem: file for folder in folders for file in folder.iterdir() if file.suffix.lower() == ".png"}
+        self._masks = {
+            file.stem: file for folder in folders for file in folder.iterdir() if file.suffix.lower() == ".png"
+        }
         if folders and not self._masks:
             raise InputError(f"{folders[0]} holds no PNG masks")
         if request.keypoints and folders and not files:
@@ -62,7 +66,11 @@ class Marker:
             if identity not in seeded and (pose := self._poses.get(shot.frame, {}).get(identity)):
                 area = 0 if truth is None else np.count_nonzero(truth == _value_under(truth, pose, identity))
                 self._keypoint_scores.add(dict(zip(found.joints, found.points, strict=True)), pose, area)
-        if self._request.box and truth is not None and (box := bounds_of(truth == self._true_ids.get(1, -1))) is not None:
+        if (
+            self._request.box
+            and truth is not None
+            and (box := bounds_of(truth == self._true_ids.get(1, -1))) is not None
+        ):
             self._true_boxes[shot.frame - self._first] = box
 
     def figures(self, stamps: Array, ready: Array | None) -> dict[str, float]:
@@ -80,7 +88,9 @@ class Marker:
             return None
         truth = read_mask(file)[0]
         if truth.shape[::-1] != self._size:
-            raise InputError(f"{file} is {truth.shape[1]}x{truth.shape[0]}, but the frames are {self._size[0]}x{self._size[1]}")
+            raise InputError(
+                f"{file} is {truth.shape[1]}x{truth.shape[0]}, but the frames are {self._size[0]}x{self._size[1]}"
+            )
         return truth
 
     def _add_masks(self, labels: Labels, truth: Array, given: Sequence[int]) -> None:
@@ -89,7 +99,7 @@ class Marker:
             mask = ids == identity
             if identity not in self._true_ids and (values := np.unique(truth[truth > 0]).tolist()):
                 same = self._request.mask and identity in values
-                self._true_ids[identity] = identity if same else max(values, key=lambda v: jaccard(mask, truth == v))  # noqa: B023
+                self._true_ids[identity] = identity if same else max(values, key=lambda v: jaccard(mask, truth == v))
             if identity not in given:
                 self._mask_scores.add(identity, mask, truth == self._true_ids.get(identity, -1))
 
@@ -99,7 +109,9 @@ class Marker:
         assert first is not None
         if (target := track_under(first, dict(zip(now.ids.tolist(), now.boxes, strict=True)))) is None:
             return {}
-        rows = rows[(rows.ids == target) & rows.scored & (rows.frames >= self._first) & (rows.frames < self._first + count)]
+        rows = rows[
+            (rows.ids == target) & rows.scored & (rows.frames >= self._first) & (rows.frames < self._first + count)
+        ]
         return dict(zip((rows.frames - self._first).tolist(), rows.boxes, strict=True))
 
 

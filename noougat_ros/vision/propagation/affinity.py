@@ -111,7 +111,10 @@ def strongest_by_tiles(target: Tensor, references: Tensor, k: int, radius: int) 
     for top, left in product(range(0, rows, _TILE), range(0, columns, _TILE)):
         tile = slice(top, top + _TILE), slice(left, left + _TILE)
         near = tuple(slice(max(side.start - radius, 0), side.stop + radius) for side in tile)
-        far_y, far_x = ((axis[own, None] - axis[other]).abs() > radius for axis, own, other in zip((ys, xs), tile, near, strict=True))
+        far_y, far_x = (
+            (axis[own, None] - axis[other]).abs() > radius
+            for axis, own, other in zip((ys, xs), tile, near, strict=True)
+        )
         block = torch.einsum("yxd,ijfd->yxijf", target[tile], references[near])
         block.masked_fill_(far_y[:, None, :, None, None] | far_x[None, :, None, :, None], -torch.inf)
         candidates = positions[near].flatten()

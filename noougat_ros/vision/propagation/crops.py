@@ -45,7 +45,9 @@ class Crop(NamedTuple):
     def picture(self, image: Array, stride: int) -> Array:
         """This part of `image`, at `stride` pixels to a cell."""
         size = self.columns * stride, self.rows * stride
-        return cv2.resize(image[self.window], size, interpolation=cv2.INTER_AREA if size[0] < 0.7 * self.width else cv2.INTER_CUBIC)
+        return cv2.resize(
+            image[self.window], size, interpolation=cv2.INTER_AREA if size[0] < 0.7 * self.width else cv2.INTER_CUBIC
+        )
 
     def coverage(self, mask: Array) -> Array:
         """(rows, columns) the share of each cell that a whole image's boolean `mask` covers."""

@@ -2,15 +2,17 @@
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from noougat_ros.tracking.tracks import Array
 
 from .crops import Crop, bounds_of
 from .following import View
+from .likeness import Likeness
 from .masks import probability
 
 _ATTENTION_SHARE = 0.5  # each head votes for the cells that hold this much of its attention
-_RIDGE, _FITS, _FIT_LEVEL = 0.1, 3, 0.6
+_FITS, _FIT_LEVEL = 3, 0.6
 _KIN, _STEPS, _WALK_LEVEL = 30, 6, 0.65
 
 
@@ -18,7 +20,7 @@ def salient_mask(view: View) -> Array:
     """The one object that the class token attends to most, as (height, width) booleans. It may be empty."""
     crop = view.whole()
     attention = view.backbone.attention(crop.picture(view.image, view.backbone.stride))
-    soft = _generalised(view.features(crop).cpu().numpy(), _votes(attention) >= 0.5)
+    soft = _generalised(view.features(crop), _votes(attention) >= 0.5)
     count, regions = cv2.connectedComponents((soft > 0.5).astype(np.uint8))
     if count == 1:
         return np.zeros(view.image.shape[:2], bool)
@@ -58,19 +60,14 @@ def _votes(attention: Array) -> Array:
     return chosen.mean(axis=0).reshape(attention.shape[1:])
 
 
-def _generalised(features: Array, marked: Array) -> Array:
-    """Attention marks an object's striking parts. A ridge regression on the features finds the cells like them."""
-    cells = features.reshape(marked.size, -1) - features.mean(axis=(0, 1))
-    scatter = cells.T @ cells
-    fit = np.linalg.solve(scatter + (_RIDGE * scatter.trace() + 1e-6) * np.eye(len(scatter)), cells.T)
-    chosen = marked.ravel()
+def _generalised(features: Tensor, marked: Array) -> Array:
+    """Attention marks an object's striking parts. This finds the cells that are like them."""
     for _ in range(_FITS):
-        if chosen.all() or not chosen.any():
+        if marked.all() or not marked.any():
             return np.zeros(marked.shape)
-        score = cells @ (fit @ chosen)
-        score = (score - score[~chosen].mean()) / max(score[chosen].mean() - score[~chosen].mean(), 1e-9)
-        chosen = score > _FIT_LEVEL
-    return score.reshape(marked.shape) + 0.5 - _FIT_LEVEL
+        score = Likeness(features, marked)(features)
+        marked = score > _FIT_LEVEL
+    return score + 0.5 - _FIT_LEVEL
 
 
 def _mask(view: View, soft: Array, crop: Crop) -> Array:

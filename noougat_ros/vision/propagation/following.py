@@ -11,6 +11,7 @@ from .affinity import References
 from .backbones import Backbone
 from .crops import Crop, Pursuit, grid_of, padded_size, union
 from .keypoints import KeypointCodec
+from .likeness import Likeness
 from .masks import MaskCodec
 from .settings import PropagationSettings
 
@@ -52,7 +53,9 @@ class Follower(Generic[Codec]):
         self._pursuit = Pursuit(box)
         self.crop = view.around(box) if self._moving else view.whole()
         self.soft = codec.encode(self.crop)
-        self._references = References(view.features(self.crop, codec.parts), self.soft, view.settings.context)
+        features = view.features(self.crop, codec.parts)
+        self.references = References(features, self.soft, view.settings.context)
+        self._likeness = None if codec.parts else Likeness(features, self.soft[..., 0])
 
     def advance(self, view: View, guide: Array | None) -> None:
         """Propagate into a new frame. The crop lies around `guide`, or else where the labels were heading."""
@@ -60,18 +63,23 @@ class Follower(Generic[Codec]):
         if guide is None and self.bounds is not None and self.crop.cuts(self.bounds, view.size):
             self._look(view, self._pursuit.centred_on(self.bounds))
         if self.bounds is not None:  # frames that hide the object would push it out of the context
-            self._references.add(view.features(self.crop, self.codec.parts), self.soft)
+            self.references.add(view.features(self.crop, self.codec.parts), self.soft)
         if (place := self.bounds if guide is None else guide) is None:
             self._pursuit.missed()
         else:
             self._pursuit.found(place)
 
     def _look(self, view: View, box: Array) -> None:
-        settings = view.settings
         if self._moving:
             self.crop = view.around(box, (self.crop.columns, self.crop.rows))
-        features = view.features(self.crop, self.codec.parts)
-        self.soft = self._references.propagate(
+        self.soft = self.propagated(view.features(self.crop, self.codec.parts), view.settings)
+        self.bounds = self.codec.bounds(self.soft, self.crop)
+
+    def propagated(self, features: Tensor, settings: PropagationSettings) -> Array:
+        """A mistake in a mask would confirm itself from frame to frame, so the first frame has a veto."""
+        soft = self.references.propagate(
             features, settings.k, settings.radius, settings.temperature, settings.normalisation
         )
-        self.bounds = self.codec.bounds(self.soft, self.crop)
+        if self._likeness and settings.anchor:
+            soft -= settings.anchor * np.maximum(soft - self._likeness(features).clip(0, 1)[..., None], 0)
+        return soft

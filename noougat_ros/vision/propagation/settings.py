@@ -37,7 +37,9 @@ class PropagationSettings(Settings):
         choices=("auto", "float32", "bfloat16"),
     )
     region: str = setting(
-        "object", "What the backbone sees: a crop that follows each object, or the whole frame.", choices=("object", "frame")
+        "object",
+        "What the backbone sees: a crop that follows each object, or the whole frame.",
+        choices=("object", "frame"),
     )
     cells: int = setting(28, "The region's resolution: it gets about this number squared of cells.", bounds=(8, 96))
     margin: float = setting(
@@ -52,12 +54,17 @@ class PropagationSettings(Settings):
         choices=("softmax", "simple"),
     )
     temperature: float = setting(0.044, "Of the softmax. Lower trusts the best match more.", bounds=(0.001, 10.0))
+    anchor: float = setting(
+        0.5,
+        "How strongly a mask fades where it looks like the first frame's background. 0 is plain propagation.",
+        bounds=(0.0, 1.0),
+    )
     refine: bool = setting(True, "Move the outlines of masks to the image's edges.")
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "pose": {"k": 20, "radius": 12, "context": 20, "temperature": 512**-0.5},
-    "masks": {"k": 5, "radius": 12, "context": 20, "temperature": 0.1},
-    "unsupervised": {"k": 20, "radius": 12, "context": 1, "temperature": 0.1},
+    "pose": {"k": 20, "radius": 12, "context": 20, "temperature": 512**-0.5, "anchor": 0.0},
+    "masks": {"k": 5, "radius": 12, "context": 20, "temperature": 0.1, "anchor": 0.0},
+    "unsupervised": {"k": 20, "radius": 12, "context": 1, "temperature": 0.1, "anchor": 0.0},
 }
 """The settings that Waldmann et al. report."""
