@@ -29,7 +29,7 @@ from noougat_ros.vision.propagation import PRESETS, PropagationSettings, Propaga
 from noougat_ros.vision.propagation.affinity import References, strongest
 from noougat_ros.vision.propagation.backbones import load_backbone
 from noougat_ros.vision.propagation.crops import bounds_of
-from noougat_ros.vision.propagation.following import Follower, View
+from noougat_ros.vision.propagation.following import Follower, View, advance
 from noougat_ros.vision.propagation.keypoints import KeypointCodec
 from noougat_ros.vision.propagation.masks import MaskCodec, decode_masks
 from noougat_ros.vision.propagation.results import Labels
@@ -156,13 +156,14 @@ class Recording:
         self.first = view.features(follower.crop, codec.parts), follower.soft
         for frame in frames[1:]:
             view = View(image(video, frame), backbone, settings)
-            follower.advance(view, None)
+            advance({1: follower}, view, {})
             self.steps.append((frame, view.image, follower.crop, view.features(follower.crop, codec.parts)))
 
     def replay(self, settings):
         self.follower.references = References(*self.first, settings.context)
         for frame, picture, crop, features in self.steps:
-            soft = self.follower.propagated(features, settings)
+            self.follower.propagate(features, settings)
+            soft = self.follower.soft
             self.follower.references.add(features, soft)
             yield frame, picture, crop, soft
 

@@ -1,6 +1,7 @@
 """Keypoints as rows of frame, joint, x, y. Frames count from 0, and a header may name an id column too."""
 
 import csv
+import dataclasses
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,11 +23,14 @@ _MAX_NUMBER = 2**31
 
 def read_keypoints(path: Path) -> Poses:
     """Without an id column, all joints belong to object 1."""
-    table = Table.read(path)
+    table = Table.read(path, least=3)
     if not table.rows:
         raise InputError(f"{path} has no rows of {', '.join(COLUMNS)}")
     columns = _columns(table)
+    table = _without_unseen(table, columns)
     joints: dict[str, int] = {}
+    if max(columns.values()) >= len(table.cells(0)):
+        raise table.error(0, f"expected {', '.join(columns)}, found {table.rows[0][:60]!r}")
     words = {column: lambda _: 0 for column in range(len(table.cells(0))) if column not in columns.values()}
     values = table.numbers({**words, columns["joint"]: lambda cell: joints.setdefault(_joint(cell), len(joints))})
     frames, points = values[:, columns["frame"]], values[:, [columns["x"], columns["y"]]]
@@ -35,7 +39,7 @@ def read_keypoints(path: Path) -> Poses:
         whole = (numbers >= least) & (numbers < _MAX_NUMBER) & (numbers == np.floor(numbers))
         table.require(whole, f"the {name} must be a whole number from {least} up, found {{}}", numbers)
     finite = np.isfinite(points).all(axis=1)
-    table.require(finite, "x and y must be finite, found {}. Leave out joints that are not in view", points.sum(axis=1))
+    table.require(finite, "x and y must be finite, found {}", points.sum(axis=1))
 
     names = list(joints)
     poses: Poses = {}
@@ -68,8 +72,8 @@ class KeypointWriter:
 
 def _columns(table: Table) -> dict[str, int]:
     """By the header's names, which may have units. Only four columns can do without them."""
-    width = len(table.cells(0))
-    names = [re.sub(r"\s*[(\[].*", "", name).strip().lower() for name in table.header[:width]]
+    width = max(len(table.cells(0)), len(table.header))
+    names = [re.sub(r"\s*[(\[].*", "", name).strip().lower() for name in table.header]
     for name in (*COLUMNS, "id"):
         if names.count(name) > 1:
             raise InputError(f"{table.path} has two columns named {name}")
@@ -79,6 +83,20 @@ def _columns(table: Table) -> dict[str, int]:
         found = f"the header {', '.join(table.header)[:80]}" if names else f"{width} columns and no header"
         raise table.error(0, f"expected the columns {', '.join(COLUMNS)}, but the file has {found}")
     return {name: column for column, name in enumerate(COLUMNS)}
+
+
+def _without_unseen(table: Table, columns: dict[str, int]) -> Table:
+    """Labelling tools leave both x and y of a joint that is not in view empty, or NaN."""
+
+    def unseen(row: int) -> bool:
+        cells, whole = table.cells(row), table.rows[row].count(table.delimiter or " ") >= len(COLUMNS) - 1
+        return whole and all("".join(cells[columns[axis] :][:1]).lower() in ("", "nan") for axis in "xy")
+
+    kept = [row for row in range(len(table.rows)) if not unseen(row)]
+    if not kept:
+        raise InputError(f"{table.path} has no row with an x and a y")
+    rows, numbers = [table.rows[row] for row in kept], [table.line_numbers[row] for row in kept]
+    return dataclasses.replace(table, rows=rows, line_numbers=numbers)
 
 
 def _joint(cell: str) -> str:

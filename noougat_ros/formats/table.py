@@ -41,7 +41,8 @@ class Table:
     header: list[str]  # empty unless the line above the first row has a name for each column
 
     @classmethod
-    def read(cls, path: Path) -> "Table":
+    def read(cls, path: Path, least: int = 4) -> "Table":
+        """The first row is the first line that opens with a number or holds `least` of them."""
         text = read_text(path)
         if (at := text.find("\0")) >= 0:
             line_number = text.count("\n", 0, at) + 1
@@ -51,7 +52,7 @@ class Table:
         rows = [lines[n - 1] for n in numbers]
         if not rows:
             return cls(path, [], [], ",", [])
-        start = next((i for i, row in enumerate(rows[: _MAX_TITLE_LINES + 1]) if _holds_numbers(row)), None)
+        start = next((i for i, row in enumerate(rows[: _MAX_TITLE_LINES + 1]) if _holds_numbers(row, least)), None)
         if start is None and len(rows) == 1 and len(re.split(r"[,;\t]", rows[0])) >= 6:
             return cls(path, [], [], ",", [])  # a header alone
         if start is None:
@@ -136,9 +137,9 @@ def is_number(cell: str) -> bool:
     return True
 
 
-def _holds_numbers(line: str) -> bool:
+def _holds_numbers(line: str, least: int) -> bool:
     """Whether a line is data. A title may hold a number or two, such as a date."""
-    return sum(map(is_number, re.split(r'[\s,;"]+', line[:1000]))) >= 4 or bool(_ROW.match(line))
+    return sum(map(is_number, re.split(r'[\s,;"]+', line[:1000]))) >= least or bool(_ROW.match(line))
 
 
 def _cells(line: str, delimiter: str | None) -> list[str]:

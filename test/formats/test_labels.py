@@ -85,7 +85,8 @@ def test_keypoints_read_the_same_however_they_were_saved(tmp_path, text):
     ("text", "said"),
     [
         ("", "has no rows"),
-        ("frame,joint,x,y\n", "has no rows"),
+        ("frame,joint,x,y\n", "expected a row of numbers"),
+        ("frame,joint,x,y\n3,nose,5\n", "line 2: expected frame"),
         (ROWS + "7,nose,1,2\n", "line 5: joint nose is in this frame twice"),
         (ROWS + "7.5,ear,1,2\n", "line 5: the frame must be a whole number"),
         (ROWS + "7,ear,1,\n", "line 5: "),

@@ -19,7 +19,7 @@ _SOLE_OBJECT = MaskStyle(palette=bytes([0, 0, 0, 255, 255, 255]))
 
 @dataclass(frozen=True)
 class Request:
-    """The command's arguments. Without a mask, keypoints or a box (left, top, width, height), the seed is discovered."""
+    """The command's arguments. `box` is left, top, width, height. With no seed, one is discovered."""
 
     frames: Path
     output: Path

@@ -36,12 +36,15 @@ class References:
             self.features[:, :, slot], self.labels[:, :, slot] = features, soft
         self._added += 1
 
-    def propagate(self, features: Tensor, k: int, radius: int, temperature: float, normalisation: str) -> Array:
-        """(rows, columns, channels) soft labels for a frame's (rows, columns, depth) features."""
+    def propagate(
+        self, features: Tensor, k: int, radius: int, temperature: float, normalisation: str
+    ) -> tuple[Array, Array]:
+        """For a frame's features: (rows, columns, channels) soft labels, and each cell's best similarity."""
         search = strongest if features.device.type == "cpu" else strongest_by_tiles
         similarities, cells = search(features, self.features, k, radius)
         weights = normalised(similarities, temperature, normalisation)
-        return (weights[..., None, :] @ self.labels.flatten(0, 2)[cells])[..., 0, :].cpu().numpy()
+        soft = (weights[..., None, :] @ self.labels.flatten(0, 2)[cells])[..., 0, :]
+        return soft.cpu().numpy(), similarities[..., 0].cpu().numpy()
 
 
 def normalised(similarities: Tensor, temperature: float, normalisation: str) -> Tensor:

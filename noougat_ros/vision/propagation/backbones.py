@@ -139,7 +139,7 @@ class Convolutional(Backbone):
         for stage in self._model(batch):
             mode = "area" if stage.shape[2] > grid[0] else "bilinear"
             cells = torch.nn.functional.interpolate(stage.float(), grid, mode=mode)[0].permute(1, 2, 0)
-            stages.append(torch.nn.functional.normalize(cells - cells.mean(dim=(0, 1)), dim=-1))
+            stages.append(torch.nn.functional.normalize(cells, dim=-1))
         return torch.cat(stages, dim=-1)
 
 

@@ -60,6 +60,11 @@ class Crop(NamedTuple):
     def to_pixels(self, cells: Array) -> Array:
         return (cells + 0.5) * self.cell + (self.left, self.top) - 0.5
 
+    def resampled(self, values: Array, source: "Crop") -> Array:
+        """Values on the grid of `source`, on this grid. They are 0 where that has no cells."""
+        mapping = np.c_[np.diag(self.cell / source.cell), source.to_cells(self.to_pixels(np.zeros(2)))]
+        return cv2.warpAffine(values, mapping, (self.columns, self.rows), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
     def cuts(self, box: Array, image_size: tuple[int, int]) -> bool:
         """Whether `box` reaches a border beyond which the image goes on."""
         low = np.array([self.left, self.top])

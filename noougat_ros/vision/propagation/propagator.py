@@ -11,7 +11,7 @@ from . import seeds
 from .backbones import load_backbone
 from .crops import bounds_of
 from .discovery import mask_in_box, salient_mask
-from .following import Follower, View
+from .following import Follower, View, advance
 from .keypoints import KeypointCodec
 from .masks import MaskCodec, decode_masks, trimmed
 from .results import Labels, Mask, frozen
@@ -74,13 +74,12 @@ class Propagator:
         """Carry every object's labels into the next frame."""
         view = self._view(image)
         guides = seeds.checked_guides(boxes, view.size)
-        for followers in (self._masks, self._keypoints):
-            for id, follower in followers.items():
-                follower.advance(view, guides.get(id))
+        advance(self._masks, view, guides)
+        advance(self._keypoints, view, guides)
         soft = {id: (follower.soft, follower.crop) for id, follower in self._masks.items()}
         masks = decode_masks(soft, view.image, self.settings.refine) if soft else {}
         keypoints = {id: each.codec.decode(each.soft, each.crop) for id, each in self._keypoints.items()}
-        around = {id: frozen(each.bounds.copy()) for id, each in self._keypoints.items() if each.bounds is not None}
+        around = {id: frozen(box) for id, each in self._keypoints.items() if (box := each.bounds()) is not None}
         return Labels(view.size, masks, keypoints, around | self._boxes(masks))
 
     def forget(self, id: int) -> None:

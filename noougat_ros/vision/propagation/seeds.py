@@ -73,7 +73,7 @@ def checked_box(box: Any, size: Size) -> Array:
     corners = np.array(box, float)
     if (visible := _visible(corners, size)) is None:
         raise ValueError(
-            f"The box {corners.tolist()} has no area inside the {size[0]}x{size[1]} image. Give x1, y1, x2, y2 in pixels"
+            f"The box x1, y1, x2, y2 = {corners.tolist()} has no area inside the {size[0]}x{size[1]} image"
         )
     return visible
 

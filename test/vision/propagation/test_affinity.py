@@ -46,7 +46,7 @@ def test_the_references_are_the_first_frame_and_the_latest_ones_together(context
     references = References(same, np.eye(8, dtype=np.float32)[None, :1], context)
     for frame in range(1, 8):
         references.add(same, np.eye(8, dtype=np.float32)[None, frame : frame + 1])
-    shares = references.propagate(same, 10, 1, 0.1, "softmax")[0, 0]
+    shares = references.propagate(same, 10, 1, 0.1, "softmax")[0][0, 0]
     assert shares == pytest.approx(np.array([1] + [0] * (7 - context) + [1] * context) / (1 + context))
 
 
@@ -54,5 +54,5 @@ def test_labels_move_with_their_features_but_no_further_than_the_radius():
     first, labels = features(np.random.default_rng(2), 9, 9), np.zeros((9, 9, 1), np.float32)
     labels[4, 2] = 1
     references, moved = References(first, labels, 1), first.roll(3, dims=1)
-    assert references.propagate(moved, 1, 3, 0.1, "softmax")[4, 5] == 1
-    assert references.propagate(moved, 1, 2, 0.1, "softmax")[4, 5] == 0
+    assert references.propagate(moved, 1, 3, 0.1, "softmax")[0][4, 5] == 1
+    assert references.propagate(moved, 1, 2, 0.1, "softmax")[0][4, 5] == 0
