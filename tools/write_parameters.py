@@ -7,25 +7,27 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default
+from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default, parameter_specs
 from noougat_ros.nodes.tracktor_settings import TracktorNodeSettings
+from noougat_ros.pipeline.propagation import LiveSettings
+from noougat_ros.tracking.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 
 
-def config(node: str, settings: type[NodeSettings]) -> str:
+def config(node: str, settings: type[Settings]) -> str:
     lines = [f"# Every parameter of {node}, at its default. Written by `make parameters`.", "/**:"]
     lines.append("  ros__parameters:")
-    for name, spec in settings.parameters().items():
+    for name, spec in parameter_specs(settings).items():
         text = spec.description + (f" Range: {allowed(spec)}." if spec.bounds else "")
         lines += textwrap.wrap(text, 120, initial_indent="    # ", subsequent_indent="    # ")
         lines += [f"    {name}: {json.dumps(parameter_default(spec))}", ""]
     return "\n".join(lines)
 
 
-def page(path: str, settings: type[NodeSettings], without: Collection[str] = ()) -> str:
+def page(path: str, settings: type[Settings], without: Collection[str] = ()) -> str:
     rows = ["| Parameter | Default | Allowed | Live | Meaning |", "|---|---|---|---|---|"]
-    for name, spec in settings.parameters().items():
+    for name, spec in parameter_specs(settings).items():
         default, live = json.dumps(parameter_default(spec)), "yes" if spec.live else ""
         if name not in without:
             rows.append(f"| `{name}` | `{default}` | {allowed(spec)} | {live} | {spec.description} |")
@@ -36,6 +38,8 @@ def page(path: str, settings: type[NodeSettings], without: Collection[str] = ())
 FILES = {
     ROOT / "config/tracker.yaml": partial(config, "tracker_node", NodeSettings),
     ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
+    ROOT / "config/propagation.yaml": partial(config, "propagation_node", LiveSettings),
+    ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", LiveSettings),
     ROOT / "docs/node.md": partial(page, "docs/node.md", NodeSettings),
     ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, NodeSettings.parameters()),
 }

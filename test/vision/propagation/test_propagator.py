@@ -36,9 +36,9 @@ def test_several_masks_keep_their_ids_as_they_pass_each_other(propagator):
 
 
 def test_a_small_object_is_followed_far_better_in_a_crop_than_in_the_whole_frame(propagator):
-    path = [Puppet(100 + 5 * frame, 200, radius=9) for frame in range(5)]
+    path = [Puppet(100 + 5 * frame, 200, radius=7) for frame in range(5)]
     whole = final_j(Propagator(**QUICK, region="frame"), path, (640, 400))
-    assert final_j(propagator, path, (640, 400)) > max(0.8, whole + 0.2)
+    assert final_j(propagator, path, (640, 400)) > max(0.9, whole + 0.1)
 
 
 def test_a_trackers_box_leads_the_crop_across_a_leap_that_the_labels_cannot_follow(propagator):
