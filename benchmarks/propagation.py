@@ -25,7 +25,7 @@ from noougat_ros.formats.keypoints import read_keypoints
 from noougat_ros.formats.masks import read_mask
 from noougat_ros.replay.propagation.request import Request
 from noougat_ros.replay.propagation.run import propagate
-from noougat_ros.vision.propagation import PRESETS, PropagationSettings, Propagator
+from noougat_ros.vision.propagation import PropagationSettings, Propagator
 from noougat_ros.vision.propagation.affinity import References, strongest
 from noougat_ros.vision.propagation.backbones import load_backbone
 from noougat_ros.vision.propagation.crops import bounds_of
@@ -38,14 +38,12 @@ from noougat_ros.vision.propagation.settings import LIVE_BACKBONE, QUALITY_BACKB
 RATE = 24
 VARIANTS = [
     {},
-    *({"k": k} for k in (1, 5, 50)),
+    *({"k": k} for k in (1, 5)),
     *({"radius": radius} for radius in (2, 4, 12)),
     *({"context": context} for context in (0, 1, 7)),
     {"normalisation": "simple"},
     {"anchor": 0.0},
     {"refine": False},
-    PRESETS["pose"],
-    PRESETS["masks"],
 ]
 
 
@@ -105,7 +103,7 @@ def box(videos, backbone):
 
 
 def discover(videos, backbone):
-    """On every third frame."""
+    """On every fifth frame."""
     propagator = Propagator(backbone=backbone)
 
     def measure(video):
@@ -113,7 +111,7 @@ def discover(videos, backbone):
         first, scores = image(video, 0), MaskScores()
         scores.add(1, propagator.seed_mask(first, propagator.discover(first)).id_image() > 0, mask(video, 0))
         first_j = scores.figures()["J"]
-        for frame in range(3, length(video), 3):
+        for frame in range(5, length(video), 5):
             scores.add(1, propagator.update(image(video, frame)).id_image() > 0, mask(video, frame))
         return {"first J": first_j} | scores.figures()
 
@@ -121,7 +119,7 @@ def discover(videos, backbone):
 
 
 def small(videos, backbone):
-    """Every third of the first 37 frames, at a quarter of their width and height, in a grey frame of the full size."""
+    """Every fourth of the first 25 frames, at a quarter of their width and height, in a grey frame of the full size."""
 
     def shrunk(picture, ground):
         canvas = np.full_like(picture, ground)
@@ -134,7 +132,7 @@ def small(videos, backbone):
         propagator, scores = Propagator(backbone=backbone, **settings), MaskScores()
         for video in videos:
             propagator.reset()
-            for frame in range(0, 37, 3):
+            for frame in range(0, 25, 4):
                 picture, truth = (
                     shrunk(image(video, frame), 128),
                     shrunk(mask(video, frame).astype(np.float32), 0) > 0.5,

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from noougat_ros.formats.bags import is_bag
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.footage import ImageFolder
+from noougat_ros.formats.footage import ImageFolder, find_footage
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Selection, open_recording
+from noougat_ros.formats.recordings.sequence import SequenceRecording
 from noougat_ros.formats.sequence import is_sequence
 from noougat_ros.tracking.tracks import Array
 
 _RATE = 30.0
-_SUBFOLDERS = ("", "JPEGImages", "img1")
+_SUBFOLDERS = ("JPEGImages", "img1", "")
 
 
 class Shot(NamedTuple):
@@ -44,17 +45,20 @@ class Shots:
         self.path, self._rate = path, rate or _RATE
         recorded = path.is_file() or is_bag(path) or is_sequence(path)
         self._recording = open_recording(path, Selection(images=topic, rate=rate)) if recorded else None
-        folders = (ImageFolder(path / name) for name in _SUBFOLDERS if (path / name).is_dir() and not is_bag(path))
-        self._folder = next(filter(len, folders), ImageFolder(path))
-        own = [] if is_bag(path) or path.is_file() else [self._folder.file(i) for i in range(len(self._folder))]
-        images = [file for file in own if file]
+        if isinstance(self._recording, SequenceRecording):
+            self._footage = self._recording.sequence.footage
+        else:
+            folders = (find_footage(path / name) for name in _SUBFOLDERS if not recorded)
+            self._footage = next(filter(None, folders), None)
+        folder = self._footage if isinstance(self._footage, ImageFolder) else None
+        images = list(filter(None, map(folder.file, range(len(folder))))) if folder else []
         self.files = [*(self._recording.files if self._recording else []), *images]
         self.names = [file.stem for file in images]
         if not self._recording and not images:
             raise InputError(f"{path} holds no .jpg, .png or .bmp images, and is neither a bag nor a sequence")
         for name, count in Counter(self.names).most_common(1):
             if count > 1:
-                raise InputError(f"{self._folder.path} has {count} images named {name}. Keep only the frames in it")
+                raise InputError(f"{images[0].parent} has {count} images named {name}. Keep only the frames in it")
 
     def __len__(self) -> int:
         """As stated: a video or a bag may turn out to hold another number."""
@@ -74,6 +78,6 @@ class Shots:
         return self._recording.missing() if self._recording else []
 
     def _image(self, frame: int) -> Array:
-        image = self._folder.image(frame)
+        image = self._footage.image(frame) if self._footage else None
         assert image is not None
         return image

@@ -18,9 +18,9 @@ from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.msg import KeypointArray, MaskArray, Seed, TrackArray
 from noougat_ros.nodes import context, label_messages, parameters
+from noougat_ros.nodes.children import SILENCE
 from noougat_ros.nodes.clock import NodeTime
-from noougat_ros.nodes.images import ImageInbox
-from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, Inbox
+from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, ImageInbox, Inbox
 from noougat_ros.nodes.reporter import PERIOD, Reporter
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.pipeline.health import Health
@@ -31,7 +31,6 @@ from noougat_ros.vision.propagation.results import Labels
 
 _NAP = SECOND // 20  # the longest that a service waits while no images come
 _CALLBACKS = 4  # served between two images
-_SILENCE = 3.0  # seconds without images before it is explained
 _OUTPUTS = {"masks": MaskArray, "keypoints": KeypointArray, "followed_detections": Detection2DArray}
 
 
@@ -110,7 +109,7 @@ class PropagationNode(Node):
         try:
             self.get_logger().info(f"Following object {self._seed(message)}")
         except ValueError as error:
-            self._health.note("refused_seeds", f"A seed was refused: {error}")
+            self.get_logger().warning(f"A seed was refused: {error}")
 
     def _seed(self, message: Seed) -> int:
         self._collect()
@@ -132,7 +131,7 @@ class PropagationNode(Node):
     def _report(self, seconds: float) -> None:
         self._images.match()
         self._tracks.match()
-        if time.monotonic() - self._heard >= _SILENCE:
+        if time.monotonic() - self._heard >= SILENCE:
             cause = self._images.explain_silence()
             self._health.note("seconds_without_images", f"No images on {self._images.topic}. {cause}")
         live, problems = self._live, self._health.take_recent()

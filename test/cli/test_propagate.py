@@ -148,6 +148,7 @@ def test_a_damaged_frame_is_passed_over_and_the_result_marked_partial(clip):
         ("frames --mask masks/shot8.png --truth nowhere", "nowhere does not exist"),
         ("frames --mask masks/shot8.png --video frames/shot8.jpg --overwrite", "is an input"),
         ("frames --mask masks/shot8.png --video film.gif", "must end in one of"),
+        (". --mask small.png", "small.png lies among the frames"),
         ("nowhere --discover", "nowhere does not exist"),
         (". --discover --start 1", "Finding an object needs self-attention"),
         (". --box 5 5 20 20", "Frame small: The image is 160x100"),

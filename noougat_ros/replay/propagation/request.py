@@ -50,6 +50,8 @@ class Sowing(NamedTuple):
 
 def read_seeds(request: Request, shots: Shots) -> Sowing:
     """Each is checked against the first picture, so that a fault shows before a backbone is loaded."""
+    if request.mask and request.mask.stem in shots.names and any(map(request.mask.samefile, shots.files)):
+        raise InputError(f"{request.mask} lies among the frames, and would be taken for one. Move it out of there")
     if request.keypoints:
         sowing = Sowing(_first_poses(request.keypoints, request.start), None)
         size = _size_at(shots, min(sowing.seeds))
