@@ -46,7 +46,10 @@ _SWITCH_INTERVAL = 0.0001  # seconds for which another thread can keep the track
 class TrackerNode(LifecycleNode):
     """Configuring loads and compiles the tracker; activating subscribes. Bad parameters are a ValueError."""
 
-    NAME, SETTINGS, PIPELINE, LOOP = "tracker_node", NodeSettings, Pipeline, Loop
+    NAME = "tracker_node"
+    SETTINGS: type[NodeSettings] = NodeSettings
+    PIPELINE: type[Pipeline] = Pipeline
+    LOOP: type[Loop] = Loop
 
     def __init__(self) -> None:
         super().__init__(self.NAME)

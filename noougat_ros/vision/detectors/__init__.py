@@ -11,6 +11,9 @@ from noougat_ros.tracking.tracks import Array
 DUPLICATE = 0.5
 """IoU above which two detections of one class are one object."""
 
+PROPOSALS = 300
+"""Regions of an image that a head looks at by default."""
+
 
 class Found(NamedTuple):
     """Scored boxes.

@@ -12,7 +12,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, clip_boxes_to_image
 
 from noougat_ros.tracking.tracks import Array
-from noougat_ros.vision.detectors import DUPLICATE, Found, files
+from noougat_ros.vision.detectors import DUPLICATE, PROPOSALS, Found, files
 
 _NO_CLASS = "N/A"  # torchvision's name for the numbers that COCO skips
 _WEAKEST = 0.05  # score
@@ -28,10 +28,18 @@ class FasterRcnn:
         device: "cpu", "cuda", "cuda:N", or "auto" for CUDA where there is one.
         input_size: Pixels to which the image's shorter side is scaled, or 0 for the weights' own.
         precision: "full", or "half" to run the backbone in bfloat16 on a CPU and in float16 on CUDA.
+        max_proposals: Most of its own proposals that the head looks at.
     """
 
-    def __init__(self, weights: str, device: str = "auto", input_size: int = 0, precision: str = "full") -> None:
-        self.device = _checked_device(device)
+    def __init__(
+        self,
+        weights: str,
+        device: str = "auto",
+        input_size: int = 0,
+        precision: str = "full",
+        max_proposals: int = PROPOSALS,
+    ) -> None:
+        self.device, self.max_proposals = _checked_device(device), max_proposals
         model, blueprint = files.load(weights)
         self.classes: Sequence[str] = blueprint.classes
         self.real = np.array([name != _NO_CLASS for name in self.classes])
@@ -71,6 +79,7 @@ class _View:
         detector = self._detector
         if proposals is None:
             (regions,), _ = detector.model.rpn(self._images, self._features)
+            regions = regions[: detector.max_proposals]  # the likeliest come first
         else:
             regions = self._regions(proposals)
         wanted = wanted[detector.real[wanted]]

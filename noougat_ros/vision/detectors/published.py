@@ -1,7 +1,6 @@
 """torchvision's COCO weights, by name. Only `fetch` uses the network."""
 
 from pathlib import Path
-from urllib.error import URLError
 
 from noougat_ros.vision.detectors import require_vision
 
@@ -34,6 +33,9 @@ def fetch(name: str, mirror: str | None = None, *, progress: bool = False) -> Pa
     The file appears only once it is whole and has the SHA-256 that its name starts.
     """
     path = location(name)
+    from http.client import HTTPException
+    from urllib.error import URLError
+
     from torch import hub
 
     digest = path.stem.rpartition("-")[2]
@@ -45,7 +47,7 @@ def fetch(name: str, mirror: str | None = None, *, progress: bool = False) -> Pa
         hub.download_url_to_file(url, str(path), digest, progress)
     except URLError as error:
         raise OSError(f"{url} cannot be fetched: {error.reason}. Without a network, copy it to {path}") from error
-    except RuntimeError as error:
+    except (RuntimeError, HTTPException) as error:
         raise OSError(f"{url} is not the published file, or arrived damaged: {error}") from error
     return path
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from noougat_ros.tracking.settings import Settings, TrackerSettings, setting
+from noougat_ros.vision.detectors import PROPOSALS
 from noougat_ros.vision.detectors.published import MOBILENET
 
 
@@ -16,6 +17,11 @@ class NetworkSettings(Settings):
         0,
         "Pixels to which the image's shorter side is scaled for the detector, or 0 for the weights' own.",
         bounds=(0, 4096),
+    )
+    max_proposals: int = setting(
+        PROPOSALS,
+        "Most regions of an image that the head looks at. torchvision's 1000 may find more in a crowd, and is slower.",
+        bounds=(1, 10_000),
     )
     precision: str = setting(
         "full",

@@ -65,7 +65,9 @@ class Tracktor(Tracker):
             require_vision()
             from noougat_ros.vision.detectors.faster_rcnn import FasterRcnn
 
-            self.detector: Detector = FasterRcnn(chosen.detector, chosen.device, chosen.input_size, chosen.precision)
+            self.detector: Detector = FasterRcnn(
+                chosen.detector, chosen.device, chosen.input_size, chosen.precision, chosen.max_proposals
+            )
         else:
             chosen, self.detector = AllSettings.of(settings | {"detector": ""}), detector
         self._wanted = self._positions(chosen.classes)

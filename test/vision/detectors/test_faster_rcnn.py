@@ -62,6 +62,10 @@ def test_outside_proposals_and_wanted_classes_limit_what_is_found():
     assert not len(view.detect(BOTH, TRUTH[:0]).boxes)
 
 
+def test_the_likeliest_proposals_are_those_kept():
+    assert len(sure(FasterRcnn(str(shapes.weights()), "cpu", max_proposals=1).look(IMAGE).detect(BOTH)).boxes) == 1
+
+
 def test_half_precision_finds_the_same():
     found = sure(FasterRcnn(str(shapes.weights()), "cpu", precision="half").look(IMAGE).detect(BOTH))
     assert found.boxes == pytest.approx(TRUTH, abs=4)
