@@ -10,6 +10,10 @@
     # Pixels to which the image's shorter side is scaled for the detector, or 0 for the weights' own. Range: 0 to 4096.
     input_size: 0
 
+    # Most regions of an image that the head looks at. torchvision's 1000 may find more in a crowd, and is slower.
+    # Range: 1 to 10000.
+    max_proposals: 300
+
     # half runs the backbone in float16 on CUDA and in bfloat16 on a CPU, which is quicker only if the CPU has it.
     precision: "full"
 
