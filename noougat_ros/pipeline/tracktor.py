@@ -68,6 +68,9 @@ class TracktorPipeline(Pipeline):
         step = self.tracker.step(shot.sighting.stamp / SECOND, scene, shot.sighting.boxes)
         found = {name: getattr(step, name) for name in ("boxes", "scores", "classes", "camera_motion")}
         if self._waiting or step.tracks.stamp != self.tracks.stamp:
+            history = self.tracker.prepare_for_images().history
+            if self._windowed and (index := history.of_frame(step.tracks.stamp)) >= 0:
+                self._windowed.glimpse(history.glimpses[index])
             self._publish_frame(shot.sighting._replace(poses=None, **found), step.tracks, shot.received)
         self._note_tracker_faults()
 

@@ -33,7 +33,6 @@ class Step(NamedTuple):
     boxes: Array
     scores: Array
     classes: list[str]
-    embeddings: Array | None
     camera_motion: Array | None
 
 
@@ -133,7 +132,7 @@ class Tracktor(Tracker):
         if self.counts.frames > before:  # not late or repeated
             self._size = scene.size
             self._remember(leads, expected, tracks, offered, looks, warp)
-        return Step(tracks, offered.boxes, offered.scores, names, embeddings, warp)
+        return Step(tracks, offered.boxes, offered.scores, names, warp)
 
     def _positions(self, classes: tuple[str, ...]) -> Array:
         known = self.detector.classes
@@ -206,7 +205,8 @@ class Tracktor(Tracker):
 def _uncovered(regressed: Found, found: Found, settings: AllSettings) -> Found:
     """The paper's rule: the regressed boxes, then the confident detections that lie clear of them."""
     found = found.rows(survivors(found, settings.detection_score, settings.detection_overlap))
-    return Found.joined(regressed, found.rows(~clashes(found, regressed, settings.detection_overlap).any(1)))
+    covered = np.count_nonzero(clashes(found, regressed, settings.detection_overlap), axis=1)
+    return Found.joined(regressed, found.rows(covered == 0))
 
 
 def _pooled(regressed: Found, found: Found, _settings: AllSettings) -> Found:
