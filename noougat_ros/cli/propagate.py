@@ -1,6 +1,7 @@
 """`noougat propagate`: frames and one marked object in; its masks, keypoints or boxes out."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from noougat_ros.cli.console import Exit, progress, say
@@ -69,9 +70,7 @@ def run(args: argparse.Namespace) -> int:
     request = Request(
         args.frames, args.output, settings, truth=tuple(args.truth), **{n: getattr(args, n) for n in same}
     )
-    summary = propagate(
-        request, lambda text: say(f"warning: {text}"), lambda *about: progress(*about, quiet=args.quiet)
-    )
+    summary = propagate(request, lambda text: say(f"warning: {text}"), partial(progress, quiet=args.quiet))
     written = " and ".join(summary.written)
     if not args.quiet:
         say(f"{written}: {summary.frames} frames, {summary.seconds / max(summary.frames - 1, 1):.3f} s for each")

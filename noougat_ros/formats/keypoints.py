@@ -38,7 +38,7 @@ def read_keypoints(path: Path) -> Poses:
     for name, numbers, least in (("frame", frames, 0), ("id", ids, 1)):
         whole = (numbers >= least) & (numbers < _MAX_NUMBER) & (numbers == np.floor(numbers))
         table.require(whole, f"the {name} must be a whole number from {least} up, found {{}}", numbers)
-    finite = np.isfinite(points).all(axis=1)
+    finite = np.isfinite(points.sum(axis=1))
     table.require(finite, "x and y must be finite, found {}", points.sum(axis=1))
 
     names = list(joints)

@@ -52,4 +52,4 @@ def _mask(image: Image) -> Array:
             f"A {image.width}x{image.height} mask with step {step} does not fit its {len(image.data)} bytes"
         )
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, step)[:, : image.width * depth]
-    return rows.reshape(image.height, image.width, depth).any(axis=2)
+    return rows.reshape(image.height, image.width, depth).max(axis=2, initial=0) > 0

@@ -64,7 +64,7 @@ class Marker:
             self._add_masks(labels, truth, seeded if self._request.mask else ())
         for identity, found in labels.keypoints.items() if labels else ():
             if identity not in seeded and (pose := self._poses.get(shot.frame, {}).get(identity)):
-                area = 0 if truth is None else np.count_nonzero(truth == _value_under(truth, pose, identity))
+                area = 0 if truth is None else int(np.sum(truth == _value_under(truth, pose, identity)))
                 self._keypoint_scores.add(dict(zip(found.joints, found.points, strict=True)), pose, area)
         if (
             self._request.box

@@ -31,7 +31,7 @@ class Crop(NamedTuple):
         cell = padded_size(box, margin) / grid
         size = np.minimum((np.maximum(cell, cell.max() / _STRETCH) * grid).round(), image_size)
         corner = np.clip(((box[:2] + box[2:] - size) / 2).round(), 0, image_size - size)
-        return cls(*map(int, corner), *map(int, size), *grid)
+        return cls._make(map(int, (*corner, *size, *grid)))
 
     @property
     def window(self) -> tuple[slice, slice]:

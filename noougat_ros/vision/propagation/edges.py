@@ -20,7 +20,7 @@ def snapped(probability: Array, image: Array, cell: float) -> Array:
     border = _REACH * step
     inside = (probability > 0.5).astype(np.uint8)
     outline = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((border | 1, border | 1), np.uint8))
-    ys, xs = np.nonzero(outline | (np.abs(probability - 0.5) < 0.35))
+    ys, xs = np.nonzero((outline > 0) | (np.abs(probability - 0.5) < 0.35))
     colours, field = (
         cv2.copyMakeBorder(plane, border, border, border, border, cv2.BORDER_REFLECT)
         for plane in (cv2.cvtColor(image, cv2.COLOR_BGR2Lab), probability)

@@ -19,7 +19,8 @@ class Likeness:
         weights = torch.linalg.solve(scatter, centred.T @ shares)
         low, high = (cells @ weights @ side / side.sum().clamp(min=1e-6) for side in (1 - shares, shares))
         telling = 1 - shares.mean() > 0.02 and high - low > 1e-4  # or else there is no background to compare with
-        self._weights, self._offset = (weights / (high - low), -low / (high - low)) if telling else (0 * weights, 1)
+        self._weights = weights / (high - low) if telling else torch.zeros_like(weights)
+        self._offset = float(-low / (high - low)) if telling else 2.0  # which vetoes nothing
 
     def __call__(self, features: Tensor) -> Array:
         """(rows, columns): about 1 for the object, and 0 for its background."""
