@@ -120,6 +120,8 @@ def track_online(
         tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
         seconds += time.perf_counter() - start
         builder.add(*seen(tracks))
+        if reel:
+            reel.review_frame()
         for moment in moments[first_key[index] : first_key[index + 1]].tolist():
             if reel:
                 reel.show_for_forecast(moment, partial(rough_boxes, tracks))

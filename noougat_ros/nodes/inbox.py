@@ -93,8 +93,10 @@ class Inbox:
         """Follow the publishers' quality of service. Call it now and then."""
         offers = [info.qos_profile for info in self._publishers() if info.topic_type == self._type]
         if len(offers) != 1:
-            self._number = self._skipped = 0
-        self._one_publisher = len(offers) == 1
+            self._number = 0
+        elif self._one_publisher:  # with several, their numbers interleave
+            self.lost += self._skipped
+        self._one_publisher, self._skipped = len(offers) == 1, 0
         reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         latched = self._latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
         policies = (

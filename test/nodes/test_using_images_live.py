@@ -172,13 +172,14 @@ def test_a_crashed_image_process_is_reported_and_replaced_while_tracking_goes_on
 
 def test_a_frozen_image_process_delays_no_box(rig):
     (child,) = psutil.Process(rig.process.pid).children()
-    dropped = count(rig, "dropped_images")
+    before = rig.reported("dropped_images", bool)
     child.suspend()
     try:
         assert steady(film(rig, [(BOXES, PICTURE)] * 15, 1))
     finally:
         child.resume()
-    rig.reported("dropped_images", lambda n: int(n) > dropped)
+    for key in ("dropped_images", "lost_images"):
+        rig.reported(key, lambda total, key=key: int(total) > int(before[key]))
 
 
 def test_no_images_then_raw_ones_for_a_window_and_the_child_leaves_with_its_parent():

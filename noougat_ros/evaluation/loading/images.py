@@ -47,6 +47,7 @@ class Reel:
         self._arrived: deque[_Arrived] = deque()
         self._shown = self._announced = 0  # how many of those the tracker has, and the pairing knows of
         self._stamp = self._arrival = 0.0
+        self._missed = 0
 
     def show_for_frame(self, stamp: float, arrival: float, objects: Objects) -> None:
         """What had come when the detections of the frame at `stamp` arrived."""
@@ -58,7 +59,11 @@ class Reel:
         for index in range(self._announced, self._shown):
             self._pairing.image(round(self._arrived[index].glimpse.stamp * SECOND))
         self._announced = max(self._announced, self._shown)
-        self._pairing.frame(round(stamp * SECOND), self._sight.history.of_frame(stamp) >= 0)
+
+    def review_frame(self) -> None:
+        """Once that frame has been tracked, warn if it was without its image."""
+        before, self._missed = self._missed, self._tracker.counts.frames_without_image
+        self._pairing.frame(round(self._stamp * SECOND), self._missed == before)
 
     def show_for_forecast(self, moment: float, objects: Objects) -> None:
         """What came before `moment`. An image that is received as it is captured is thus one frame late."""
