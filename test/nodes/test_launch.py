@@ -45,3 +45,9 @@ def test_replay_records_and_ends_by_itself(tmp_path):
         assert rig.process.wait(FIRST_START) == 0
         assert rig.log.count("process has finished cleanly") == 2
     assert Bag(tmp_path / "out").topics["/tracked_detections"].messages == 30
+
+
+def test_arguments_turn_on_the_images_over_the_parameter_file():
+    arguments = "namespace:={}", "use_images:=true", "image:=rgb", "image_transport:=compressed"
+    with launching("tracker.launch.py", *arguments) as rig:
+        rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/rgb/compressed"), FIRST_START)
