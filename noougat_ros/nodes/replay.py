@@ -33,6 +33,7 @@ from noougat_ros.pipeline.outputs import TOPIC_TYPES, TRACKS
 
 _TICK = 0.01  # seconds between /clock messages
 _SETTLING = 1.0  # seconds for both ends to move to reliable delivery
+_EYE_START = 1.3  # more seconds for a tracker to subscribe to the images too, in case it uses them
 _LONGEST_END = 61 * SECOND  # any tracker has called the detector stale by then
 _DEPTH = 1000
 _TRUTH, _IGNORED = "ground_truth", "ground_truth/ignore"
@@ -100,10 +101,14 @@ class Replay(Node):
 
     def _await_tracker(self, start: int) -> None:
         self.get_logger().info(f"Waiting for a tracker on {self.resolve_topic_name('detections')}")
-        ready = time.monotonic() + _SETTLING
-        while time.monotonic() < ready and not self._stopper.stopping:
+        cameras = [sender for name, sender in self._senders.items() if name.startswith("image")]
+        found = time.monotonic()
+        ready = found + _SETTLING
+        while (moment := time.monotonic()) < ready and not self._stopper.stopping:
             if not self._senders["detections"].get_subscription_count():
-                ready = time.monotonic() + _SETTLING
+                found, ready = moment, moment + _SETTLING
+            elif moment < found + _EYE_START and not all(sender.get_subscription_count() for sender in cameras):
+                ready = moment + _SETTLING
             self._clock_sender.publish(PREFIX + pack_time(start))
             for inbox in self._inboxes.values():
                 inbox.match()

@@ -97,6 +97,18 @@ def test_images_that_a_bag_received_after_their_detections_are_reported_and_chan
     assert any("arrive after their detections" in note for note in scores(bag, tmp_path, "--camera")["notes"])
 
 
+def test_each_pass_of_a_looping_bag_has_its_images(pan, tmp_path):
+    once = Bag(as_bag(pan, tmp_path / "once.mcap"))
+    topics = {name: topic.type for name, topic in once.topics.items() if "truth" not in name}
+    with BagWriter(tmp_path / "twice.mcap", topics) as bag:
+        for start in (0, 2 * SECOND):
+            for topic, received, data in once.messages(list(topics)):
+                bag.write(topic, start + received, data)
+    found = scores(tmp_path / "twice.mcap", tmp_path, "--camera", "--latency", 0.1)
+    assert (found["tracks"], len(found["notes"])) == (6, 1)
+    assert len(set(tracked(tmp_path / "twice.mcap", tmp_path / "rows.txt", "--camera")[:, 1])) == 6
+
+
 def test_images_are_decoded_only_with_the_flag_and_bad_ones_cost_no_rows(pan, tmp_path):
     bag = as_bag(pan, tmp_path / "torn.mcap", change=to_images(lambda one: one._replace(data=one.data[:200])))
     assert "image" not in noougat("track", bag, "-o", tmp_path / "blind.txt").said.replace(str(tmp_path), "")

@@ -97,10 +97,11 @@ class Reel:
 def _timed(recording: Recording, shifts: Array | None) -> Iterator[Picture]:
     """On the feed's time line: each restart of the images is moved as that of the detections is."""
     moves = iter(() if shifts is None else np.unique(shifts)[1:].tolist())
-    restart, move = 0, 0
+    restart = move = delay = skew = 0
     for shift, picture in in_order(decoded_ahead(recording), attrgetter("stamp"), []):
         if shift != restart:
             restart, move = shift, round(next(moves, 0.0) * SECOND)
-        delay = picture.received - picture.stamp
+            skew = picture.received - picture.stamp - delay  # the recorder's clock has run on
+        delay = picture.received - picture.stamp - skew
         stamp = picture.stamp + move
         yield picture._replace(stamp=stamp, received=stamp + delay * (0 <= delay <= _LONGEST_DELAY))
