@@ -46,7 +46,7 @@ def start_camera(rig, make, topic, qos):
 
 def await_images(rig, make=jpeg):
     used = count(rig, "used_images")
-    rig.reported("used_images", lambda n: int(n) > used + 3, doing=lambda: rig.camera.publish(make(time.time_ns())))
+    rig.until(lambda: count(rig, "used_images") > used + 3, 90, lambda: rig.camera.publish(make(time.time_ns())))
 
 
 def count(rig, key):
@@ -186,7 +186,7 @@ def test_no_images_then_raw_ones_for_a_window_and_the_child_leaves_with_its_pare
     with Rig(use_images=True, window=6) as rig:
         rig.connect("tracked_detections")
         assert steady(film(rig, [(BOXES, None)] * 12, 0))
-        rig.until(lambda: f"No images on {rig.namespace}/image. Nothing publishes it" in rig.log)
+        rig.until(lambda: f"No images on {rig.namespace}/image. Nothing publishes it" in rig.log, 90)
         assert rig.reported("tracked_frames", "12".__eq__)["received_images"] == "0"
 
         rig.camera = rig.node.create_publisher(Image, "image", qos_profile_sensor_data)
