@@ -6,7 +6,7 @@ from torch_geometric.nn import MessagePassing
 
 from noougat_ros.tracking.graph import EDGE_WIDTH, LEVELS, NODE_WIDTH
 
-WIDTH, HIDDEN, STEPS = 32, 64, 3
+WIDTH, HIDDEN, STEPS = 32, 64, 2
 REAL_WEIGHT = 0.25
 
 

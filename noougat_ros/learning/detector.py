@@ -27,7 +27,7 @@ def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxe
     scores[~(boxes[..., 2:] > boxes[..., :2]).all(-1) | (scores < rng.choice([0.1, 0.1, rng.uniform(0.1, 0.6)]))] = (
         np.nan
     )
-    _suppress(boxes, scores, rng.choice([0.7, 0.7, 0.8, rng.uniform(0.4, 0.8)]))
+    _suppress(boxes, scores, rng.choice([0.7, 0.7, 0.75, 0.8, rng.uniform(0.45, 0.85)]))
     if rng.random() < 0.2:  # two-stage detectors are sure of nearly everything
         scores = 1 / (1 + (1 / scores - 1) ** rng.uniform(1.5, 3))
     return _rows(boxes, scores, sources)
@@ -47,34 +47,37 @@ def _misplace(rng: Generator, stamps: Array, truth: Array, cover: Array, occlude
     flicker = rng.uniform(0.25, 0.9)
     noise = flicker * rng.standard_normal(truth.shape) * np.exp(rng.normal(0, 0.4, (*cover.shape, 1)))
     noise += np.sqrt(1 - flicker**2) * wander(rng, stamps, log_uniform(rng, 0.08, 0.8), shape)
-    spread = log_uniform(rng, 0.005, 0.07) * np.sqrt(sizes * np.sqrt(sizes * sizes[..., ::-1])) + rng.uniform(0, 0.7)
-    boxes = truth + noise * spread * (1 + rng.uniform(0.3, 2.5) * cover[..., None] ** 2)
+    spread = log_uniform(rng, 0.008, 0.075) * np.tile([1, log_uniform(rng, 0.25, 1.1)], 2) * rng.uniform(0.7, 1.3, 4)
+    boxes = truth + noise * (spread * sizes + rng.uniform(0, 0.7)) * (1 + rng.uniform(0.3, 2) * cover[..., None] ** 2)
 
     # Each side may be drawn to the occluder's, or stop where the object goes behind it.
     front = np.take_along_axis(truth, occluders[..., None], 1)
     mood = wander(rng, stamps, log_uniform(rng, 0.08, 0.4), shape[:1])[..., None]
     pull = (
-        rng.uniform(0, 0.6) * cover[..., None] ** 2 * np.clip(0.7 * mood + 0.6 * wander(rng, stamps, 0.15, shape), 0, 2)
+        rng.uniform(0, 0.5)
+        * cover[..., None] ** 1.5
+        * np.clip(0.7 * mood + 0.6 * wander(rng, stamps, 0.15, shape), 0, 2)
     )
-    boxes += pull * np.clip(front - truth, -sizes, sizes)
-    behind = np.where((front - truth) * [1, 1, -1, -1] < 0, np.roll(front, 2, -1) - truth, 0)
+    outward = (front - truth) * [1, 1, -1, -1] < 0
+    boxes += pull * np.clip(front - truth, -sizes, sizes) * np.where(outward, 1, rng.uniform(0, 0.7))
+    behind = np.where(outward, np.roll(front, 2, -1) - truth, 0)
     behind[np.abs(behind) > 0.9 * sizes] = 0
-    return boxes + rng.choice([0, rng.uniform(0, 0.6)]) * cover[..., None] * np.clip(0.5 - mood / 2, 0, 1) * behind
+    return boxes + rng.choice([0, 0, rng.uniform(0, 0.6)]) * cover[..., None] * np.clip(0.5 - mood / 2, 0, 1) * behind
 
 
 def _score(rng: Generator, stamps: Array, truth: Array, cover: Array) -> Array:
     """NaN for a miss."""
     shape = cover.shape[1:]
     luck = 0.8 * wander(rng, stamps, log_uniform(rng, 0.08, 0.6), shape) + 0.6 * rng.standard_normal(cover.shape)
-    logits = rng.uniform(1.5, 3.2) + rng.uniform(0.05, 0.5) * wander(rng, stamps, 4.0, shape)
-    logits -= rng.uniform(1.0, 4.0) * cover ** rng.uniform(1.5, 4)
-    logits += luck * (log_uniform(rng, 0.05, 0.5) + rng.uniform(0.3, 1.2) * cover**2)
-    if rng.random() < 0.5 and np.isfinite(truth).any():  # small objects are harder
+    logits = rng.uniform(1.7, 3.5) + rng.uniform(0.05, 0.5) * wander(rng, stamps, 4.0, shape)
+    logits -= rng.uniform(1.0, 3.2) * cover ** rng.uniform(1.0, 3)
+    logits += luck * (log_uniform(rng, 0.05, 0.5) + rng.uniform(0.3, 1.0) * cover**2)
+    if rng.random() < 0.3 and np.isfinite(truth).any():  # small objects are harder
         size = np.log(np.sqrt(_sizes(truth)[..., :2].prod(-1)))
         logits -= rng.uniform(0, 2.5) * np.clip(np.nanmedian(size) - size, 0, 2)
-    limit = rng.uniform(0.9, 1.25) if rng.random() < 0.65 else rng.uniform(0.45, 0.9)
+    limit = rng.uniform(1.0, 1.35) if rng.random() < 0.8 else rng.uniform(0.45, 0.9)
     missed = cover - 0.12 * luck > limit
-    missed |= wander(rng, stamps, log_uniform(rng, 0.02, 0.5), shape) > rng.uniform(1.3, 4)
+    missed |= wander(rng, stamps, log_uniform(rng, 0.02, 0.5), shape) > rng.uniform(1.5, 4.5)
     return np.where(missed, np.nan, 1 / (1 + np.exp(-logits)))
 
 
@@ -85,9 +88,9 @@ def _duplicate(
     shape = boxes.shape[1:]
     front = np.take_along_axis(boxes, occluders[..., None], 1)
     blend = np.clip(0.5 + 0.45 * wander(rng, stamps, 0.2, shape), 0, 1)
-    doubles = boxes + blend * (front - boxes) + 0.13 * _sizes(boxes) * wander(rng, stamps, 0.2, shape)
-    urge = wander(rng, stamps, log_uniform(rng, 0.03, 0.3), shape[:1]) + 1.3 * cover - rng.uniform(1.5, 3.5)
-    return doubles, np.where(urge > 0, scores * np.minimum(0.12 + rng.uniform(0.2, 0.7) * urge, 0.95), np.nan)
+    doubles = boxes + blend * (front - boxes) + 0.2 * _sizes(boxes) * [1, 0.5, 1, 0.5] * wander(rng, stamps, 0.2, shape)
+    urge = wander(rng, stamps, log_uniform(rng, 0.03, 0.3), shape[:1]) + 1.3 * cover - rng.uniform(1.0, 3.0)
+    return doubles, np.where(urge > 0, scores * np.minimum(0.12 + rng.uniform(0.25, 0.9) * urge, 0.95), np.nan)
 
 
 def _hallucinate(rng: Generator, stamps: Array, truth: Array) -> tuple[Array, Array]:

@@ -17,10 +17,10 @@ class Plan(Settings):
         "Start from the shipped weights, or from --weights. Data without ground truth implies it. It changes these "
         "defaults: " + ", ".join(f"{name} {value:g}" for name, value in ADAPTING.items()) + ".",
     )
-    rounds: int = setting(80, "Rounds of rollouts and learning.", bounds=(1, 100_000))
+    rounds: int = setting(130, "Rounds of rollouts and learning.", bounds=(1, 100_000))
     clips: int = setting(200, "Clips in each round.", bounds=(1, 10_000))
-    learning_rate: float = setting(3e-3, "The highest step size.", bounds=(0.0, 1.0))
+    learning_rate: float = setting(5e-3, "The highest step size.", bounds=(0.0, 1.0))
     generated: float = setting(0.12, "Share of clips from generated scenes.", bounds=(0.0, 1.0))
-    windowed: float = setting(0.35, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
-    filmed_clips: int = setting(240, "Clips with pictures, for the visual branch.", bounds=(0, 2000))
+    windowed: float = setting(0.4, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
+    filmed_clips: int = setting(300, "Clips with pictures, for the visual branch.", bounds=(0, 2000))
     seed: int = setting(0, "Seeds every random choice.", bounds=(0, 2**31 - 1))

@@ -30,7 +30,7 @@ LARGEST_GRADIENT = 0.3
 
 
 def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    """Muon for the inner matrices, which it fits in far fewer steps, and Adam for the rest."""
+    """Muon for the inner matrices, which it fits in fewer steps, and Adam for the rest."""
     layers = (layer for layer in network.modules() if isinstance(layer, nn.Linear))
     matrices = [layer.weight for layer in layers if 1 < layer.out_features <= 128]
     rest = [one for one in network.parameters() if not any(one is matrix for matrix in matrices)]

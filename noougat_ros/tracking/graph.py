@@ -8,12 +8,14 @@ import numpy as np
 from .boxes import Box, H, Record, W, X, Y, box_of, change
 from .chains import moment_of
 from .compiling import kernel, subroutine
+from .crowd import CONFIDENT
 from .features import EDGE, NODE, describe_edge, describe_node, names, squashed, with_crowd
 from .settings import SLACK
 from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
 from .tracks import Array
 
 NEIGHBOURS = 6  # at most, for a tail and for a head
+WIDEST_GATE = 6.0  # box sizes, for an object that was plain a frame ago and now has nothing near it
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
 ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10
@@ -94,15 +96,14 @@ def _first_above(values: Array, start: int, stop: int, limit: float) -> int:
 
 @subroutine
 def _search_frame(
-    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, interval: float
+    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, interval: float, gate: float
 ) -> None:
-    """Offer the tail those of one frame's heads that are within its gate."""
+    """Offer the tail those of one frame's heads that are within `gate` box sizes."""
     first = heads[start].last
     gap = first.stamp - tail.last.stamp
     held = box_of(tail.last.state)
     straight = predicted(tail, tail.slow, believed(gap, interval, SLOW))
     swept = with_crowd(tail, tail.medium, believed(gap, interval, MEDIUM), first.state)
-    gate = _gate(tail, gap, interval)
     reach = gate * math.sqrt(held[W] * held[H])
     right = max(held[X], straight[X], swept[X]) + reach
     left = min(held[X], straight[X], swept[X]) - reach - held[W]
@@ -134,7 +135,12 @@ def _nearest_heads(tails: Array, heads: Array, moments: Array, groups: Groups, m
             moment = moment_of(moments, frame)
             tail = _carried(tail, scratch, moments, frame)
             stop = _first_above(stamps, start, len(heads), stamps[start])
-            _search_frame(nearest[i], tail, heads, lefts, start, stop, moment.interval)
+            gap = stamps[start] - stamp
+            _search_frame(
+                nearest[i], tail, heads, lefts, start, stop, moment.interval, _gate(tail, gap, moment.interval)
+            )
+            if nearest[i, 0].other < 0 and gap < 1.5 * moment.interval and tail.last.relative_score > CONFIDENT:
+                _search_frame(nearest[i], tail, heads, lefts, start, stop, moment.interval, WIDEST_GATE)
             start = stop
     return nearest
 

@@ -6,7 +6,7 @@ from .graph import TOP_LEVEL
 from .tracklets import begin_all
 from .tracks import Array
 
-THRESHOLD = 0.5
+THRESHOLD = 0.25  # more lenient than SUSHI's 0.5, since ALT can cut a wrong link but gains from a long tracklet
 HOPELESS = 0.03  # probability of being real under which a lone detection is given up
 PATIENT_LEVELS = 2  # ... but not before it has had this many levels
 

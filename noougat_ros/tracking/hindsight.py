@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from .boxes import H, W, X, Y, box_of, warped
+from .chains import moment_of
 from .compiling import kernel
-from .detections import warp_between
+from .detections import CROWD_X, warp_between
 from .forecast import describe_objects
 from .linking import WindowLinker, heads_by_frame
 from .reporting import Outlook, Reporter
@@ -102,7 +103,9 @@ def _revise(
             box = warped(box_of(target.state), warp_between(moments, target.frame, last.frame), True)
             share = (stamp - last.stamp) / (target.stamp - last.stamp)
             for c in (X, Y):
-                wanted[c] = share * (box[c] - last.state[c]) / last.state[W + c]
+                before, after = last.state[CROWD_X + c], target.state[CROWD_X + c]
+                detour = moment_of(moments, last.frame).crowd[c] - before - share * (after - before)
+                wanted[c] = (share * (box[c] - last.state[c]) + detour) / last.state[W + c]
             for c in (W, H):
                 wanted[c] = share * math.log(box[c] / last.state[c])
         else:

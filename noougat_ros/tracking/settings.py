@@ -122,7 +122,7 @@ class TrackerSettings(Settings):
         live=True,
     )
     max_age: float = setting(
-        3.0,
+        4.0,
         "Seconds for which a hidden object can still return under its id. It also limits coast_time.",
         bounds=(0.1, 5.0),
         live=True,
@@ -166,5 +166,5 @@ class WindowSettings(Settings):
         choices=("bipartite", "full"),
     )
     max_fill: float = setting(
-        0.5, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
+        0.7, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
     )

@@ -231,7 +231,7 @@ def _follow_truth(claim: Record, truth: Record, seconds: float, clearness: float
     if truth.identity == claim.identity:
         claim.held, claim.strayed = claim.held + seconds, 0.0
     elif truth.identity != NOBODY:
-        claim.strayed += seconds * (0.2 + 0.8 * clearness)
+        claim.strayed += seconds * (0.5 + 0.5 * clearness)
         if claim.identity < 0 or claim.strayed > min(claim.held, IDENTITY_PATIENCE):
             claim.identity, claim.held, claim.strayed = truth.identity, claim.strayed, 0.0
 

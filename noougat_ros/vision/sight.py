@@ -17,6 +17,8 @@ from noougat_ros.vision.catchup import visual_inputs
 from noougat_ros.vision.glimpses import SAME_FRAME, Eye, History
 
 TRUST = 1.01  # seconds for which one frame with an image of its own shows that the two stamps agree
+EXACT = 1e-5  # seconds
+STREAK = 5  # frames in a row whose stamps must be near an image's, if they are not exactly the same
 STEADY = 0.25  # seconds over which the camera's steady rate is taken
 
 
@@ -27,7 +29,7 @@ class Sight:
 
     def reset(self) -> None:
         self.eye, self.history = Eye(), History()
-        self._matched = -math.inf
+        self._matched, self._streak = -math.inf, 0
         self._caught_up: tuple[Any, Any, Outlook] | None = None
 
     def rehearse(self, tracker: OnlineTracker, frame: Frame) -> None:
@@ -43,7 +45,8 @@ class Sight:
 
     def read(self, previous: float, stamp: float, boxes: Array, embed: bool) -> Seen:
         """What the images say of a frame. `previous` is the stamp of the frame before."""
-        index = self.history.of_frame(stamp)
+        self._streak = self._streak + 1 if self.history.of_frame(stamp) >= 0 else 0
+        index = self._index(stamp)
         if index >= 0:
             self._matched = stamp
         if abs(stamp - self._matched) > TRUST:
@@ -54,12 +57,21 @@ class Sight:
         size = self.history.glimpses[index].thumbnail.size
         return Seen(index >= 0, size, None if warp is None else warp[:2], embeddings)
 
+    def _index(self, stamp: float) -> int:
+        """The frame's own glimpse, or -1. Stamps from another clock come close to an image's by chance, but not often."""
+        index = self.history.of_frame(stamp)
+        return (
+            index
+            if index >= 0 and (self._streak >= STREAK or abs(self.history.glimpses[index].stamp - stamp) < EXACT)
+            else -1
+        )
+
     def outlook(self, tracker: OnlineTracker, stamp: float) -> Outlook | None:
         """The tracker's objects as of the newest image that is no later than `stamp`, if images can tell."""
         known, mode = tracker.outlook, tracker.settings.catch_up
         if known is None or not len(known.ids) or mode == "off" or tracker.settings.forecaster != "learned":
             return None
-        first = self.history.of_frame(known.stamp)
+        first = self._index(known.stamp)
         last = self.history.newest(min(stamp, known.stamp + MAX_HORIZON))
         if first < 0 or last < first or stamp <= known.stamp:
             return None

@@ -79,9 +79,10 @@ def test_images_ahead_of_their_detections_change_no_update():
         lambda one, _: (one.stamp, BLACK),
         lambda one, i: (one.stamp, texture(100 + i, *SIZE)),
         lambda one, _: (one.stamp + 0.08, one.image),
+        lambda one, i: (one.stamp + 0.08 + 0.0137 * np.sin(i), one.image),
         lambda one, _: (0.0, one.image),
     ],
-    ids=["black", "noise", "offset", "unstamped"],
+    ids=["black", "noise", "offset", "other clock", "unstamped"],
 )
 def test_useless_images_change_nothing(spoil):
     frames = [one._replace(stamp=one.stamp + 5) for one in strollers()]
