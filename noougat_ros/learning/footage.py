@@ -24,6 +24,7 @@ DETECTOR_STEPS = (1, 1, 1, 2, 3, 6)  # camera frames for each of the detector's
 SAMPLES = 3  # latencies tried on each frame
 USUAL_LAG = 0.2  # seconds
 MOST_OBJECTS = 8
+PLAIN = 0.3  # share of painted objects with next to no texture, where flow fails
 TEXTURE = 48  # pixels on a side
 
 
@@ -84,6 +85,8 @@ def _texture(rng: Generator, stock: list[Array]) -> Array:
     picture, side = stock[rng.integers(len(stock))], int(rng.integers(8, 32))
     top, left = rng.integers(0, np.array(picture.shape[:2]) - side + 1)
     patch = cv2.resize(picture[top : top + side, left : left + side], (TEXTURE, TEXTURE)) * rng.uniform(0.5, 1.3, 3)
+    if rng.random() < PLAIN:
+        patch = rng.uniform(0, 255, 3) + rng.choice([0, 0.15]) * (patch - patch.mean())
     y, x = np.ogrid[-1 : 1 : TEXTURE * 1j, -1 : 1 : TEXTURE * 1j]
     oval = np.clip(8 * (1 - np.hypot(x / rng.uniform(0.55, 1.2), y)), 0, 1)
     return np.dstack([patch.clip(0, 255), oval]).astype(np.float32)

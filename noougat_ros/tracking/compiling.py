@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numba
 
+_jit: Any = numba.njit
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Every liberty but assuming finite numbers, which would compile the input checks away.
@@ -30,13 +32,13 @@ def kernel(function: F) -> F:
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(Path(inspect.getfile(function)).parent)
     try:
-        return numba.njit(function, cache=True, **_OPTIONS)
+        return _jit(function, cache=True, **_OPTIONS)
     except RuntimeError:  # nowhere to write
-        return numba.njit(function, **_OPTIONS)
+        return _jit(function, **_OPTIONS)
     finally:
         config.CACHE_DIR = previous
 
 
 def subroutine(function: F) -> F:
     """A function that only kernels call. It needs no entry from Python, so it compiles sooner."""
-    return numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return _jit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)

@@ -15,6 +15,7 @@ CHANNELS = 6  # of a state: the box, then the crowd's total shift, which the sam
 
 LARGEST, SMALLEST = 1e8, 1e-8  # coordinates and sizes beyond these are invalid
 FAINTEST = 0.1  # boxes that score under this share of the detector's usual best are ignored
+PERCENT = (20.0, 100.0)  # a usual best in this range is read as a percentage
 PEAK_MEMORY = 60.0  # seconds
 TRIAL_FRAMES = 10  # first frames, in which a peak far above all later scores is taken for a stray
 GROUND_MEMORY = 5.0  # seconds
@@ -102,6 +103,13 @@ def _follow_clock(before: Record, moment: Record, warp: Warp, has_camera: bool) 
 
 
 @subroutine
+def _relative(score: float, peak: float) -> float:
+    """Margins and logits spread far below their peak where probabilities bunch near it, so they are bent to match."""
+    share = clamp(score / peak, 0.0, 1.0) if peak > 0 else 1.0
+    return share if peak <= 1 or PERCENT[0] <= peak <= PERCENT[1] else 1 - (1 - share) ** 3
+
+
+@subroutine
 def _follow_scores(moment: Record, best: float, worst: float) -> None:
     """The peak rises within a few frames, but no single score can carry it far; it sinks slowly."""
     peak = moment.peak_score
@@ -112,7 +120,7 @@ def _follow_scores(moment: Record, best: float, worst: float) -> None:
     else:
         peak += min(moment.interval / PEAK_MEMORY, 1.0) * (best - peak)
     moment.peak_score = peak
-    floor = clamp(worst / peak, FAINTEST, 1.0) if peak > 0 else 1.0
+    floor = max(_relative(worst, peak), FAINTEST)
     fresh = floor < moment.floor_score or not moment.floor_score
     moment.floor_score += (1.0 if fresh else 0.01) * (floor - moment.floor_score)
 
@@ -169,8 +177,8 @@ def _fill(detection: Record, moment: Record, corners: Array, score: float) -> No
     detection.state[X], detection.state[Y] = (left + right) / 2, (top + low) / 2
     detection.state[W], detection.state[H] = right - left, low - top
     detection.given_score = score
-    detection.score = clamp(score / max(moment.peak_score, 1.0), 0.0, 1.0) if moment.peak_score > 0 else 1.0
-    detection.relative_score = min(score / moment.peak_score, 1.0) if moment.peak_score > 0 else 1.0
+    detection.relative_score = _relative(score, moment.peak_score)
+    detection.score = min(score, 1.0) if 0 < moment.peak_score <= 1 else detection.relative_score
     detection.truth.identity = UNKNOWN
     width, height = moment.image_size[0], moment.image_size[1]
     for side, room in enumerate((left, top, width - right, height - low)):
@@ -222,7 +230,7 @@ def describe(
             lefts[row] = np.inf
         count += lefts[row] < np.inf
 
-    detections = np.zeros(count, DETECTION)
+    detections: Array = np.zeros(count, DETECTION)
     area = weight = 0.0
     for i, row in enumerate(np.argsort(lefts, kind="mergesort")[:count]):
         detection = detections[i]

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from .boxes import H, W, X, Y, box_of, warped
+from .boxes import H, Record, W, X, Y, box_of, iou, warped
 from .chains import moment_of
-from .compiling import kernel
+from .compiling import kernel, subroutine
 from .detections import CROWD_X, warp_between
+from .features import with_crowd
 from .forecast import describe_objects
 from .linking import WindowLinker, heads_by_frame
 from .reporting import Outlook, Reporter
@@ -16,6 +17,8 @@ from .settings import SLACK, TrackerSettings
 from .tracks import Array
 
 SMOOTHING = 0.6  # of the two sides' corrections, summed. Over a half, since each has already allowed for the box itself
+BRIEF = 0.51  # seconds
+ON_COURSE = 0.2  # IoU
 SURE = 0.6  # probability of a link from which the gap that it spans is filled
 
 
@@ -61,6 +64,13 @@ def _slots(tails: Array, links: Array) -> Array:
     return slots
 
 
+@subroutine
+def _predictable(tail: Record, target: Record) -> bool:
+    """Whether a straight line will do: the gap is brief, or the object's trend leads to where it reappears."""
+    gap = target.stamp - tail.last.stamp
+    return gap <= BRIEF or iou(with_crowd(tail, tail.slow, gap, target.state), box_of(target.state)) >= ON_COURSE
+
+
 @kernel
 def _bridge(
     tracks: Array, tails: Array, predecessors: Array, successors: Array, detections: Array, links: Array, longest: float
@@ -73,7 +83,8 @@ def _bridge(
             target = step = successors[place]
             while step >= 0 and detections[step].stamp - track.reported <= longest and links[step].sure >= SURE:
                 if links[step].real >= GO_ON:
-                    track.bridged, targets[slot] = True, target
+                    if _predictable(tails[slot], detections[target]):
+                        track.bridged, targets[slot] = True, target
                     break
                 step = links[step].next - detections[0].serial
     return targets

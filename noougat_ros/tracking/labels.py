@@ -32,7 +32,7 @@ class Labels:
             raise ValueError(f"classes must be {count} hashable labels, one for each box, or None ({error})") from error
 
     def _add(self, label: Any) -> int:
-        if isinstance(label, int | np.integer) and not isinstance(label, bool) and abs(label) < FIRST_CODE:
+        if isinstance(label, int | np.integer) and not isinstance(label, bool) and abs(int(label)) < FIRST_CODE:
             return int(label)
         if label != label:  # every NaN would be a class of its own
             raise TypeError("one is NaN")

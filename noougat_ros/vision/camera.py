@@ -39,10 +39,10 @@ def _corners(grey: Array, mask: Array) -> Array:
     side = CELL // 2
     rows, columns = (np.array(grey.shape) // 2 - 4) // side
     inner = np.s_[2 : 2 + rows * side, 2 : 2 + columns * side]
-    cells = (strength[inner] * mask[::2, ::2][inner]).reshape(rows, side, columns, side).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, side * side)
-    row, column = np.nonzero(cells.max(2) > FAINTEST_CORNER)
-    y, x = np.divmod(cells.argmax(2)[row, column], side)
+    cells = (strength[inner] * mask[::2, ::2][inner]).reshape(rows, side, columns, side)
+    flat = cells.swapaxes(1, 2).reshape(rows, columns, side * side)
+    row, column = np.nonzero(flat.max(2) > FAINTEST_CORNER)
+    y, x = np.divmod(flat.argmax(2)[row, column], side)
     return (2 * np.stack([column * side + x, row * side + y], 1) + 4.5).astype(np.float32)
 
 
@@ -51,10 +51,10 @@ def _by_corners(before: Array, after: Array, mask: Array) -> Array | None:
     if len(points) < LEAST_POINTS:
         return None
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(
         before, after, points, points.copy(), winSize=(8, 8), maxLevel=4, criteria=stop
     )
-    found = found.ravel().astype(bool)
+    found: Array = status.ravel() != 0
     if found.sum() < LEAST_POINTS:
         return None
     tolerance = TOLERANCE + 0.05 * float(np.median(np.abs(moved - points)[found].sum(1)))

@@ -19,6 +19,7 @@ GRID, INSET = 5, 0.3  # flow is read at GRID x GRID points, up to this many box 
 RECENT = 0.14  # seconds over which the flow's speed is averaged
 PATCH, PITCH = 12, 1 / 16  # the template's samples on a side, and the box sizes between them
 SEARCH = PATCH + MAP_SIDE - 1
+SHIFTS = (MAP_SIDE - 1) * SEARCH + MAP_SIDE
 
 PASSAGE = np.dtype(
     [
@@ -92,18 +93,35 @@ def _carry(passages: Array, flow: Array, seconds: float, moving: bool, share: fl
 @subroutine
 def _crop(out: Array, colour: Array, x: float, y: float, width: float, height: float) -> None:
     """Bilinear samples of each colour, PITCH box sizes apart."""
-    side = out.shape[1]
+    side, pixels, stride = out.shape[1], colour.reshape(-1), np.uint64(3 * colour.shape[1])
+    lefts, shares = np.empty(side, np.uint64), np.empty(side, np.float32)  # unsigned, to spare each read a check
+    for column in range(side):
+        u = clamp(x + (column - (side - 1) / 2) * PITCH * width - 0.5, 0, colour.shape[1] - 1.001)
+        lefts[column], shares[column] = 3 * int(u), u - int(u)
     for row in range(side):
         v = clamp(y + (row - (side - 1) / 2) * PITCH * height - 0.5, 0, colour.shape[0] - 1.001)
-        top, down = int(v), np.float32(v - int(v))
+        top, down = np.uint64(v) * stride, np.float32(v - int(v))
         for column in range(side):
-            u = clamp(x + (column - (side - 1) / 2) * PITCH * width - 0.5, 0, colour.shape[1] - 1.001)
-            left, right = int(u), np.float32(u - int(u))
             for c in range(3):
-                upper = np.float32(colour[top, left, c]) * (1 - right) + np.float32(colour[top, left + 1, c]) * right
-                lower = np.float32(colour[top + 1, left, c]) * (1 - right)
-                lower += np.float32(colour[top + 1, left + 1, c]) * right
+                left = top + lefts[column] + np.uint64(c)
+                right = left + np.uint64(3)
+                upper, lower = np.float32(pixels[left]), np.float32(pixels[left + stride])
+                upper += (np.float32(pixels[right]) - upper) * shares[column]
+                lower += (np.float32(pixels[right + stride]) - lower) * shares[column]
                 out[c, row, column] = upper + (lower - upper) * down
+
+
+@subroutine
+def _squared_errors(out: Array, template: Array, search: Array) -> None:
+    """For each shift, in rows of SEARCH. On the flattened search area, the inner loop is one run of vector code."""
+    flat = search.reshape(-1)
+    out[:] = 0
+    for row in range(PATCH):
+        for column in range(PATCH):
+            value, start = template[row, column], np.uint64(row * SEARCH + column)
+            for shift in range(SHIFTS):
+                difference = value - flat[start + np.uint64(shift)]
+                out[shift] += difference * difference
 
 
 @kernel
@@ -111,20 +129,17 @@ def _correlate(start: Array, newest: Array, boxes: Array, passages: Array, seen:
     """(n, 3, MAP_SIDE, MAP_SIDE): colour by colour, how well the template fits at each shift, from 0 to 1."""
     maps = np.zeros((len(boxes), 3, MAP_SIDE, MAP_SIDE), np.float32)
     template, search = np.empty((3, PATCH, PATCH), np.float32), np.empty((3, SEARCH, SEARCH), np.float32)
+    errors = np.empty(SHIFTS, np.float32)
     for i in np.flatnonzero(seen):
         box = passages[i].box
         _crop(template, start, boxes[i, X], boxes[i, Y], boxes[i, W], boxes[i, H])
         _crop(search, newest, box[X], box[Y], box[W], box[H])
         for c in range(3):
             contrast = (template[c].var() + 25) * PATCH * PATCH
+            _squared_errors(errors, template[c], search[c])
             for down in range(MAP_SIDE):
                 for right in range(MAP_SIDE):
-                    error = np.float32(0)
-                    for row in range(PATCH):
-                        for column in range(PATCH):
-                            difference = template[c, row, column] - search[c, row + down, column + right]
-                            error += difference * difference
-                    maps[i, c, down, right] = contrast / (contrast + 3 * error)
+                    maps[i, c, down, right] = contrast / (contrast + 3 * errors[down * SEARCH + right])
     return maps
 
 

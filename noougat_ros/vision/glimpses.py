@@ -24,6 +24,8 @@ MEMORY, MOST_GLIMPSES = MAX_HORIZON + 0.5, 128  # seconds; images
 SAME_FRAME = 0.002  # seconds within which detections belong to an image
 BRIDGED = 0.21  # seconds for which the camera is taken to go on as before, where images do not tell
 
+_SAME = np.eye(3)
+
 
 class Glimpse(NamedTuple):
     """What is kept of one image.
@@ -110,7 +112,7 @@ class History:
 
     def warp(self, start: float, stop: float) -> Array | None:
         """The camera's motion between two times as a 3x3 map, or None if too much of it is unknown."""
-        total, reached, unknown = np.eye(3), start, 0.0
+        total, reached, unknown = _SAME, start, 0.0
         for glimpse in self.glimpses[self.newest(start) + 1 :]:
             if glimpse.since >= stop - SAME_FRAME:
                 break
@@ -121,7 +123,8 @@ class History:
                 total, reached = self._guess(reached, glimpse.since) @ total, glimpse.since
             until = min(glimpse.stamp, stop)
             share = (until - reached) / (glimpse.stamp - glimpse.since)
-            total, reached = (np.eye(3) + (glimpse.warp - np.eye(3)) * share) @ total, until
+            step = glimpse.warp if abs(share - 1) < 1e-4 else _SAME + (glimpse.warp - _SAME) * share
+            total, reached = step.dot(total), until
         if stop - reached < SAME_FRAME:
             return total if unknown <= BRIDGED else None
         if unknown + stop - reached > BRIDGED or not self._rates(reached):
@@ -132,9 +135,9 @@ class History:
         """The camera's last few measured rates, if they are recent."""
         latest = self.glimpses[: self.newest(stamp) + 1][-3:]
         known = (one for one in latest if stamp - one.stamp <= BRIDGED)
-        return [(one.warp - np.eye(3)) / (one.stamp - one.since) for one in known if one.warp is not None]
+        return [(one.warp - _SAME) / (one.stamp - one.since) for one in known if one.warp is not None]
 
     def _guess(self, start: float, stop: float) -> Array:
         """By the median rate, so that a jerk is not taken to go on."""
         rates = [*self._rates(start), *np.zeros((3, 3, 3))][:3]
-        return np.eye(3) + np.median(rates, axis=0) * (stop - start)
+        return _SAME + np.median(rates, axis=0) * (stop - start)

@@ -58,7 +58,7 @@ class Sight:
         return Seen(index >= 0, size, None if warp is None else warp[:2], embeddings)
 
     def _index(self, stamp: float) -> int:
-        """The frame's own glimpse, or -1. Stamps from another clock come close to an image's by chance, but not often."""
+        """The frame's own glimpse, or -1. Stamps from another clock come near an image's only by chance."""
         index = self.history.of_frame(stamp)
         return (
             index
