@@ -15,7 +15,7 @@
     coast_time: 0.7
 
     # Seconds for which a hidden object can still return under its id. It also limits coast_time. Range: 0.1 to 5.
-    max_age: 3.0
+    max_age: 4.0
 
     # A detection with this score or more (0 to 1) is always reported, from its first frame. The network decides on
     # weaker ones. Range: 0 to 1.
@@ -66,7 +66,7 @@
     window: 1
 
     # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
-    max_fill: 0.5
+    max_fill: 2.0
 
     # For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.
     image_transport: "raw"

@@ -6,8 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "noougat_ros"
 LAYERS = [
     {"tracking", "interrupts", "msg", "srv"},
-    {"vision", "formats", "parallel"},
-    {"tracker"},
+    {"tracker", "vision", "formats", "parallel"},
     {"pipeline", "replay", "evaluation", "learning"},
     {"cli", "nodes", "demo"},
 ]

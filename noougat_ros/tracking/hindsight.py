@@ -16,7 +16,8 @@ from .roster import GO_ON
 from .settings import SLACK, TrackerSettings
 from .tracks import Array
 
-SMOOTHING = 0.6  # of the two sides' corrections, summed. Over a half, since each has already allowed for the box itself
+SMOOTHING = 0.7  # of the two sides' corrections, summed. Over a half, since each has already allowed for the box itself
+STEADY = 0.2  # box widths by which the trend usually misses, in place and in width together
 BRIEF = 0.51  # seconds
 ON_COURSE = 0.2  # IoU
 SURE = 0.6  # probability of a link from which the gap that it spans is filled
@@ -65,10 +66,13 @@ def _slots(tails: Array, links: Array) -> Array:
 
 
 @subroutine
-def _predictable(tail: Record, target: Record) -> bool:
-    """Whether a straight line will do: the gap is brief, or the object's trend leads to where it reappears."""
+def _sureness_needed(tail: Record, target: Record) -> float:
+    """A straight line does well for a steady mover that stayed on course, and passably for any brief gap."""
     gap = target.stamp - tail.last.stamp
-    return gap <= BRIEF or iou(with_crowd(tail, tail.slow, gap, target.state), box_of(target.state)) >= ON_COURSE
+    on_course = iou(with_crowd(tail, tail.slow, gap, target.state), box_of(target.state)) >= ON_COURSE
+    if on_course and tail.slow_miss[X] + tail.slow_miss[W] < STEADY:
+        return 0.0
+    return SURE if on_course or gap <= BRIEF else np.inf
 
 
 @kernel
@@ -81,10 +85,10 @@ def _bridge(
         track, place = tracks[slot], np.searchsorted(predecessors, tails[slot].last.serial)
         if track.id and track.row < 0 and place < len(predecessors) and predecessors[place] == tails[slot].last.serial:
             target = step = successors[place]
-            while step >= 0 and detections[step].stamp - track.reported <= longest and links[step].sure >= SURE:
+            least = _sureness_needed(tails[slot], detections[target])
+            while step >= 0 and detections[step].stamp - track.reported <= longest and links[step].sure >= least:
                 if links[step].real >= GO_ON:
-                    if _predictable(tails[slot], detections[target]):
-                        track.bridged, targets[slot] = True, target
+                    track.bridged, targets[slot] = True, target
                     break
                 step = links[step].next - detections[0].serial
     return targets

@@ -166,5 +166,5 @@ class WindowSettings(Settings):
         choices=("bipartite", "full"),
     )
     max_fill: float = setting(
-        0.7, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
+        2.0, "Longest gap in a track, in seconds, that a window fills with boxes.", bounds=(0.0, 5.0)
     )

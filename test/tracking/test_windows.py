@@ -36,14 +36,14 @@ def test_results_are_well_formed_on_any_scene(seed, graph):
 
 
 def test_short_gaps_are_filled_and_marked_and_long_ones_are_not():
-    hidden = [*range(20, 26), *range(50, 80)]
-    frames = [frame(i / RATE, [] if i in hidden else [100 + 3 * i, 300, 40, 80]) for i in range(100)]
+    hidden = [*range(20, 26), *range(50, 120)]
+    frames = [frame(i / RATE, [] if i in hidden else [100 + 3 * i, 300, 40, 80]) for i in range(150)]
     results = list(track_sequence(frames))
     assert distinct_ids(results) == {1}
     for i in range(20, 26):
         assert (results[i].detection_index.tolist(), results[i].coasting.tolist()) == ([-1], [False])
         np.testing.assert_allclose(centres(results[i].boxes), [[100 + 3 * i, 300]], atol=0.1)
-    assert all(tracks.coasting.all() for tracks in results[50:80])
+    assert all(tracks.coasting.all() for tracks in results[50:120])
 
 
 def test_hindsight_steadies_boxes():
