@@ -42,6 +42,9 @@ class Shots:
             raise InputError(f"{path} does not exist")
         if rate is not None and not 0 < rate < math.inf:
             raise InputError(f"The rate must be above 0 frames a second, got {rate}")
+        if path.is_dir() and not is_bag(path) and not find_footage(path):
+            bags = list(filter(is_bag, path.iterdir()))
+            path = bags[0] if len(bags) == 1 else path
         self.path, self._rate = path, rate or _RATE
         recorded = path.is_file() or is_bag(path) or is_sequence(path)
         self._recording = open_recording(path, Selection(images=topic, rate=rate)) if recorded else None

@@ -129,6 +129,11 @@ def test_in_a_bag_the_crop_follows_our_trackers_boxes(here, tracks):
     assert scored(here, "in.mcap", "--mask", "masks/00000.png", "--tracks", tracks, "--truth", "masks")["J"] > 80
 
 
+def test_a_real_ros1_bag_of_grey_images_is_found_in_its_folder(here, data):
+    assert propagate(data / "bags/ros1_robologs", "--images", "/dvs/image_raw", "--box", 50, 50, 60, 60).status == 0
+    assert len(list(here.glob("out/*.png"))) == 4
+
+
 def test_a_damaged_frame_is_passed_over_and_the_result_marked_partial(clip):
     (clip / "frames/shot10.jpg").write_bytes(b"nothing")
     result = propagate("frames", "--mask", "masks/shot8.png")
