@@ -22,6 +22,7 @@ from noougat_ros.tracking.tracks import Array
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
 MOST_SKIPPED = 8
 LOOKS = 0.25  # share of clips with embeddings
+ABRUPT = 0.4  # share of filmed clips
 REAL_DETECTOR = 0.65  # share of clips, in scenes that have one
 
 
@@ -58,6 +59,8 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
     direction = -1 if rng.random() < 0.3 else 1
     start = int(rng.integers(max(scene.length - int(places[-1]), 1)))
     order = np.arange(scene.length)[::direction][start : start + int(places[-1]) + ahead + 2]
+    if filmed and rng.random() < ABRUPT:
+        order = _jerked(rng, order, rate)
     stamps = places / rate
 
     moving = rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
@@ -102,6 +105,13 @@ def _places(rng: Generator, scene: Scene, frames: int, whole: bool) -> Array:
         steps += (rng.random(frames - 1) < log_uniform(rng, 0.01, 0.4)) * skips
     places = np.r_[0, steps.cumsum()] * step
     return places[places <= scene.length - 1]
+
+
+def _jerked(rng: Generator, order: Array, rate: float) -> Array:
+    """Played back and forth, with pauses, so that steady objects turn and stop in ways that only the pictures show."""
+    spells = (rng.random(len(order)) < 1 / rate).cumsum()
+    steps = np.r_[1, rng.choice([1, 1, -1, -1, 0], spells[-1])][spells]
+    return order[np.abs(steps.cumsum() - 1).clip(max=len(order) - 1)]
 
 
 def _poses(rng: Generator, scene: Scene, frames: int, rate: float, moving: bool) -> Array:

@@ -24,7 +24,7 @@ from noougat_ros.tracking.graph import TOP_LEVEL
 WINDOWS = (2, 4, 8, 16, 32, 64, 128, 128, 128, 256, 256, 256)
 # Shares of clips whose detections are the labels themselves. A lone object has little to teach but forecasting.
 FLAWLESS, FLAWLESS_GENERATED, FLAWLESS_ALONE = 0.1, 0.3, 0.4
-FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 5
+FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 8
 WARM_UP = 0.3  # rounds
 LARGEST_GRADIENT = 0.3
 

@@ -63,6 +63,19 @@ def test_forecasts_follow_a_turn_that_only_newer_images_show(catch_up):
     assert centres(blind.boxes)[0, 0] - place(39)[0] > 40
 
 
+def test_a_plain_object_that_flow_cannot_see_is_still_carried_on():
+    def shot(i):
+        one, image = frame(i / RATE, [200 + 4 * i, 180, 50, 110]), picture()
+        image[125:235, 175 + 4 * i : 225 + 4 * i] = (30, 30, 220)
+        return one._replace(image=image)
+
+    tracker = Tracker()
+    watch(tracker, map(shot, range(31)))
+    for i in range(31, 37):
+        tracker.observe(i / RATE, shot(i).image)
+    assert abs(centres(tracker.forecast(36 / RATE).boxes)[0, 0] - (200 + 4 * 36)) < 5
+
+
 def test_images_ahead_of_their_detections_change_no_update():
     frames, tracker, results = strollers(), Tracker(), []
     for i, one in enumerate(frames):
