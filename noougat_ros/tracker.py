@@ -32,6 +32,7 @@ class _Base:
         networks = Networks.load(settings.weights)
         rehearsal = self._assemble(settings, networks)
         rehearsal.push(_REHEARSAL)
+        rehearsal.push(_REHEARSAL._replace(stamp=0.1))
         rehearsal.flush()
         self._engine = self._assemble(settings, networks)
         self._sight: Sight | None = None

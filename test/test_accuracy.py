@@ -1,4 +1,4 @@
-"""Floors on real data, about half a point under the figures in docs/accuracy.md."""
+"""Floors on real data, a point under the figures in docs/accuracy.md, since CPUs round differently."""
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ def hotas(runs, stride=1):
 
 @pytest.mark.parametrize(
     ("name", "stride", "floor", "late_floor"),
-    [("dance", 1, 62, 55), ("dance", 4, 61, 48), ("mot17", 1, 68, 64), ("kitti", 1, 55, 53)],
+    [("dance", 1, 62.3, 55.8), ("dance", 4, 61.6, 49.6), ("mot17", 1, 69.3, 65.6), ("kitti", 1, 56.7, 54.8)],
 )
 def test_online_accuracy(data, name, stride, floor, late_floor):
     runs = [late_runs(sequence, frames_of(sequence, stride), 0.1) for sequence in sequences(data, name)]
@@ -50,7 +50,7 @@ def test_online_accuracy(data, name, stride, floor, late_floor):
     assert forecast > held
 
 
-@pytest.mark.parametrize(("name", "floor"), [("mot17", 70), ("kitti", 58)])
+@pytest.mark.parametrize(("name", "floor"), [("dance", 65.4), ("mot17", 70.6), ("kitti", 58.6)])
 def test_offline_accuracy(data, name, floor):
     runs = [(one, track_sequence(frames_of(one), image_size=one.image_size)) for one in sequences(data, name)]
     assert score(runs)["HOTA"] >= floor

@@ -23,6 +23,7 @@ from .tracks import Array
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; motion is linear between them
 LEAST_SPEED = 0.05  # box sizes a second, so that an object at rest can be predicted to start
 LEAST_JITTER = 0.002  # box sizes
+DETECTOR_BIAS = (0.04, 0.015)  # box sizes, across and down: a steady error, which no track can reveal
 COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
 
 OFFSETS = ("jitter", "fast_fit", "medium_fit", "slow_fit", "long_mean", "medium_drift", "slow_drift", "crowd_stray")
@@ -181,7 +182,7 @@ def boxes_at(anchors: Array, motions: Array, spreads: Array, horizon: float) -> 
             start, stop = _corner(anchors[row], motions[row, k], c), _corner(anchors[row], motions[row, k + 1], c)
             boxes[row, c], velocities[row, c] = start + share * (stop - start), (stop - start) / length
             spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
-            stddev[row, c] = spread * anchors[row, W + c % 2]
+            stddev[row, c] = math.sqrt(spread**2 + DETECTOR_BIAS[c % 2] ** 2) * anchors[row, W + c % 2]
     return boxes, velocities, stddev
 
 

@@ -44,7 +44,7 @@ def test_an_object_at_rest_may_start_moving():
     play(tracker, mover(0, 60))
     now, later = tracker.forecast(59 / RATE), tracker.forecast(3.0)
     assert np.abs(later.boxes - now.boxes).max() < 2
-    assert (later.stddev > 2 * now.stddev).all()
+    assert (later.stddev > 1.2 * now.stddev).all()
     play(tracker, [frame(2 + i / RATE, [100 + 4 * (i + 1), 300, 40, 80]) for i in range(4)])
     assert centres(tracker.forecast(2.2).boxes)[0, 0] > 116 + 6
 

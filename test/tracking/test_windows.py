@@ -1,5 +1,8 @@
 import itertools
+import subprocess
+import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,3 +103,22 @@ def test_frames_may_be_tuples_mappings_or_records():
         list(track_sequence([(0.0, [])]))
     with pytest.raises(ValueError, match="window must"):
         track_sequence(frames, window=0)
+
+
+def test_nothing_is_left_to_compile_once_a_tracker_is_made():
+    program = """
+import numba, scenery, noougat_ros
+tracker = noougat_ros.WindowTracker(window=8, graph="full")
+kernels = [k for m in list(sys.modules.values()) if m.__name__.startswith("noougat_ros.") for k in vars(m).values()]
+count = lambda: sum(len(k.signatures) for k in kernels if isinstance(k, numba.core.dispatcher.Dispatcher))
+before = count()
+for frame in scenery.chaos(3):
+    tracker.push(*frame[:4], embeddings=frame.embeddings, camera_motion=frame.camera_motion)
+tracker.flush()
+sys.exit(count() - before)
+"""
+    root = Path(__file__).parents[2]
+    assert (
+        subprocess.run([sys.executable, "-c", f"import sys; sys.path.append('test'){program}"], cwd=root).returncode
+        == 0
+    )
