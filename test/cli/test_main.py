@@ -31,7 +31,7 @@ def test_every_command_has_help(name, capsys):
 def test_every_setting_is_a_documented_flag_of_track(capsys):
     noougat("track", "--help")
     shown, manual = capsys.readouterr().out, (ROOT / "docs/commands.md").read_text()
-    for name in PipelineSettings.specs():
+    for name in PipelineSettings.specs().keys() - {"use_images"} | {"camera"}:
         assert f"--{name.replace('_', '-')} " in shown
         assert f"`--{name.replace('_', '-')}" in manual
 
