@@ -20,8 +20,9 @@ _OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "
 
 @cache
 def _cache_folder(source_folder: Path) -> str:
-    """Numba misses changes to a kernel's callees in other files, so the folder is named after all of them."""
-    sources = b"".join(path.read_bytes() for path in sorted(source_folder.glob("*.py")))
+    """Numba misses changes to a kernel's callees in other files, so the folder is named after all that it may call."""
+    folders = dict.fromkeys((source_folder, Path(__file__).parent))
+    sources = b"".join(path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py")))
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path's can raise)
     root = os.environ.get("NUMBA_CACHE_DIR") or Path(home, "noougat_ros")
     return str(Path(root, hashlib.sha256(sources).hexdigest()[:16]))

@@ -16,6 +16,7 @@ from .settings import MAX_DETECTIONS
 from .tracks import Array, Counts, Frame
 
 RESTART = 1.0  # seconds by which stamps must step back to mean that the source has started again
+LATEST = 1e11  # seconds: the year 5000, which milliseconds since 1970 are far beyond
 SAME_TIME = 1e-6  # seconds
 
 
@@ -130,11 +131,11 @@ class Intake:
 
 def checked_stamp(stamp: Any) -> float:
     try:
-        if math.isfinite(stamp):
+        if math.isfinite(stamp) and abs(stamp) < LATEST:
             return float(stamp)
     except TypeError:
         pass
-    raise ValueError(f"stamp must be a finite number of seconds, got {stamp!r}")
+    raise ValueError(f"stamp must be a finite number of seconds, not of milli- or nanoseconds; got {stamp!r}")
 
 
 def _numbers(name: str, values: Any) -> Array:

@@ -96,6 +96,7 @@ def test_ever_new_class_names_are_not_hoarded():
         ({"classes": [["a"]]}, "hashable"),
         ({"stamp": float("nan")}, "seconds"),
         ({"stamp": "now"}, "seconds"),
+        ({"stamp": 1_800_000_000 * 10**9}, "nanoseconds"),
         ({"camera_motion": np.eye(3)}, "2x3"),
         ({"camera_motion": np.zeros((2, 3))}, "Pass None"),
         ({"embeddings": np.ones((2, 8))}, "a row for each box"),
