@@ -6,6 +6,8 @@ import pytest
 from noougat_ros import Frame, Tracker, track_sequence
 from noougat_ros.evaluation.scoring import score
 from noougat_ros.formats.sequence import find_sequences, read_sequence
+from noougat_ros.tracking import linking
+from noougat_ros.tracking.graph import MERGING
 
 NOTHING = ([], [], [])
 
@@ -54,6 +56,23 @@ def test_online_accuracy(data, name, stride, floor, late_floor):
 def test_offline_accuracy(data, name, floor):
     runs = [(one, track_sequence(frames_of(one), image_size=one.image_size)) for one in sequences(data, name)]
     assert score(runs)["HOTA"] >= floor
+
+
+def test_only_the_full_graph_merges_past_tracks_and_it_scores_higher(data, monkeypatch):
+    link, merges, hota = linking.link, {"bipartite": 0, "full": 0}, {}
+
+    def counted(judge, tails, heads, moments, level, *rest):
+        verdict = link(judge, tails, heads, moments, level, *rest)
+        merges[graph] += (level == MERGING) * (verdict.predecessors >= 0).sum()
+        return verdict
+
+    monkeypatch.setattr(linking, "link", counted)
+    scenes = sequences(data, "mot17")
+    for graph in merges:
+        runs = [(one, track_sequence(frames_of(one), 4, graph=graph, image_size=one.image_size)) for one in scenes]
+        hota[graph] = score(runs)["HOTA"]
+    assert merges["bipartite"] == 0 < merges["full"]
+    assert hota["full"] > hota["bipartite"]
 
 
 def test_images_win_back_much_of_a_long_latency(data):

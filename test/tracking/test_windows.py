@@ -79,14 +79,6 @@ def test_an_endless_input_yields_results():
     assert len(list(itertools.islice(track_sequence(endless, 8), 20))) == 20
 
 
-def test_only_the_full_graph_joins_tracks_that_were_already_apart():
-    """The first sighting after a gap is too poor to link; by the time it is plain, the bipartite graph has spoken."""
-    frames = [frame(i / RATE, [] if 40 <= i < 70 else [100 + 3 * i, 300, 40, 80]) for i in range(130)]
-    frames[70:75] = [frame(i / RATE, [100 + 3 * i, 300, 40, 80], classes=[int(i < 72)]) for i in range(70, 75)]
-    joined, apart = (distinct_ids(track_sequence(frames, 1, graph=graph)) for graph in ("full", "bipartite"))
-    assert len(joined) == 1 <= len(apart)
-
-
 def test_dropped_frames_and_restarts_get_a_result_each():
     stamps = [10.0, 10.1, 10.05, 10.1, 10.2, 10.3, 10.25, 10.4, 1.0, 1.1]
     results = list(track_sequence([frame(stamp, [100, 100, 40, 80]) for stamp in stamps], 4))
