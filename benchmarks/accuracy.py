@@ -12,6 +12,7 @@ import argparse
 import logging
 import os
 import warnings
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -30,6 +31,7 @@ from noougat_ros.evaluation.runs import chained
 from noougat_ros.evaluation.scoring import by_class, seen
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.sequence import find_sequences, read_sequence
+from noougat_ros.tracking.networks import find_weights
 
 
 class Suite(NamedTuple):
@@ -53,7 +55,11 @@ SUITES = {
     "drone-5hz": Suite("drone-val", stride=6),
     "dtb70": Suite("dtb70-val", "gt/gt.txt"),
 }
-OURS = {"noougat": "learned", "noougat/constant_velocity": "constant_velocity"}
+OURS = {
+    "noougat": {},
+    "noougat/constant_velocity": {"forecaster": "constant_velocity"},
+    "noougat/no_image_size": {"image_size": (0, 0)},
+}
 COLUMNS = ("HOTA", "AssA", "IDF1", "MOTA", "late_held", "late_forecast", "ms_median", "ms_p99")
 
 
@@ -78,9 +84,9 @@ def load(data, suite):
         yield Clip(frames, truth, sequence.rate / suite.stride, sequence.image_size)
 
 
-def run_ours(forecaster, clip, held):
+def run_ours(settings, clip, held):
     """Each runner gives the results, the forecast shown at each frame if it has any, and each frame's seconds."""
-    tracker = Tracker(image_size=clip.image_size, forecaster=forecaster)
+    tracker = Tracker(**{"image_size": clip.image_size} | settings)
     results, forecasts, seconds = [], [([], [], [])] * len(held), []
     for index, frame in enumerate(clip.frames):
         start = perf_counter()
@@ -92,8 +98,8 @@ def run_ours(forecaster, clip, held):
     return BoxFrames.of(results), BoxFrames.of(forecasts), seconds
 
 
-def run_windows(window, clip, _held):
-    tracker = WindowTracker(window=window, image_size=clip.image_size)
+def run_windows(window, clip, _held, weights=""):
+    tracker = WindowTracker(window=window, image_size=clip.image_size, weights=weights)
     start = perf_counter()
     results = [
         tracks for frame in clip.frames for tracks in tracker.push(*frame[:4], camera_motion=frame.camera_motion)
@@ -135,12 +141,20 @@ def main():
     parser.add_argument("-t", "--trackers", nargs="+", choices=[*OURS, *PEERS], default=["noougat", *PEERS])
     parser.add_argument("--window", nargs="+", type=int, default=[], metavar="T", help="add noougat with these windows")
     parser.add_argument("--latency", type=float, default=0.1, metavar="SECONDS", help="default: 0.1")
+    parser.add_argument("--weights", default="", metavar="NAME_OR_FOLDER", help="noougat's `weights` setting")
     args = parser.parse_args()
+    try:
+        find_weights(args.weights)
+    except ValueError as error:
+        parser.error(str(error))
     data = args.data / "boxes" if (args.data / "boxes").is_dir() else args.data
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    entries = {name: (run_ours, OURS[name]) if name in OURS else (run_peer, PEERS[name]) for name in args.trackers}
-    entries |= {f"noougat/T{window}": (run_windows, window) for window in args.window}
+    entries = {
+        name: (run_ours, OURS[name] | {"weights": args.weights}) if name in OURS else (run_peer, PEERS[name])
+        for name in args.trackers
+    }
+    entries |= {f"noougat/T{window}": (partial(run_windows, weights=args.weights), window) for window in args.window}
     print("suite", "tracker", *COLUMNS, sep="\t")
     for suite in args.suites:
         clips = list(load(data, SUITES[suite]))
