@@ -139,7 +139,7 @@ def main():
         if step % 100 == 0 or step == args.steps:
             means = dict(zip(parts, np.mean(history[-100:], axis=0).round(3).tolist(), strict=True))
             print(f"step {step}, {time.process_time():.0f} s of CPU: {means}", flush=True)
-            files.save(model, BLUEPRINT, args.output)
+    files.save(model, BLUEPRINT, args.output)
 
 
 if __name__ == "__main__":
