@@ -14,6 +14,8 @@ ROUNDING = 1e-12
 
 MATCH_IOU = 0.5 - ROUNDING
 
+_CROWD = 100  # boxes in a frame, from which sorting them is quicker than trying every pair
+
 
 class Overlaps(NamedTuple):
     """Pairs of rows from two records, in the order of the first's rows."""
@@ -36,7 +38,18 @@ def overlaps(first: BoxFrames, second: BoxFrames) -> Overlaps:
     if len(first) != len(second):
         raise ValueError(f"Boxes of {len(first)} frames cannot be compared with boxes of {len(second)}")
     a, b = (np.ascontiguousarray(side.corners, np.float32) for side in (first, second))
-    left, right = _touching(first.starts, a, second.starts, b)
+    lows, highs = second.starts[first.frame], second.starts[first.frame + 1]
+    if len(crowded := np.flatnonzero(np.diff(second.starts) > _CROWD)):
+        order = np.arange(len(b))
+        for frame in crowded.tolist():  # a box can touch only a run of those that are sorted by their left edges
+            own, (start, end) = slice(*first.starts[frame : frame + 2]), second.starts[frame : frame + 2]
+            order[start:end] = rows = start + b[start:end, 0].argsort()
+            lows[own] = start + np.fmax.accumulate(b[rows, 2]).searchsorted(a[own, 0])
+            highs[own] = start + b[rows, 0].searchsorted(a[own, 2])
+        left, places = _touching(a, b.take(order, axis=0), lows, highs)
+        right = np.sort(left * len(b) + order[places], kind="stable") - left * len(b)
+    else:
+        left, right = _touching(a, b, lows, highs)
     return Overlaps(left, right, iou(a.take(left, axis=0), b.take(right, axis=0)))
 
 
@@ -72,16 +85,14 @@ def assign(rows: Array, columns: Array, weights: Array) -> Array:
 
 
 @kernel
-def _touching(starts_a: Array, a: Array, starts_b: Array, b: Array) -> Array:
-    """(2, n) the rows of each pair."""
+def _touching(a: Array, b: Array, lows: Array, highs: Array) -> Array:
+    """(2, n) the rows of each pair. Row i of `a` is tried against rows lows[i] to highs[i] of `b`."""
     pairs, count = np.empty((2 * len(a) + 1, 2), np.int64), 0
-    for frame in range(len(starts_a) - 1):
-        start, end = starts_b[frame], starts_b[frame + 1]
-        for i in range(starts_a[frame], starts_a[frame + 1]):
-            while count + end - start > len(pairs):
-                pairs = np.concatenate((pairs, pairs))
-            x1, y1, x2, y2 = a[i, 0], a[i, 1], a[i, 2], a[i, 3]
-            for j in range(start, end):
-                pairs[count, 0], pairs[count, 1] = i, j  # kept only if they touch; a branch here costs more
-                count += (min(x2, b[j, 2]) > max(x1, b[j, 0])) & (min(y2, b[j, 3]) > max(y1, b[j, 1]))
+    for i in range(len(a)):
+        while count + highs[i] - lows[i] > len(pairs):
+            pairs = np.concatenate((pairs, pairs))
+        x1, y1, x2, y2 = a[i, 0], a[i, 1], a[i, 2], a[i, 3]
+        for j in range(lows[i], highs[i]):
+            pairs[count, 0], pairs[count, 1] = i, j  # kept only if they touch; a branch here costs more
+            count += (min(x2, b[j, 2]) > max(x1, b[j, 0])) & (min(y2, b[j, 3]) > max(y1, b[j, 1]))
     return pairs[:count].T.copy()

@@ -54,7 +54,8 @@ def boxes_of(scenes: Sequence[Scene], frame: int) -> tuple[list[Box], list[Box]]
     """The expected and the shown boxes of one frame."""
     sides: tuple[list[Box], list[Box]] = ([], [])
     for scene in scenes:
-        for side, boxes, matched in zip(sides, scene[:2], scene.overlaps[:2], strict=True):
+        for side, boxes, rows in zip(sides, scene[:2], scene.overlaps[:2], strict=True):
+            matched = set(rows.tolist())
             for row in range(boxes.starts[frame], boxes.starts[frame + 1]):
                 side.append(Box(boxes.corners[row].tolist(), boxes.names[boxes.classes[row]], row in matched))
     return sides

@@ -25,7 +25,11 @@ def colour_of(track_id: int) -> Colour:
 
 def draw_box(image: Array, box: Array, colour: Colour, label: str = "", *, thin: bool = False) -> None:
     """Outline x1, y1, x2, y2 in place, with `label` above it."""
-    x1, y1, x2, y2 = _pixels(box).tolist()
+    _outline(image, _pixels(box).tolist(), colour, label, thin)
+
+
+def _outline(image: Array, box: list[int], colour: Colour, label: str, thin: bool) -> None:
+    x1, y1, x2, y2 = box
     cv2.rectangle(image, (x1, y1), (x2, y2), colour, _stroke(image) * (1 if thin else 2))
     if label:
         draw_text(image, label, (x1, y1), colour)
@@ -45,7 +49,7 @@ class Painter:
     """Draws one camera's frames in order, remembering where objects have been."""
 
     def __init__(self) -> None:
-        self._history: deque[tuple[float, dict[int, Array]]] = deque(maxlen=_TRAIL_POINTS)
+        self._history: deque[tuple[float, dict[int, list[int]]]] = deque(maxlen=_TRAIL_POINTS)
 
     def draw(self, image: Array, tracks: Tracks, ahead: Sequence[Tracks] = (), caption: str = "") -> Array:
         """A copy of `image` with each object's box (thin if coasting), id, class and trail.
@@ -55,16 +59,19 @@ class Painter:
         """
         canvas = _shaded(image, ahead[-1]) if ahead else np.array(image, order="C")
         self._remember(tracks)
-        for row, track_id in enumerate(tracks.ids.tolist()):
-            colour, box = colour_of(track_id), tracks.boxes[row]
+        boxes, stroke = _pixels(tracks.boxes).tolist(), _stroke(canvas)
+        paths = [_centres(future.boxes).tolist() for future in ahead]
+        ends = _pixels(ahead[-1].boxes).tolist() if ahead else []
+        for row, (track_id, coasting) in enumerate(zip(tracks.ids.tolist(), tracks.coasting.tolist(), strict=True)):
+            colour = colour_of(track_id)
             trail = [centres[track_id] for _, centres in self._history if track_id in centres]
-            cv2.polylines(canvas, [np.array(trail)], False, colour, _stroke(canvas), cv2.LINE_AA)
-            for future in ahead:
-                cv2.circle(canvas, _centres(future.boxes[row]).tolist(), 2 * _stroke(canvas), colour, cv2.FILLED)
+            cv2.polylines(canvas, [np.array(trail, np.int32)], False, colour, stroke, cv2.LINE_AA)
+            for path in paths:
+                cv2.circle(canvas, path[row], 2 * stroke, colour, cv2.FILLED)
             if ahead:
-                draw_box(canvas, ahead[-1].boxes[row], colour, thin=True)
+                _outline(canvas, ends[row], colour, "", thin=True)
             label = f"{track_id} {tracks.classes[row]}".strip()[:30]
-            draw_box(canvas, box, colour, label + "?" * bool(tracks.coasting[row]), thin=bool(tracks.coasting[row]))
+            _outline(canvas, boxes[row], colour, label + "?" * coasting, thin=coasting)
         if caption:
             draw_text(canvas, caption, (0, 0))
         return canvas
@@ -72,16 +79,18 @@ class Painter:
     def _remember(self, tracks: Tracks) -> None:
         while self._history and not 0 <= tracks.stamp - self._history[0][0] <= _TRAIL_SECONDS:
             self._history.popleft()
-        self._history.append((tracks.stamp, dict(zip(tracks.ids.tolist(), _centres(tracks.boxes), strict=True))))
+        centres = dict(zip(tracks.ids.tolist(), _centres(tracks.boxes).tolist(), strict=True))
+        self._history.append((tracks.stamp, centres))
 
 
 def _shaded(image: Array, future: Tracks) -> Array:
     bands = np.array(image, order="C")
     outward = future.stddev * (-1, -1, 1, 1)
-    for track_id, outer, inner in zip(future.ids.tolist(), future.boxes + outward, future.boxes - outward, strict=True):
-        hollow = inner[0] < inner[2] and inner[1] < inner[3]
-        outlines = [_pixels(box)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2) for box in (outer, inner)[: 1 + int(hollow)]]
-        cv2.fillPoly(bands, outlines, colour_of(track_id))
+    outer, inner = future.boxes + outward, future.boxes - outward
+    outlines = _pixels(np.stack([outer, inner], axis=1)).take([[0, 1], [2, 1], [2, 3], [0, 3]], axis=2)
+    hollows = ((inner[:, 0] < inner[:, 2]) & (inner[:, 1] < inner[:, 3])).tolist()
+    for track_id, both, hollow in zip(future.ids.tolist(), outlines, hollows, strict=True):
+        cv2.fillPoly(bands, list(both[: 1 + hollow]), colour_of(track_id))
     return cv2.addWeighted(bands, 0.25, image, 0.75, 0)
 
 

@@ -11,4 +11,4 @@ class OutputError(ValueError):
 
 def printable(text: str) -> str:
     """Text for a terminal. Control characters, which a file may have put there, are shown escaped."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

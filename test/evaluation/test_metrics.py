@@ -5,7 +5,7 @@ from trackeval_reference import trackeval_scores
 
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.evaluation.matching import assign, overlaps
+from noougat_ros.evaluation.matching import assign, intersection, overlaps
 from noougat_ros.evaluation.reference import trackeval_metrics
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.boxes import Boxes
@@ -28,6 +28,21 @@ def test_one_switch_halfway_halves_the_association():
 def test_an_overlap_of_exactly_a_half_passes_ten_of_nineteen_thresholds():
     found = metrics.figures(tally([([1], [BOX], None)], [([1], [[0, 0, 100, 50]], None)]))
     assert (found["HOTA"], found["MOTA"], found["MOTP"]) == pytest.approx((100 * 10 / 19, 100, 50))
+
+
+def test_a_crowd_gives_every_overlap_in_order():
+    rng = np.random.default_rng(0)
+
+    def scattered(counts):
+        corners = [rng.integers(0, 300, (count, 2)) for count in counts]
+        boxes = [np.c_[xy, xy + rng.geometric(0.04, xy.shape) - 3] for xy in corners]  # some have no area
+        return BoxFrames.of((None, frame, None) for frame in boxes)
+
+    first, second = scattered([150, 3, 0, 200, 40]), scattered([160, 400, 120, 5, 0])
+    left, right = np.nonzero(first.frame[:, None] == second.frame)
+    touching = intersection(first.corners[left], second.corners[right]) > 0
+    assert touching.sum() > 100
+    assert np.array_equal(overlaps(first, second)[:2], [left[touching], right[touching]])
 
 
 def test_sequences_are_pooled_and_classes_averaged():

@@ -76,8 +76,9 @@ def encode_tracks(message: TrackArray) -> bytes:
     start = _pack_heading(message.heading) + pack_count(len(message.tracks))
     if not len(message.tracks):
         return PREFIX + start
-    *labels, last = (pack_text(str(label)) for label in message.tracks.classes.tolist())
-    ends = [*(padded(label, 8) for label in labels), last]
+    *labels, last = message.tracks.classes.tolist()
+    packed = {label: padded(pack_text(str(label)), 8) for label in set(labels)}
+    ends = [*map(packed.__getitem__, labels), pack_text(str(last))]
     rows = _pack_rows(message.tracks, message.forecast_ids)
     return b"".join([PREFIX, padded(start, 8), *chain.from_iterable(zip(rows, ends, strict=True))])
 
