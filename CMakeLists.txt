@@ -38,9 +38,9 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 install(DIRECTORY msg DESTINATION ${python_dir}/${PROJECT_NAME}/formats/messages)
 
-install(PROGRAMS scripts/noougat scripts/replay_node scripts/tracker_node scripts/tracktor_node DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/noougat scripts/propagation_node scripts/replay_node scripts/tracker_node scripts/tracktor_node
+  DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/noougat DESTINATION bin)
-install(PROGRAMS scripts/propagation_node DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -1,6 +1,8 @@
 """The `noougat` command. A subcommand is a module here with `add_arguments(parser)` and `run(args) -> int`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -23,10 +25,12 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
+    if argv is None:
+        atexit.register(gc.freeze)  # Python's last collections, over all of Numba, take a sixth of a short run
     words = list(sys.argv[1:] if argv is None else argv)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
-        args = _parser(words).parse_args(words)
+        args = parse(words)
         with interruptible():
             return int(args.run(args))
     except KeyboardInterrupt:
@@ -44,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _parser(words: list[str]) -> argparse.ArgumentParser:
+def parse(words: list[str]) -> argparse.Namespace:
     """Only the subcommand named in `words` is imported."""
     parser = argparse.ArgumentParser(
         prog="noougat", description="Multi-object tracking and forecasting, from files.", allow_abbrev=False
@@ -59,7 +63,7 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
             command.add_argument("-q", "--quiet", action="store_true", help="Show only warnings and errors.")
             command.add_argument("--traceback", action="store_true", help="Show where in the code an error arose.")
             command.set_defaults(run=module.run)
-    return parser
+    return parser.parse_args(words)
 
 
 def _version() -> str:

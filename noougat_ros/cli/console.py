@@ -32,6 +32,18 @@ def say(message: str) -> None:
     print(f"noougat: {printable(message)}", file=sys.stderr)
 
 
+def say_failure(source: str, cause: str) -> None:
+    """Of one among several inputs."""
+    say(f"error: {cause if source in cause else f'{source}: {cause}'}")
+
+
+def concluded(written: str, missing: list[str]) -> Exit:
+    """The status of a run that wrote its result, after saying what that lacks."""
+    if missing:
+        say(f"partial result in {written}: {'; '.join(missing)}")
+    return Exit.PARTIAL if missing else Exit.OK
+
+
 def explain(error: BaseException) -> str:
     """An error as one line for the user."""
     if isinstance(error, ModuleNotFoundError):

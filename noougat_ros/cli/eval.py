@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from noougat_ros.cli.console import Exit, explain, progress, say
+from noougat_ros.cli.console import Exit, explain, progress, say, say_failure
 from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import (
     add_camera,
@@ -108,7 +108,7 @@ def run(args: argparse.Namespace) -> int:
         done = {str(path): outcome.value for path, outcome in zip(paths, outcomes, strict=True) if outcome.value}
         failures |= {str(path): outcome.error for path, outcome in zip(paths, outcomes, strict=True) if outcome.error}
     for path, error in failures.items():
-        say(f"error: {error if path in error else f'{path}: {error}'}")
+        say_failure(path, error)
     if not done:
         return Exit.FAILED
 

@@ -44,10 +44,10 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--camera-motion", action="store_true", help="Use the camera's motion in a sequence's gmc.txt.")
 
 
-def given_selection(args: argparse.Namespace, truth: str | None = None) -> "Selection":
+def given_selection(args: argparse.Namespace) -> "Selection":
     from noougat_ros.formats.recordings import Selection
 
-    return Selection(args.detections, args.images, args.camera_info, truth, args.rate, args.camera_motion)
+    return Selection(args.detections, args.images, args.camera_info, rate=args.rate, camera_motion=args.camera_motion)
 
 
 def add_camera(parser: argparse.ArgumentParser) -> None:
@@ -67,9 +67,10 @@ def check_camera(args: argparse.Namespace) -> None:
 
 
 def with_placed_files(values: dict[str, Any], place: Callable[[Path], Path]) -> dict[str, Any]:
-    """The settings, with `place` applied to those that name a file."""
+    """The settings, with `place` applied to those that name a file. Anything else may be a built-in choice's name."""
     files = [name for name in ("weights", "appearance") if values.get(name, "") not in ("", "colour", "off")]
-    return values | {name: str(place(Path(values[name]).expanduser())) for name in files}
+    paths = {name: Path(values[name]).expanduser() for name in files}
+    return values | {name: str(place(path)) for name, path in paths.items() if path.exists()}
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

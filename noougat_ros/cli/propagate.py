@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from noougat_ros.cli.console import Exit, progress, say
+from noougat_ros.cli.console import concluded, progress, say
 from noougat_ros.cli.options import add_overwrite, add_settings, given_settings
 from noougat_ros.vision.propagation.settings import PRESETS, PropagationSettings
 
@@ -76,6 +76,4 @@ def run(args: argparse.Namespace) -> int:
         say(f"{written}: {summary.frames} frames, {summary.seconds / max(summary.frames - 1, 1):.3f} s for each")
     for name, value in summary.scores.items():
         print(f"{name:<26}{value:5.1f}")
-    if summary.missing:
-        say(f"partial result in {written}: {'; '.join(summary.missing)}")
-    return Exit.PARTIAL if summary.missing else Exit.OK
+    return concluded(written, summary.missing)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noougat_ros.cli import tracktor
-from noougat_ros.cli.console import Exit, progress, say
+from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
 from noougat_ros.cli.fleet import add_fleet
 from noougat_ros.cli.options import (
     add_camera,
@@ -80,8 +80,7 @@ def run(args: argparse.Namespace) -> int:
     statuses = []
     for outcome in run_all(partial(run_job, watch=watch if here else None), jobs, jobs=args.jobs, cluster=args.cluster):
         if outcome.value is None:
-            source, cause = str(outcome.item.source), str(outcome.error)
-            say(f"error: {cause if source in cause else f'{source}: {cause}'}")
+            say_failure(str(outcome.item.source), str(outcome.error))
         else:
             statuses.append(_report(outcome.item, outcome.value, args.quiet))
     if len(statuses) < len(jobs):
@@ -132,6 +131,4 @@ def _report(job: "Job", summary: "Summary", quiet: bool) -> Exit:
     if not quiet:
         notes = "".join(f"; {cause.replace('_', ' ')}: {count}" for cause, count in summary.counts.items())
         say(f"{written}: {summary.boxes} boxes in {summary.frames} frames{notes}")
-    if summary.missing:
-        say(f"partial result in {written}: {'; '.join(summary.missing)}")
-    return Exit.PARTIAL if summary.missing else Exit.OK
+    return concluded(written, summary.missing)

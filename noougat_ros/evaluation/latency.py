@@ -15,7 +15,7 @@ CURVE = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 SHELF_LIFE = 1.0
 """Seconds for which a result stands in for newer ones, unless results normally come less often."""
 
-_ROUNDING = 2e-6  # seconds; a float holds today's time to a quarter of a microsecond
+TIME_ROUNDING = 2e-6  # seconds; a float holds today's time to a quarter of a microsecond
 
 
 class Timing(NamedTuple):
@@ -34,8 +34,8 @@ class Timing(NamedTuple):
         """
         period, own = period or usual_period(moments), usual_period(self.stamps)
         available = np.minimum.accumulate(self.ready[::-1])[::-1]
-        finished = np.searchsorted(available, moments + grace * period + _ROUNDING, side="right")
-        captured = np.searchsorted(self.stamps, moments + min(period, own) / 2 - _ROUNDING)
+        finished = np.searchsorted(available, moments + grace * period + TIME_ROUNDING, side="right")
+        captured = np.searchsorted(self.stamps, moments + min(period, own) / 2 - TIME_ROUNDING)
         index = np.minimum(finished, captured) - 1
         expiry = np.append(self.ready + max(SHELF_LIFE, 2.5 * own), -np.inf)
         return np.where(moments <= expiry[index], index, -1)
@@ -48,7 +48,7 @@ def usual_period(stamps: Array) -> float:
 def same_frame(stamps: Array, moments: Array) -> Array:
     """For each moment, the frame among `stamps` that was current then, or -1 if that frame is missing."""
     own = usual_period(stamps)
-    shifted = moments + min(own, usual_period(moments)) / 2 - _ROUNDING
+    shifted = moments + min(own, usual_period(moments)) / 2 - TIME_ROUNDING
     index = np.searchsorted(stamps, shifted) - 1
     return np.where(shifted < np.append(stamps + own, -np.inf)[index], index, -1)
 
@@ -66,7 +66,7 @@ def schedule(arrivals: Array, processing_time: float) -> tuple[Array, Array]:
     following, free = 0, -np.inf
     while following < len(arrivals):
         start = max(free, available[following])
-        following = int(np.searchsorted(available, start + _ROUNDING, side="right"))
+        following = int(np.searchsorted(available, start + TIME_ROUNDING, side="right"))
         free = start + processing_time
         taken.append(following - 1)
         finished.append(free)

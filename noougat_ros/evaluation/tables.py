@@ -81,14 +81,14 @@ def _inputs(entries: Sequence[tuple[str, Summary]]) -> Table:
         latency = (str(one["latency_ms"][key]) for key in ("median", "p99", "max"))
         speed = f"{one['tracker_ms']:.2f}" if "tracker_ms" in one else ""
         rows.append([name, scored, truth, *counts, speed, one.get("latency_source", ""), *latency])
-    return Table("Inputs", headings, rows, {7: "latency in ms"}, _total(entries))
+    return Table("Inputs", headings, rows, {7: "latency in ms"}, _total(entries, rows))
 
 
 def _on_time(entries: Sequence[tuple[str, Summary]]) -> Iterator[Table]:
     if scores := entries[-1][1].get("on_time"):
         columns = [name for name in _ON_TIME if name in scores]
         rows = [(name, one["on_time"]) for name, one in entries if "on_time" in one]
-        total = len(rows) - 1 if len(entries) > 1 else -1
+        total = _total(entries, rows)
         if len(scores["classes"]) > 1:
             rows += [(f"  class {name}", figures) for name, figures in scores["classes"].items()]
         cells = [[name, *(_cell(figures.get(column)) for column in columns)] for name, figures in rows]
@@ -99,7 +99,7 @@ def _late(entries: Sequence[tuple[str, Summary]], measure: str) -> Table:
     measured = [(name, one) for name, one in entries if measure in one["late"]["held"]["lae"]]
     ways = [way for way in WAYS if any(way in one["late"] for _, one in measured)]
     rows = [_late_row(name, one, measure, ways) for name, one in measured]
-    total = len(rows) - 1 if len(entries) > 1 else -1
+    total = _total(entries, rows)
     return _late_table(f"{MEASURES[measure]}, under latency", "input", ways, rows, total)
 
 
@@ -112,8 +112,8 @@ def _late_row(name: str, one: Summary, measure: str, ways: list[str]) -> list[st
     return [name, *map(_cell, values)]
 
 
-def _total(entries: Sequence[object]) -> int:
-    return len(entries) - 1 if len(entries) > 1 else -1
+def _total(entries: Sequence[object], rows: Sequence[object]) -> int:
+    return len(rows) - 1 if len(entries) > 1 else -1
 
 
 def _cell(value: float | None) -> str:

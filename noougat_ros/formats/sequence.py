@@ -139,8 +139,7 @@ def read_sequence(
     for needed in filter(None, (path, truth)):
         if not needed.exists():
             raise InputError(f"{needed} does not exist")
-    if rate is not None and not 0 < rate < math.inf:
-        raise InputError(f"The rate must be above 0 frames a second, got {rate}")
+    check_rate(rate)
     if path.is_dir():
         if not is_sequence(path):
             raise InputError(f"{path} is not a sequence: it has no seqinfo.ini, det/det.txt or gt/gt.txt")
@@ -153,6 +152,11 @@ def read_sequence(
     labels = _existing(home.parent / "label_02" / path.name)  # KITTI's own layout
     footage = find_footage(home.parent / "image_02" / path.stem)
     return Sequence(path.stem, path, path, truth or labels, footage=footage, stated_rate=rate)
+
+
+def check_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < math.inf:
+        raise InputError(f"The rate must be above 0 frames a second, got {rate}")
 
 
 def is_sequence(folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """The named pictures of a folder, a video, a sequence or a bag."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,10 +12,9 @@ from noougat_ros.formats.footage import ImageFolder, find_footage
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Selection, open_recording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
-from noougat_ros.formats.sequence import is_sequence
+from noougat_ros.formats.sequence import USUAL_RATES, check_rate, is_sequence
 from noougat_ros.tracking.tracks import Array
 
-_RATE = 30.0
 _SUBFOLDERS = ("JPEGImages", "img1", "")
 
 
@@ -40,12 +38,11 @@ class Shots:
     def __init__(self, path: Path, topic: str | None = None, rate: float | None = None) -> None:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-        if rate is not None and not 0 < rate < math.inf:
-            raise InputError(f"The rate must be above 0 frames a second, got {rate}")
+        check_rate(rate)
         if path.is_dir() and not is_bag(path) and not find_footage(path):
             bags = list(filter(is_bag, path.iterdir()))
             path = bags[0] if len(bags) == 1 else path
-        self.path, self._rate = path, rate or _RATE
+        self.path, self._rate = path, rate or USUAL_RATES["mot"]
         recorded = path.is_file() or is_bag(path) or is_sequence(path)
         self._recording = open_recording(path, Selection(images=topic, rate=rate)) if recorded else None
         if isinstance(self._recording, SequenceRecording):

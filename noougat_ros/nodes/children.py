@@ -41,10 +41,6 @@ class Child(Node):
         """Work until `stopper.stopping`."""
         raise NotImplementedError
 
-    def _silence(self) -> tuple[str, str]:
-        """A cause and its text."""
-        return "seconds_without_images", f"No images on {self._images.topic}. {self._images.explain_silence()}"
-
     @classmethod
     def main(cls) -> None:
         """The whole process, which yields the CPU to its parent."""

@@ -43,7 +43,7 @@ class EyeNode(Child):
                     explain_at = moment + SILENCE
                 elif moment >= explain_at:
                     explain_at = moment + PERIOD
-                    self._note(*self._silence())
+                    self._note(*self._images.silence())
                 for letter in letters or (None,):
                     self._report(letter)
                 if moment - matched >= _CHORES:

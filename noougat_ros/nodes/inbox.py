@@ -156,6 +156,10 @@ class ImageInbox(Inbox):
         else:
             super().__init__(node, Image, "image", depth)
 
+    def silence(self) -> tuple[str, str]:
+        """The cause and the text to note for each second without images."""
+        return "seconds_without_images", f"No images on {self.topic}. {self.explain_silence()}"
+
     def decode(self, data: bytes) -> Array:
         """A letter's data as BGR, or a MessageError."""
         from noougat_ros.formats.images import decode_image  # OpenCV is slow to import

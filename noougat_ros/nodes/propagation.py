@@ -132,8 +132,7 @@ class PropagationNode(Node):
         self._images.match()
         self._tracks.match()
         if time.monotonic() - self._heard >= SILENCE:
-            cause = self._images.explain_silence()
-            self._health.note("seconds_without_images", f"No images on {self._images.topic}. {cause}")
+            self._health.note(*self._images.silence())
         live, problems = self._live, self._health.take_recent()
         costs, self._costs = self._costs, []
         values = {

@@ -2,7 +2,7 @@
 
 import heapq
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
@@ -21,15 +21,15 @@ from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.messages.tracks import Status, decode_tracks
 from noougat_ros.formats.output import Draft
-from noougat_ros.formats.recordings import Labelled, Selection
+from noougat_ros.formats.recordings import Selection
 from noougat_ros.formats.recordings.bag import BagRecording
-from noougat_ros.formats.recordings.labels import encode_labels
 from noougat_ros.nodes import context, parameters
 from noougat_ros.nodes.inbox import Doorbell, Inbox
 from noougat_ros.nodes.settings import ReplaySettings
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.tracker import KINDS
 from noougat_ros.pipeline.outputs import TOPIC_TYPES, TRACKS
+from noougat_ros.replay.conversion import label_messages
 
 _TICK = 0.01  # seconds between /clock messages
 _SETTLING = 1.0  # seconds for both ends to move to reliable delivery
@@ -151,12 +151,8 @@ class Replay(Node):
 
     def _truth(self) -> Iterator[Message]:
         streams = {_TRUTH: self._recording.truth() or (), _IGNORED: self._recording.ignored()}
-        labelled = (_labelled(topic, frames) for topic, frames in streams.items())
+        labelled = (label_messages(topic, frames, "") for topic, frames in streams.items())
         return heapq.merge(*labelled, key=attrgetter("received"))
-
-
-def _labelled(topic: str, frames: Iterable[Labelled]) -> Iterator[Message]:
-    return (Message(topic, received, encode_labels(stamp, "", boxes)) for stamp, received, boxes in frames)
 
 
 def main(stopper: Stopper) -> None:

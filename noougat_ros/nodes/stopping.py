@@ -29,6 +29,12 @@ class Stopper:
         self._stop_after(lambda: signal.sigwait(_SIGNALS))
 
     @classmethod
+    def of_program(cls) -> "Stopper":
+        """For a node's own process, before it imports NumPy."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads cost memory, start-up time and CPU
+        return cls()
+
+    @classmethod
     def of_child(cls) -> "Stopper":
         """For a process from `start_child`: it also stops when its parent closes its input, or is killed."""
         stopper = cls()

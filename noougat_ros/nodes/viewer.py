@@ -62,7 +62,7 @@ class Viewer(Child):
         self._images.match()
         self._forecasts.match()
         if silence >= SILENCE:
-            self._health.note(*self._silence())
+            self._health.note(*self._images.silence())
         problems = self._health.take_recent()
         values = {"received_images": self._overlay.images, "drawn_frames": self._overlay.drawn, **self._health.counts}
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK

@@ -8,11 +8,10 @@ from noougat_ros.pipeline.briefing import Briefing
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.vision.glimpses import Eye, Glimpse
+from noougat_ros.vision.thumbnails import SAME_SHAPE
 
 Note = Callable[[str, str], object]
 """Takes a cause and its text, as `Health.note` does."""
-
-_SAME_SHAPE = 0.02
 
 
 class Looker:
@@ -48,6 +47,6 @@ class Looker:
 
 def _why_not(image: Array, size: tuple[int, int]) -> str:
     height, width = image.shape[:2]
-    if all(size) and abs(width / size[0] / (height / size[1]) - 1) >= _SAME_SHAPE:
+    if all(size) and abs(width / size[0] / (height / size[1]) - 1) >= SAME_SHAPE:
         return f"it is {width}x{height}, but image_size or camera_info says {size[0]}x{size[1]}, which is another shape"
     return "it is blank, or its stamp is no later than that of the one before"

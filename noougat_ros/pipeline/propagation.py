@@ -10,6 +10,7 @@ from noougat_ros.formats.messages.cdr import SECOND, MessageError, Reader
 from noougat_ros.formats.messages.tracks import Status, decode_tracks
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.seeding import Seed, TrackHistory, track_under
+from noougat_ros.pipeline.settings import transport_setting
 from noougat_ros.tracking.settings import setting
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.vision.propagation.results import Labels
@@ -30,9 +31,7 @@ class LiveSettings(PropagationSettings):
     """The parameters of propagation_node."""
 
     backbone: str = backbone_setting(LIVE_BACKBONE)
-    image_transport: str = setting(
-        "raw", "raw reads `image`, and compressed reads `image/compressed`.", choices=("raw", "compressed")
-    )
+    image_transport: str = transport_setting()
     image_memory: int = setting(
         256, "Megabytes of recent images that are kept for seeds to refer to.", bounds=(0, 16_384)
     )

@@ -8,6 +8,12 @@ from noougat_ros.tracking.settings import MAX_HORIZON, Settings, TrackerSettings
 MAX_HORIZONS = 20
 
 
+def transport_setting(purpose: str = "") -> Any:
+    """A node's `image_transport`."""
+    text = f"{purpose}raw reads `image`, and compressed reads `image/compressed`."
+    return setting("raw", text, choices=("raw", "compressed"))
+
+
 @dataclass(frozen=True)
 class DetectorSettings(Settings):
     """How to read one detector's messages."""

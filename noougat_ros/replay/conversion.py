@@ -1,7 +1,7 @@
 """A sequence as the bag that a robot would have recorded of it."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from noougat_ros.formats.bags import Message
@@ -40,9 +40,9 @@ class Conversion:
             if len(sequence.footage) != len(recording):
                 warn(f"{sequence.footage.path} has {len(sequence.footage)} images for {len(recording)} frames")
         if (truth := recording.truth()) is not None:
-            self._streams[TRUTH] = DETECTIONS_TYPE, _labels(TRUTH, truth)
+            self._streams[TRUTH] = DETECTIONS_TYPE, label_messages(TRUTH, truth)
             if sequence.ignore:
-                self._streams[IGNORED] = DETECTIONS_TYPE, _labels(IGNORED, recording.ignored())
+                self._streams[IGNORED] = DETECTIONS_TYPE, label_messages(IGNORED, recording.ignored())
         self._streams[DETECTIONS] = DETECTIONS_TYPE, self._detections(round(latency * SECOND), warn)
         self.topics = {name: kind for name, (kind, _) in self._streams.items()}
 
@@ -76,5 +76,5 @@ class Conversion:
         return cv2.imencode(".jpg", picture.decode(), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
-def _labels(topic: str, frames: Iterator[Labelled]) -> Iterator[Message]:
-    return (Message(topic, stamp, encode_labels(stamp, FRAME_ID, boxes)) for stamp, _, boxes in frames)
+def label_messages(topic: str, frames: Iterable[Labelled], frame_id: str = FRAME_ID) -> Iterator[Message]:
+    return (Message(topic, received, encode_labels(stamp, frame_id, boxes)) for stamp, received, boxes in frames)

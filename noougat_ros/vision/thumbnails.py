@@ -9,6 +9,7 @@ from noougat_ros.tracking.tracks import Array
 
 AREA = 480 * 270  # pixels, about
 SMALLEST, LARGEST = 32, 16_384  # pixels on a side
+SAME_SHAPE = 0.02  # share by which the proportions of a scaled copy may differ
 
 
 class Thumbnail(NamedTuple):
@@ -45,7 +46,7 @@ class Thumbnail(NamedTuple):
         if not all(size) or size == self.size:
             return self
         wide, tall = self.size[0] / size[0], self.size[1] / size[1]
-        return self._replace(zoom=self.zoom * wide, size=size) if abs(wide / tall - 1) < 0.02 else None
+        return self._replace(zoom=self.zoom * wide, size=size) if abs(wide / tall - 1) < SAME_SHAPE else None
 
     def is_like(self, other: "Thumbnail") -> bool:
         return self.size == other.size and self.grey.shape == other.grey.shape

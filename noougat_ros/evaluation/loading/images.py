@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noougat_ros.evaluation.latency import TIME_ROUNDING
 from noougat_ros.evaluation.loading.streams import in_order
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Picture, Recording
@@ -22,7 +23,6 @@ from noougat_ros.vision.glimpses import MEMORY, MOST_GLIMPSES, SAME_FRAME, Glimp
 Objects = Callable[[float], Array]
 """Rough boxes at a time."""
 
-_ROUNDING = 2e-6  # seconds
 _LONGEST_DELAY = 10 * SECOND  # beyond it, a receive time is from another clock
 
 
@@ -51,7 +51,7 @@ class Reel:
 
     def show_for_frame(self, stamp: float, arrival: float, objects: Objects) -> None:
         """What had come when the detections of the frame at `stamp` arrived."""
-        self._stamp, self._arrival = stamp, arrival + _ROUNDING
+        self._stamp, self._arrival = stamp, arrival + TIME_ROUNDING
         while self._arrived and self._arrived[0].glimpse.stamp < stamp - MEMORY:
             self._forget_oldest()
         self._look_until(self._arrival, objects)
@@ -67,8 +67,8 @@ class Reel:
 
     def show_for_forecast(self, moment: float, objects: Objects) -> None:
         """What came before `moment`. An image that is received as it is captured is thus one frame late."""
-        self._look_until(moment - _ROUNDING, objects)
-        self._show(sum(one.received <= moment - _ROUNDING or self._was_tracked(one) for one in self._arrived))
+        self._look_until(moment - TIME_ROUNDING, objects)
+        self._show(sum(one.received <= moment - TIME_ROUNDING or self._was_tracked(one) for one in self._arrived))
 
     def _was_tracked(self, one: _Arrived) -> bool:
         return one.glimpse.stamp <= self._stamp + SAME_FRAME and one.received <= self._arrival

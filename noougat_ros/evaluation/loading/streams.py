@@ -20,11 +20,12 @@ from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.formats.text import MAX_FRAMES
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.replay.frames import read_frames
+from noougat_ros.tracking.intake import RESTART
 from noougat_ros.tracking.tracks import Array
 
 T = TypeVar("T")
 
-_RESTART = SECOND  # a longer step back starts afresh, as in the tracker
+_RESTART = round(RESTART * SECOND)
 _PAUSE = 10 * SECOND  # put before a restart: longer than any track is remembered
 _LARGEST = 1e15  # pixels
 _BATCH = 2000

@@ -13,7 +13,7 @@ from noougat_ros.tracking.compiling import kernel, subroutine
 from noougat_ros.tracking.tracks import Array
 
 POSE_VALUES = 3 + 4 + 36  # position, orientation, covariance
-_ORIENTATION_W = 6
+ORIENTATION_W = 6
 _BOX_VALUES = 5
 _PREFIX_BYTES = len(PREFIX)
 _STAMP_BYTES = 8
@@ -97,7 +97,7 @@ def _read_rows(
             if best < 0 or values[score] > scores[row] or math.isnan(scores[row]):
                 best, scores[row], class_spans[row, 0], class_spans[row, 1] = score, values[score], start, end
         for value in range(POSE_VALUES):
-            poses[row, value] = values[best + 1 + value] if best >= 0 else value == _ORIENTATION_W
+            poses[row, value] = values[best + 1 + value] if best >= 0 else value == ORIENTATION_W
         box = _align(at, 8) // 8
         id_spans[row, 0], id_spans[row, 1], at = _read_text(body, 8 * (box + _BOX_VALUES))
         if at < 0:
@@ -177,7 +177,7 @@ def write(packed_header: bytes, boxes: Array, scores: Array, packed_classes: byt
         score = _align(_copy(body, at, classes, label, size), 8) // 8
         label += size
         values[score] = scores[row]
-        values[score + 1 + _ORIENTATION_W] = 1.0
+        values[score + 1 + ORIENTATION_W] = 1.0
         for value in range(POSE_VALUES if len(poses) else 0):
             values[score + 1 + value] = poses[row, value]
         box = score + 1 + POSE_VALUES

@@ -1,6 +1,5 @@
 """A bag as a recording."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -13,6 +12,7 @@ from noougat_ros.formats.messages.detections import Detections
 from noougat_ros.formats.recordings import topics
 from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
 from noougat_ros.formats.recordings.labels import decode_labels
+from noougat_ros.formats.sequence import check_rate
 from noougat_ros.tracking.tracks import Array
 
 Camera = tuple[tuple[int, int], str]  # image size and frame_id
@@ -27,8 +27,7 @@ class BagRecording(Recording):
     def __init__(self, bag: Bag, selection: Selection) -> None:
         if selection.camera_motion:
             raise InputError(f"{bag.path} is a bag, and only sequences have a gmc.txt with the camera's motion")
-        if selection.rate is not None and not 0 < selection.rate < math.inf:
-            raise InputError(f"The rate must be above 0 frames a second, got {selection.rate}")
+        check_rate(selection.rate)
         self.bag, self.name, self.path = bag, bag.name, bag.path
         self.files = [*bag.files, *([bag.path / "metadata.yaml"] if bag.path.is_dir() else [])]
         self._selection = selection

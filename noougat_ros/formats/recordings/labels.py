@@ -7,16 +7,17 @@ ROS's sign for "no pose", and entries 1 to 3 are visibility, truncation and occl
 import numpy as np
 
 from noougat_ros.formats.boxes import Boxes
+from noougat_ros.formats.messages._kernels import ORIENTATION_W, POSE_VALUES
 from noougat_ros.formats.messages.detections import Detections, encode_detections
 
-_POSE_VALUES, _ORIENTATION_W, _COVARIANCE = 43, 6, 7
+_COVARIANCE = ORIENTATION_W + 1
 _MARKS = ("visibility", "truncation", "occlusion")
 _FIRST_NAMED_ID = 2**53
 
 
 def encode_labels(stamp: int, frame_id: str, labels: Boxes) -> bytes:
-    poses = np.zeros((len(labels), _POSE_VALUES))
-    poses[:, _ORIENTATION_W], poses[:, _COVARIANCE] = 1, -1
+    poses = np.zeros((len(labels), POSE_VALUES))
+    poses[:, ORIENTATION_W], poses[:, _COVARIANCE] = 1, -1
     for column, mark in enumerate(_MARKS, _COVARIANCE + 1):
         poses[:, column] = getattr(labels, mark) + 1
     return encode_detections(stamp, frame_id, labels.boxes, labels.scores, labels.classes, labels.ids, poses)

@@ -1,6 +1,5 @@
 """A video file as a recording: pictures at the file's own times, and nothing else."""
 
-import math
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -10,6 +9,7 @@ from noougat_ros.formats.footage import open_capture
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
 from noougat_ros.formats.recordings.sequence import FRAME_ID, START
+from noougat_ros.formats.sequence import check_rate
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".h264")
 _SLACK = 0.5  # seconds by which the frames may end before the stated duration
@@ -19,8 +19,7 @@ class VideoRecording(Recording):
     def __init__(self, path: Path, selection: Selection) -> None:
         import cv2
 
-        if selection.rate is not None and not 0 < selection.rate < math.inf:
-            raise InputError(f"The rate must be above 0 frames a second, got {selection.rate}")
+        check_rate(selection.rate)
         self.name, self.path, self.files = path.stem, path, [path]
         capture = open_capture(path)
         self._length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)

@@ -1,12 +1,12 @@
 """What Tracktor needs of a detector. `faster_rcnn` has one; any class with these methods will do."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from noougat_ros.tracking.tracks import Array
+from noougat_ros.vision.extra import require
 
 DUPLICATE = 0.5
 """IoU above which two detections of one class are one object."""
@@ -61,9 +61,4 @@ class Detector(Protocol):
 
 
 def require_vision() -> None:
-    """Raise a ModuleNotFoundError that names the install command, unless the `vision` extra is there."""
-    if not all(map(find_spec, ("torchvision", "torch", "safetensors"))):
-        raise ModuleNotFoundError(
-            "Tracktor needs torchvision. In the noougat_ros source folder, run: pip install '.[vision]'",
-            name="torchvision",
-        )
+    require("Tracktor", "torchvision", "safetensors", "torch")

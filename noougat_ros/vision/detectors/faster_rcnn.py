@@ -13,6 +13,7 @@ from torchvision.ops import batched_nms, clip_boxes_to_image
 
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.vision.detectors import DUPLICATE, PROPOSALS, Found, files
+from noougat_ros.vision.extra import checked_device
 
 _NO_CLASS = "N/A"  # torchvision's name for the numbers that COCO skips
 _WEAKEST = 0.05  # score
@@ -39,7 +40,7 @@ class FasterRcnn:
         precision: str = "full",
         max_proposals: int = PROPOSALS,
     ) -> None:
-        self.device, self.max_proposals = _checked_device(device), max_proposals
+        self.device, self.max_proposals = checked_device(device), max_proposals
         model, blueprint = files.load(weights)
         self.classes: Sequence[str] = blueprint.classes
         self.real = np.array([name != _NO_CLASS for name in self.classes])
@@ -126,19 +127,6 @@ def resized(image: Array, size: tuple[int, int]) -> Array:
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_AREA)
     return cv2.resize(image, size)
-
-
-def _checked_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    present = ["cpu"]
-    if name != "cpu" and torch.cuda.is_available():
-        present += ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if name not in present:
-        raise ValueError(
-            f"The device {name!r} is not available to torch here. Choose one of: auto, {', '.join(present)}"
-        )
-    return torch.device(name)
 
 
 def _fold_batch_norms(model: nn.Module) -> None:

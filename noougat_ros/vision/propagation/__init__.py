@@ -8,8 +8,9 @@ for image in later_images:
     mask = propagator.update(image).id_image()
 """
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from noougat_ros.vision.extra import require
 
 from .settings import PRESETS, PropagationSettings
 
@@ -23,10 +24,7 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that reading the settings does not wait for torch."""
     if name != "Propagator":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    for package in ("timm", "transformers"):  # before torch, which other extras have too
-        if not find_spec(package):
-            advice = "In the noougat_ros source folder, run: pip install '.[vision]'"
-            raise ModuleNotFoundError(f"Label propagation needs {package}. {advice}", name=package)
+    require("Label propagation", "timm", "transformers")
     from .propagator import Propagator
 
     return Propagator

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from noougat_ros.tracking.tracks import Array
+from noougat_ros.vision.extra import checked_device
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, which the DINO family uses
 _TRANSFORMERS = ("dinov2", "dinov2_with_registers", "dinov3_vit", "vit")
@@ -18,7 +19,7 @@ _OUTLINE_DEPTH = 2 / 3  # share of a transformer's blocks after which its featur
 
 def load_backbone(name: str, device: str, precision: str, layer: int, download: bool) -> "Backbone":
     """The model in the folder `name`, or else the one of that name on the Hugging Face Hub."""
-    place = _device(device)
+    place = checked_device(device)
     folder = _folder(name, download)
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise ValueError(f"The backbone {name} needs a config.json and .safetensors weights. Pickles are not loaded")
@@ -164,17 +165,6 @@ def _folder(name: str, download: bool) -> Path:
         return Path(snapshot_download(name, allow_patterns=_FILES))
     except Exception as error:  # of the Hub's HTTP library, which changes between releases
         raise ValueError(f"The backbone {name} is not a folder, and cannot be downloaded: {error}") from error
-
-
-def _device(name: str) -> torch.device:
-    kind, _, number = name.partition(":")
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name != "cpu" and (kind != "cuda" or not (number or "0").isdecimal()):
-        raise ValueError(f"device must be auto, cpu, cuda or cuda:N, got {name!r}")
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        raise ValueError(f"device is {name}, but torch finds {torch.cuda.device_count()} CUDA devices. Choose cpu")
-    return torch.device(kind, int(number or 0)) if kind == "cuda" else torch.device("cpu")
 
 
 def _number_type(precision: str, device: torch.device) -> torch.dtype:

@@ -139,5 +139,5 @@ def test_a_file_that_is_no_detector_is_named(name, write, tmp_path):
 
 
 def test_an_absent_device_is_refused():
-    with pytest.raises(ValueError, match="Choose one of: auto, cpu"):
+    with pytest.raises(ValueError, match="CUDA devices"):
         FasterRcnn(str(shapes.weights()), "cuda:99")
