@@ -38,7 +38,7 @@ class Meter:
     def report(self, reporter: Reporter, pipeline: Pipeline, now: int, silence: str) -> None:
         """Publish and start a new period. `silence` explains a lack of input, if there is one."""
         moment, status, sighting = time.monotonic(), pipeline.status(now), pipeline.sighting
-        totals = self.received, pipeline.tracker.counts.frames, self.predictions
+        totals = self.received, pipeline.counts.frames, self.predictions
         rates = [(total - before) / (moment - self.since) for total, before in zip(totals, self._before, strict=True)]
         values = {
             "status": status.name,
@@ -56,9 +56,9 @@ class Meter:
         }
         problems = list(filter(None, [silence, *pipeline.health.take_recent()]))
         if status is Status.STALE:
-            level, problems = DiagnosticStatus.ERROR, problems or ["The detector is silent"]
+            level, problems = DiagnosticStatus.ERROR, problems or [f"The {pipeline.driver.source} is silent"]
         elif status is Status.WAITING:
-            level, problems = DiagnosticStatus.WARN, problems or ["Waiting for detections"]
+            level, problems = DiagnosticStatus.WARN, problems or [f"Waiting for {pipeline.driver.messages}"]
         else:
             level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         reporter.report(level, "; ".join(problems) or "Tracking", values, sighting.frame_id)

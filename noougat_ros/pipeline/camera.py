@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from noougat_ros.pipeline.pairing import Pairing
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.windowed import Defer, Windowed
 from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
-from noougat_ros.tracking.tracks import Array, Tracks
+from noougat_ros.tracking.tracks import Array, Counts, Tracks
 
 if TYPE_CHECKING:
     from noougat_ros.formats.recordings import Picture
@@ -34,11 +34,18 @@ _MAX_HORIZON = round(MAX_HORIZON * SECOND)
 _CLOCK_SLACK = 3 * SECOND // 20  # a simulator's clock may tick at only 10 Hz, and so trail its own stamps
 _OVERDUE_INTERVALS = 2.5
 _TRACKER_FAULTS = {
-    "late_frames": "A message was dropped because a newer one had been tracked. Are two detectors on one topic?",
+    "late_frames": "A message was dropped because a newer one had been tracked. Are two {source}s on one topic?",
     "repeated_frames": "A message was dropped because it had the stamp of the one before. Is the camera frozen?",
     "invalid_boxes": "Boxes were dropped for having no area, or a coordinate or score that is not finite",
     "restarts": "The stamps stepped back by over a second, so tracking starts afresh",
 }
+
+
+class Driver(NamedTuple):
+    """What sets a pipeline's pace, in the words of its warnings."""
+
+    source: str
+    messages: str
 
 
 class Pipeline:
@@ -77,9 +84,17 @@ class Pipeline:
         self._windowed = Windowed(settings, outputs, self.health, defer) if settings.window > 1 else None
         self._camera_size = (0, 0)
         self._heard = self._ticked = 0  # when the last frame was tracked, and when the clock was last read
-        self._counts = self.tracker.counts
+        self._counts = self.counts
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
         self._start()
+
+    @property
+    def counts(self) -> Counts:
+        return self.tracker.counts
+
+    @property
+    def driver(self) -> Driver:
+        return Driver("detector", "detections")
 
     @property
     def image_size(self) -> tuple[int, int]:
@@ -105,20 +120,16 @@ class Pipeline:
         received = (self._outputs.clock() or time.monotonic_ns()) - waited
         try:
             message = message if isinstance(message, Detections) else decode_detections(message)
-            seen = self._intake.read(message, received, self.settings, self.image_size)
-            if camera_motion is not None and seen.camera_motion is None:
-                seen = seen._replace(camera_motion=camera_motion)
-            tracks = self.tracker.update(
-                seen.stamp / SECOND, seen.boxes, seen.scores, seen.classes, camera_motion=seen.camera_motion
-            )
+            seen = self._intake.read(message, received, self.settings, self.image_size, camera_motion)
+            tracks = self._track(seen)
         except ValueError as error:
-            self.health.note("refused_messages", f"A detector message was refused: {error}")
+            self._intake.refuse(error)
             return
         if self._waiting or tracks.stamp != self.tracks.stamp:  # a dropped frame leaves the tracker's time as it was
             self._publish_frame(seen, tracks, received)
             self._intake.review(message, seen, self.settings)
             if self.settings.use_images:
-                paired = self.tracker.counts.frames_without_image == self._counts.frames_without_image
+                paired = self.counts.frames_without_image == self._counts.frames_without_image
                 self.pairing.frame(seen.stamp, paired)
         self._note_tracker_faults()
 
@@ -202,6 +213,11 @@ class Pipeline:
     def _make_tracker(self) -> "noougat_ros.Tracker":
         return noougat_ros.Tracker(**self.settings.part(TrackerSettings))
 
+    def _track(self, seen: Sighting) -> Tracks:
+        return self.tracker.update(
+            seen.stamp / SECOND, seen.boxes, seen.scores, seen.classes, camera_motion=seen.camera_motion
+        )
+
     def _start(self) -> None:
         self.tracks = nothing = self.tracker.forecast(0.0)
         self.sighting = Sighting(0, False, "", (0, 0), nothing.boxes, nothing.scores, [], None, None, None)
@@ -238,7 +254,7 @@ class Pipeline:
             self._next_forecast = self._heard
         self._ticked = self._heard
         if status is Status.HORIZON_CAPPED:
-            self.health.note("capped_forecasts", _clock_hint(sighting.stamp, now, self.settings.lead))
+            self.health.note("capped_forecasts", _clock_hint(self.driver, sighting.stamp, now, self.settings.lead))
 
     def _publish_silence(self, status: Status) -> None:
         if not self._windowed or status is Status.WAITING:
@@ -266,18 +282,19 @@ class Pipeline:
         return min(max(target, self.sighting.stamp), self.sighting.stamp + _MAX_HORIZON)
 
     def _note_tracker_faults(self) -> None:
-        before, self._counts = self._counts, self.tracker.counts
+        before, self._counts = self._counts, self.counts
         for cause, text in _TRACKER_FAULTS.items():
             if new := getattr(self._counts, cause) - getattr(before, cause):
-                self.health.note(cause, text, new)
+                self.health.note(cause, text.format(source=self.driver.source), new)
 
 
-def _clock_hint(stamp: int, now: int, lead: float) -> str:
+def _clock_hint(driver: Driver, stamp: int, now: int, lead: float) -> str:
     if not now:
         return "use_sim_time is set but /clock has not come, so boxes are not predicted forward. Play bags with --clock"
     age = (now - stamp) / SECOND
     seen = f"{age:.2f} s old, with a lead of {lead:g} s" if age > 0 else f"{-age:.2f} s ahead of the clock"
     return (
-        f"Detections are {seen}; forecasts reach from the capture time to {MAX_HORIZON:g} s after it. "
+        f"{driver.messages.capitalize()} are {seen}; "
+        f"forecasts reach from the capture time to {MAX_HORIZON:g} s after it. "
         "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
     )

@@ -20,7 +20,7 @@ class Sighting(NamedTuple):
         stamp: Capture time in nanoseconds.
         stamped: False if the receive time stands in for it.
         rows: Each box's position in the message, or None if the class filter is off.
-        camera_motion: The rescaling since the last frame, if the image's size has changed.
+        camera_motion: The rescaling since the last frame, if the image's size has changed; or else as given.
     """
 
     stamp: int
@@ -56,7 +56,14 @@ class Intake:
         self._mapped_size = (0, 0)
         self._mapping = np.ones(4), np.zeros(4)
 
-    def read(self, message: Detections, received: int, settings: DetectorSettings, size: tuple[int, int]) -> Sighting:
+    def read(
+        self,
+        message: Detections,
+        received: int,
+        settings: DetectorSettings,
+        size: tuple[int, int],
+        camera_motion: Array | None = None,
+    ) -> Sighting:
         """Raises MessageError if the message cannot be placed in time or in the image."""
         stamp, stamped = self._capture_time(message.stamp, received, round(settings.stamp_offset * SECOND))
         boxes, scores, classes, poses = message.boxes, message.scores, list(message.classes), message.poses
@@ -70,7 +77,11 @@ class Intake:
             with np.errstate(over="ignore"):
                 boxes = boxes * self._mapping[0] + self._mapping[1]
         frame_id = message.frame_id or self.camera_frame
+        motion = camera_motion if motion is None else motion
         return Sighting(stamp, stamped, frame_id, size, boxes, scores, classes, poses, rows, motion)
+
+    def refuse(self, error: ValueError) -> None:
+        self._health.note("refused_messages", f"A detector message was refused: {error}")
 
     def review(self, message: Detections, sighting: Sighting, settings: DetectorSettings) -> None:
         """Point out likely mistakes in the settings. This can wait until the planner has its boxes."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import Detections
-from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.camera import Driver, Pipeline
 from noougat_ros.pipeline.intake import Sighting
 from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
 from noougat_ros.tracking.tracks import Array
@@ -38,6 +38,10 @@ class TracktorPipeline(Pipeline):
     settings: TracktorPipelineSettings
     tracker: Tracktor
 
+    @property
+    def driver(self) -> Driver:
+        return Driver("camera", "images") if self.settings.proposals == "own" else super().driver
+
     def _make_tracker(self) -> Tracktor:
         tracker = Tracktor(**self.settings.part(AllSettings))
         tracker.examine(np.zeros((64, 64, 3), np.uint8))  # torch sets itself up on its first run
@@ -47,9 +51,7 @@ class TracktorPipeline(Pipeline):
         """Take in an image with its header or its outside detections. A bad one is counted and gives None."""
         try:
             self.camera_info((image.shape[1], image.shape[0]), self._intake.camera_frame)
-            settings = dataclasses.replace(
-                self.settings, classes=()
-            )  # they name this detector's, not the outside one's
+            settings = dataclasses.replace(self.settings, classes=())  # they are not the outside detector's
             seen = self._intake.read(message, received, settings, self.image_size)
             self.tracker.observe(seen.stamp / SECOND, image)
         except ValueError as error:

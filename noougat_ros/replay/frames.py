@@ -22,18 +22,15 @@ class TimedFrame(NamedTuple):
 
 def read_frames(recording: Recording, settings: PipelineSettings, warn: Warn) -> Iterator[TimedFrame]:
     """Each message after the pipeline's input stage: in image pixels, filtered by class, and with a capture time."""
-    health = Health(warn)
-    intake = Intake(health)
+    intake = Intake(Health(warn))
     for arrival in sized_arrivals(recording, settings, warn):
         intake.camera_frame = arrival.camera_frame
         try:
-            seen = intake.read(arrival.message, arrival.received, settings, arrival.image_size)
+            seen = intake.read(arrival.message, arrival.received, settings, arrival.image_size, arrival.camera_motion)
         except MessageError as error:
-            health.note("refused_messages", f"A detector message was refused: {error}")
+            intake.refuse(error)
             continue
         intake.review(arrival.message, seen, settings)
-        if seen.camera_motion is None and arrival.camera_motion is not None:
-            seen = seen._replace(camera_motion=arrival.camera_motion)
         yield TimedFrame(arrival.frame, arrival.received, seen)
 
 

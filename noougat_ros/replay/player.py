@@ -8,6 +8,7 @@ from noougat_ros.formats.messages.tracks import TrackArray
 from noougat_ros.formats.recordings import Arrival, Picture
 from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.offline import OfflinePipeline
 from noougat_ros.pipeline.outputs import Outputs
 from noougat_ros.pipeline.settings import PipelineSettings
 
@@ -21,8 +22,6 @@ Publish = Callable[[str, int, bytes], object]  # topic, time, message
 class Player:
     """`on_frame` gets each tracked frame's number and results, in order; `publish` gets what the node would send."""
 
-    PIPELINE = Pipeline
-
     def __init__(self, settings: PipelineSettings, on_frame: OnFrame, publish: Publish | None, warn: Warn) -> None:
         self._now = 1  # 0 would mean that there is no clock
         self._publishes = publish is not None
@@ -33,7 +32,7 @@ class Player:
             wanted=lambda _topic: self._publishes,
             on_frame=lambda message: on_frame(self._frames.popleft(), message),
         )
-        self.pipeline = self.PIPELINE(settings, outputs, warn, patient=True)
+        self.pipeline = self._kind(settings)(settings, outputs, warn, patient=True)
 
     def play(self, arrivals: Iterable[Arrival], pictures: Iterable[Picture] = ()) -> Counter[str]:
         """Returns the pipeline's counts of what went wrong, by cause. At equal times a picture comes first."""
@@ -57,6 +56,9 @@ class Player:
                 self._frames.pop()
         pipeline.flush()
         return pipeline.health.counts
+
+    def _kind(self, settings: PipelineSettings) -> type[Pipeline]:
+        return Pipeline if self._publishes or settings.use_images or settings.window == 1 else OfflinePipeline
 
     def _feed(self, arrival: Arrival) -> None:
         self.pipeline.detections(arrival.message, camera_motion=arrival.camera_motion)

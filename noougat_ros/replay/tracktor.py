@@ -6,14 +6,17 @@ from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Arrival, Labelled, Picture, Recording
 from noougat_ros.formats.recordings.base import Warn
+from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.tracktor import SAME_SHOT, TracktorPipeline, no_proposals
 from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
 from noougat_ros.replay.player import Player
 
 
 class TracktorPlayer(Player):
-    PIPELINE = TracktorPipeline
     pipeline: TracktorPipeline
+
+    def _kind(self, settings: PipelineSettings) -> type[TracktorPipeline]:
+        return TracktorPipeline
 
     def _feed(self, arrival: Arrival) -> None:
         assert arrival.image is not None

@@ -9,6 +9,7 @@ from noougat_ros.formats.messages.cdr import LAST_TIME, SECOND
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
 from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.offline import OfflinePipeline
 from noougat_ros.pipeline.outputs import TOPIC_TYPES, Outputs
 from noougat_ros.pipeline.settings import PipelineSettings
 
@@ -18,10 +19,10 @@ BOX = [[295, 295, 345, 345]]
 
 
 class Bench:
-    def __init__(self, wanted=TOPIC_TYPES, defer=None, **settings):
+    def __init__(self, wanted=TOPIC_TYPES, defer=None, kind=Pipeline, **settings):
         self.now, self.order, self.warnings, self.sent = START, [], [], defaultdict(list)
         outputs = Outputs(lambda: self.now, self._publish, wanted.__contains__)
-        self.pipeline = Pipeline(PipelineSettings(**settings), outputs, self.warnings.append, defer)
+        self.pipeline = kind(PipelineSettings(**settings), outputs, self.warnings.append, defer)
 
     def _publish(self, topic, data):
         decode = {"tracks": decode_tracks, "forecasts": decode_forecasts}.get(topic)
@@ -159,3 +160,19 @@ def test_window_work_is_deferred_and_its_backlog_is_bounded():
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         PipelineSettings(**settings)
+
+
+def test_windows_without_the_online_tracker_give_the_same_tracks_and_counts():
+    full, offline = (Bench(["tracked_detections"], kind=kind, window=4) for kind in (Pipeline, OfflinePipeline))
+    for bench in (full, offline):
+        for milliseconds in (0, 30, 30, 20, 60, 90, 9000, 120, 150, -2000, -1970):
+            bench.detect([*BOX, [5, 5, 5, 5]], START + milliseconds * MS)
+        bench.detect(BOX * 5001)
+        bench.pipeline.flush()
+    results = [
+        [(one.stamp, one.ids, one.boxes.tolist()) for one in b.sent["tracked_detections"]] for b in (full, offline)
+    ]
+    assert len(results[0]) == 9
+    assert results[0] == results[1]
+    assert full.pipeline.health.counts == offline.pipeline.health.counts
+    assert offline.pipeline.tracker.counts.frames == 0
