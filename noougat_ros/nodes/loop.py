@@ -18,6 +18,7 @@ from noougat_ros.nodes.meter import Meter
 from noougat_ros.nodes.reporter import PERIOD, Reporter
 from noougat_ros.nodes.viewer_process import ViewerProcess
 from noougat_ros.pipeline.camera import Pipeline
+from noougat_ros.pipeline.warming import Warmer
 
 _QUEUE = 1000  # deep, so that it is this loop that drops messages, and counts them
 _CATCH_UP = 0.03  # seconds that may go to a backlog; what would take longer is dropped, oldest first
@@ -48,6 +49,7 @@ class Loop:
         self._eye = None
         if pipeline.settings.use_images:
             self._eye = EyeProcess(node, node.settings.image_transport, clock, pipeline, self.doorbell.ring)
+        self._warmer = Warmer(pipeline.settings.weights) if node.settings.warm_caches else None
         self._costs: deque[float] = deque([0.001], maxlen=5)
         self._chores_done = time.monotonic()
         self._heard = dict.fromkeys(self.inboxes, self._chores_done)
@@ -84,16 +86,19 @@ class Loop:
                         self._heard[name] = time.monotonic()
                 self._pipeline.tick()
                 self._read_camera_info()
-                self._do_chores(time.monotonic())
+                if self._warmer and self._warmer.due <= time.monotonic_ns():
+                    self._warmer.warm()
+                else:
+                    self._do_chores(time.monotonic())
 
     def _time_to_sleep(self) -> int:
         wait = self._pipeline.due - (self._clock.now() or time.monotonic_ns())
         if self._clock.simulated:
             wait = min(wait, _SIMULATED_NAP if self._pipeline.settings.forecast_rate else 10 * _SIMULATED_NAP)
-        return min(wait, round(_CHORES * SECOND))
+        return round(min(wait, _CHORES * SECOND, self._warmer.due - time.monotonic_ns() if self._warmer else wait))
 
     def _track(self, name: str, letters: list[Letter]) -> None:
-        pipeline, meter = self._pipeline, self._meter
+        pipeline, meter, arrival = self._pipeline, self._meter, time.monotonic_ns()
         kept = letters if len(letters) == 1 else letters[-max(1, int(_CATCH_UP / statistics.median(self._costs))) :]
         for data, received in kept:
             start = time.perf_counter()
@@ -101,6 +106,8 @@ class Loop:
             pipeline.detections(data, waited)
             self._measure(time.perf_counter() - start)
         meter.received += len(letters)
+        if self._warmer:
+            self._warmer.heard(arrival)
         if dropped := len(letters) - len(kept):
             text = "Detections come faster than they can be tracked, so the oldest are dropped"
             pipeline.health.note("overload_drops", text, dropped)

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.settings import PipelineSettings, transport_setting
 from noougat_ros.tracking.settings import Settings, Spec, setting
 
 
 @dataclass(frozen=True)
 class NodeSettings(PipelineSettings):
-    image_transport: str = setting(
-        "raw",
-        "For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.",
-        choices=("raw", "compressed"),
-    )
+    image_transport: str = transport_setting("For use_images and `debug_image`: ")
     autostart: bool = setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
+    warm_caches: bool = setting(
+        True,
+        "Track a made-up frame just before a steady detector's next message, which is then answered sooner. "
+        "It costs CPU time, and changes no result.",
+    )
 
     @classmethod
     def parameters(cls) -> dict[str, Spec]:
