@@ -22,7 +22,7 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["noougat_ros*"]), DEFINITIONS],
     package_dir={DEFINITIONS: "msg"},
-    package_data={"noougat_ros": ["py.typed", "weights/*"], DEFINITIONS: ["*.msg"]},
+    package_data={"noougat_ros": ["py.typed", "weights/*", "weights/*/*"], DEFINITIONS: ["*.msg"]},
     install_requires=[
         "numpy>=1.26",
         "numba>=0.59",
