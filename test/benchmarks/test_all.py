@@ -44,12 +44,12 @@ def test_all_the_data_that_is_read_can_be_prepared():
 def test_the_model_cards_commands_are_understood_and_their_data_can_be_prepared():
     from training import commands  # it imports torch
 
-    from noougat_ros.cli import _parser
+    from noougat_ros.cli import parse
 
     found = commands(Path("/my data"))
     assert found
     for words in found.values():
-        args = _parser(words).parse_args([*words, "-o", "out"])
+        args = parse([*words, "-o", "out"])
         assert {str(path.relative_to("/my data")) for path in args.data} <= PARTS.keys()
 
 
