@@ -71,13 +71,6 @@ def test_images_alone_give_every_output_and_then_silence_is_stale(rig):
     rig.until(lambda: rig.last("tracks").status == TrackArray.STALE)
 
 
-def test_diagnostics_speak_of_the_camera_and_its_images(rig):
-    image, old = shapes.walk(1)[0], time.time_ns() - 20 * SECOND
-    for stamp, text in ((old, "Images are 2"), (old - SECOND // 10, "Are two cameras on one topic?")):
-        rig.camera.publish(raw(stamp, image))
-        rig.until(lambda text=text: text in rig.log)
-
-
 def test_a_backlog_is_skipped_for_the_newest_frame_and_a_bad_image_is_counted(rig):
     rig.clear()
     start, image = time.time_ns(), shapes.walk(1)[0]

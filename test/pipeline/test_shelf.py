@@ -8,7 +8,7 @@ from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.pipeline.outputs import Outputs
 from noougat_ros.pipeline.shelf import Shelf
-from noougat_ros.pipeline.tracktor import TracktorPipeline
+from noougat_ros.pipeline.tracktor import TracktorPipeline, no_proposals
 from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
 
 START, STEP = 100 * SECOND, SECOND // 30
@@ -57,3 +57,13 @@ def test_detections_that_never_find_an_image_are_counted():
         shelf.add_detections(detections(frame, late=60 * SECOND), START)
         assert shelf.take() is None
     assert counts["unpaired_detections"] > 50
+
+
+def test_warnings_speak_of_the_camera_and_its_images():
+    warnings, settings = [], TracktorPipelineSettings(detector=shapes.weights())
+    pipeline = TracktorPipeline(settings, Outputs(lambda: START, lambda _topic, _data: None), warnings.append)
+    for stamp in (START - 20 * SECOND, START - 20 * SECOND - STEP):
+        shot = pipeline.admit(shapes.walk(1)[0], no_proposals(stamp, ""), START)
+        pipeline.track(shot, pipeline.examine(shot))
+    assert warnings[0].startswith("Images are 20.00 s old")
+    assert "Are two cameras on one topic?" in warnings[1]
