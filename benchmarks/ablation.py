@@ -28,7 +28,8 @@ from noougat_ros.learning.sources import Reader
 from noougat_ros.learning.training import Trainer
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.tracking.chains import joined
-from noougat_ros.tracking.features import EDGE, NODE, names
+from noougat_ros.tracking.edges import EDGE
+from noougat_ros.tracking.features import NODE, names
 from noougat_ros.tracking.graph import ONLINE
 from noougat_ros.tracking.hierarchy import Hierarchy
 from noougat_ros.tracking.linking import WindowLinker
@@ -54,7 +55,7 @@ def trained_without(sources, rounds, *words):
 
 
 def pair_features(graph):
-    return np.hstack([np.abs(graph.edges), graph.edges, *graph.nodes[graph.ends]])
+    return np.hstack([np.abs(graph.edges), graph.edges, *graph.nodes[graph.ends.T]])
 
 
 def hungarian(trainer):

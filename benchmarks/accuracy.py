@@ -31,7 +31,7 @@ from noougat_ros.evaluation.runs import chained
 from noougat_ros.evaluation.scoring import by_class, seen
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.sequence import find_sequences, read_sequence
-from noougat_ros.tracking.networks import find_weights
+from noougat_ros.tracking.weights import find_weights
 
 
 class Suite(NamedTuple):

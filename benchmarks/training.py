@@ -13,7 +13,7 @@ from time import process_time
 
 from noougat_ros.cli import main as noougat
 from noougat_ros.learning.run import CHECKPOINT
-from noougat_ros.tracking.networks import MANIFEST, SHIPPED
+from noougat_ros.tracking.weights import MANIFEST, SHIPPED
 
 
 def expanded(word, data):

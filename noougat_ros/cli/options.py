@@ -68,8 +68,12 @@ def check_camera(args: argparse.Namespace) -> None:
 
 def with_placed_files(values: dict[str, Any], place: Callable[[Path], Path]) -> dict[str, Any]:
     """The settings, with `place` applied to those that name a file. Anything else may be a built-in choice's name."""
+    from noougat_ros.tracking.weights import folder_of
+
     files = [name for name in ("weights", "appearance") if values.get(name, "") not in ("", "colour", "off")]
     paths = {name: Path(values[name]).expanduser() for name in files}
+    if "weights" in paths and folder_of(values["weights"]) != paths["weights"]:
+        del paths["weights"]
     return values | {name: str(place(path)) for name, path in paths.items() if path.exists()}
 
 

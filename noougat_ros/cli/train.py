@@ -17,7 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="DIR", help="A new folder, or that of a run to resume."
     )
     parser.add_argument("--shares", nargs="+", type=float, metavar="X", help="How often each DATA is drawn from.")
-    parser.add_argument("--ignore-labels", action="store_true", help="Label everything with the offline tracker.")
+    labels = parser.add_mutually_exclusive_group()
+    labels.add_argument("--ignore-labels", action="store_true", help="Label everything with the offline tracker.")
+    labels.add_argument(
+        "--labels-only", action="store_true", help="Use the ground truth alone: no detections, camera motion or images."
+    )
     parser.add_argument(
         "--footage", type=Path, metavar="DIR", help="Sequences whose first frames belong to those of the same names."
     )
@@ -33,9 +37,11 @@ def run(args: argparse.Namespace) -> int:
 
     from noougat_ros.formats.errors import InputError
     from noougat_ros.formats.recordings import find_inputs
+    from noougat_ros.learning.holdout import mark, split
     from noougat_ros.learning.run import check_folder, train
     from noougat_ros.learning.scenes import Source
     from noougat_ros.learning.sources import SHORTEST, Reader
+    from noougat_ros.tracking.networks import Networks
 
     shares = args.shares or [1.0] * len(args.data)
     if len(shares) != len(args.data) or not all(0 < share < math.inf for share in shares):
@@ -47,7 +53,10 @@ def run(args: argparse.Namespace) -> int:
     check_folder(args.output)
 
     settings = PipelineSettings.of(given_settings(args, PipelineSettings))
-    reader, sources = Reader(settings, given_selection(args), args.ignore_labels, args.footage, say), []
+    reader, sources = (
+        Reader(settings, given_selection(args), args.ignore_labels, args.footage, say, args.labels_only),
+        [],
+    )
     for data, share in zip(args.data, shares, strict=True):
         paths = progress(find_inputs(data), f"reading {data.name}", unit="input", quiet=args.quiet)
         if not (scenes := [scene for path in paths for scene in reader.scenes(path)]):
@@ -58,6 +67,9 @@ def run(args: argparse.Namespace) -> int:
     if given.get("adapt", bool(reader.model_labelled or settings.weights)):
         given = {**ADAPTING, **given, "adapt": True}
     plan = Plan.of(given)
+    sources, held_out = map(list, zip(*(split(source, plan.hold_out) for source in sources), strict=True))
+    if plan.hold_out and not any(held_out):
+        raise InputError("--hold-out needs a DATA with two scenes or more")
     if not args.quiet:
         labels = f", {reader.model_labelled} of the inputs model-labelled" if reader.model_labelled else ""
         count = sum(len(source.scenes) for source in sources)
@@ -73,4 +85,11 @@ def run(args: argparse.Namespace) -> int:
     if not args.quiet:
         summary = "".join(f", {name} loss {loss:.4f}" for name, loss in losses.items())
         say(f"{args.output}: trained{summary}. Use it as the `weights` setting")
+    if plan.hold_out:
+        contenders = {"new": str(args.output.resolve()), settings.weights or "shipped": settings.weights}
+        print("held out of", "scenes", "weights", "HOTA", "HOTA 0.1 s ahead", sep="\t")
+        for data, scenes in zip(args.data, held_out, strict=True):
+            for name, weights in contenders.items() if scenes else ():
+                marks = mark(Networks.load(weights), scenes)
+                print(data, len(scenes), name, f"{marks.now:.1f}", f"{marks.ahead:.1f}", sep="\t")
     return Exit.OK

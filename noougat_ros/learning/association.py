@@ -6,54 +6,58 @@ from torch_geometric.nn import MessagePassing
 
 from noougat_ros.tracking.graph import EDGE_WIDTH, LEVELS, NODE_WIDTH
 
-WIDTH, HIDDEN, STEPS = 32, 64, 2
+HIDDEN, WIDTH, STEPS = 64, 32, 3
 REAL_WEIGHT = 0.25
 
 
 def _at_both_ends(nodes: Tensor, ends: Tensor) -> Tensor:
-    return nn.functional.embedding(ends, nodes).sum(0)
+    return nn.functional.embedding(ends[:, 0], nodes) + nn.functional.embedding(ends[:, 1], nodes)
+
+
+def _onto(addend: Tensor, layer: nn.Linear, inputs: Tensor) -> Tensor:
+    """A layer without a bias, added to something: one operator for ONNX Runtime, whose time goes by their number."""
+    return torch.addmm(addend, inputs, layer.weight.T)
 
 
 class Step(MessagePassing):
     """Each node hears the strongest of its edges, then each edge hears its two nodes."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__(aggr=None)
-        self.listen = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU())
-        self.tell = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.recall = nn.Linear(WIDTH, WIDTH)
-        self.revise = nn.Linear(WIDTH, WIDTH)
+        self.listen = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU())
+        self.tell = nn.Linear(width, width)
+        self.recall = nn.Linear(width, width, bias=False)
+        self.revise = nn.Linear(width, width, bias=False)
 
     def forward(self, nodes: Tensor, edges: Tensor, ends: Tensor, neighbours: Tensor) -> tuple[Tensor, Tensor]:
-        nodes = self.propagate(ends, nodes=nodes, edges=edges, neighbours=neighbours)
-        return nodes, self.edge_updater(ends, told=_at_both_ends(self.tell(nodes), ends), edges=edges)
+        nodes = self.propagate(ends.T, nodes=nodes, edges=edges, neighbours=neighbours)
+        return nodes, self.edge_updater(ends.T, told=_at_both_ends(self.tell(nodes), ends), edges=edges)
 
     def message(self, edges: Tensor) -> Tensor:
         return edges
 
     def aggregate(self, inputs: Tensor, neighbours: Tensor) -> Tensor:
-        """A maximum over the table of neighbours, which ONNX Runtime takes far faster than a scatter."""
-        return nn.functional.embedding(neighbours, inputs).max(0).values
+        return nn.functional.embedding(neighbours, inputs).max(1).values
 
     def update(self, inputs: Tensor, nodes: Tensor) -> Tensor:
         return nodes + self.listen(torch.cat([nodes, inputs], 1))
 
     def edge_update(self, told: Tensor, edges: Tensor) -> Tensor:
-        return edges + self.revise(torch.relu(self.recall(edges) + told))
+        return _onto(edges, self.revise, torch.relu(_onto(told, self.recall, edges)))
 
 
 class AssociationNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int, steps: int) -> None:
         super().__init__()
         self.levels = nn.Embedding(LEVELS, HIDDEN, _weight=torch.zeros(LEVELS, HIDDEN))
-        self.read_node = nn.Linear(NODE_WIDTH, HIDDEN)
-        self.encode_node = nn.Linear(HIDDEN, WIDTH)
-        self.brief = nn.Linear(WIDTH, HIDDEN, bias=False)
-        self.read_edge = nn.Linear(EDGE_WIDTH, HIDDEN)
-        self.encode_edge = nn.Linear(HIDDEN, WIDTH)
-        self.steps = nn.ModuleList(Step() for _ in range(STEPS))
-        self.link = nn.Linear(WIDTH, 1)
-        self.real = nn.Linear(WIDTH, 1)
+        self.read_node = nn.Linear(NODE_WIDTH, HIDDEN, bias=False)
+        self.encode_node = nn.Linear(HIDDEN, width)
+        self.brief = nn.Linear(width, HIDDEN)
+        self.read_edge = nn.Linear(EDGE_WIDTH, HIDDEN, bias=False)
+        self.encode_edge = nn.Linear(HIDDEN, width)
+        self.steps = nn.ModuleList(Step(width) for _ in range(steps))
+        self.link = nn.Linear(width, 1)
+        self.real = nn.Linear(width, 1)
 
     def forward(
         self, nodes: Tensor, edges: Tensor, ends: Tensor, neighbours: Tensor, levels: Tensor
@@ -62,9 +66,8 @@ class AssociationNetwork(nn.Module):
 
         The inputs are a `Graph`'s, and `levels` is (n,), or (1,) for a graph of one level.
         """
-        nodes = self.encode_node(torch.relu(self.read_node(nodes) + self.levels(levels)))
-        edges = self.read_edge(edges) + _at_both_ends(self.brief(nodes), ends)
-        edges = self.encode_edge(torch.relu(edges))
+        nodes = self.encode_node(torch.relu(_onto(self.levels(levels), self.read_node, nodes)))
+        edges = self.encode_edge(torch.relu(_onto(_at_both_ends(self.brief(nodes), ends), self.read_edge, edges)))
         for step in self.steps:
             nodes, edges = step(nodes, edges, ends, neighbours)
         return self.link(edges), self.real(nodes)

@@ -31,13 +31,13 @@ def _one_graph(lessons: list[Lesson]) -> Batch:
     weights = (weights / BATCH_EDGES).astype(np.float32)
     links, real = np.concatenate([one.links for one in lessons]), np.concatenate([one.real for one in lessons])
     all_nodes = np.concatenate([graph.nodes for graph in graphs])
-    ends = np.hstack([graph.ends for graph in graphs]) + np.repeat(nodes.cumsum() - nodes, edges)
-    stakes = 1 / (0.6 + all_nodes.view(NODE)["crowded"][ends[1], 0] ** 4)  # a link inside a huddle is soon revised
+    ends = np.vstack([graph.ends for graph in graphs]) + np.repeat(nodes.cumsum() - nodes, edges)[:, None]
+    stakes = 1 / (0.6 + all_nodes.view(NODE)["crowded"][ends[:, 1], 0] ** 4)  # a link inside a huddle is soon revised
     return (
         all_nodes,
         np.concatenate([graph.edges for graph in graphs]),
         ends,
-        np.hstack([graph.neighbours for graph in graphs]) + np.repeat(edges.cumsum() - edges, nodes),
+        np.vstack([graph.neighbours for graph in graphs]) + np.repeat(edges.cumsum() - edges, nodes)[:, None],
         np.repeat(levels, nodes),
         np.stack([np.nan_to_num(links), np.repeat(weights, edges) * stakes * np.isfinite(links)]),
         np.stack([np.nan_to_num(real), np.repeat(weights, nodes) * np.isfinite(real)]),

@@ -5,6 +5,7 @@ eight frames are skipped; and tracks and detections are dropped.
 """
 
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,13 +18,15 @@ from noougat_ros.learning.embedder import embed
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.tracking.forecast import HORIZONS
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.tracking.tracks import Array, Frame
 
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
 MOST_SKIPPED = 8
 LOOKS = 0.25  # share of clips with embeddings
 ABRUPT = 0.4  # share of filmed clips
+SHAKY = 0.4  # share of the clips of a lone object whose true box itself trembles
 REAL_DETECTOR = 0.65  # share of clips, in scenes that have one
+ROUGHENED = 0.6  # share of those: real detections are few enough to be learned by heart
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Clip:
         detections: Their frames count along `stamps`.
         truth: A TRUTH record for each detection. Its identity indexes `futures`.
         futures: (frames, horizons, objects, 4) where each object is at each horizon; NaN if absent.
+        scored: (frames, objects) whether each is to be found.
         camera_motion: (frames, 2, 3), or None if the tracker is not told.
         sources: The scene's frame for each of the clip's, and `poses` the map from that one's pixels.
     """
@@ -41,11 +45,22 @@ class Clip:
     detections: Boxes
     truth: Array
     futures: Array
+    scored: Array
     camera_motion: Array | None
     image_size: tuple[int, int]
     embeddings: Array | None
     sources: Array
     poses: Array
+
+    def frames(self) -> Iterator[tuple[Frame, Array]]:
+        """What the tracker is given, and the truth about it."""
+        found, starts = self.detections, self.detections.starts(len(self.stamps))
+        for number, stamp in enumerate(self.stamps):
+            own = slice(starts[number], starts[number + 1])
+            motion = None if self.camera_motion is None else self.camera_motion[number]
+            embeddings = None if self.embeddings is None else self.embeddings[own]
+            frame = Frame(stamp, found.boxes[own], found.scores[own], found.classes[own], motion, embeddings)
+            yield frame, self.truth[own]
 
 
 def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed: bool = False) -> Clip:
@@ -66,10 +81,13 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
     moving = rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
     poses = _poses(rng, scene, len(order), rate, moving)
     truth, scored, classes = _objects(rng, scene, order, poses, crop=not real)
+    if not real and len(scene.truth) <= scene.length and rng.random() < SHAKY:
+        truth = _shaken(rng, truth, rate)
     futures = _between(truth, places[:, None] + np.array(HORIZONS) * rate)
     shown = order[places.astype(int)]
     if real:
         found = _gather(scene.detections[rng.integers(len(scene.detections))], shown, poses[places.astype(int)])
+        found = _roughened(rng, found) if rng.random() < ROUGHENED else found
     else:
         found = _label(rng, detect(rng, stamps, futures[:, 0], flawless), classes)
     ignore = _gather(scene.ignore if real and scene.ignore else Boxes.empty(), shown, poses[places.astype(int)])
@@ -82,6 +100,7 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
         _rescore(rng, found)[kept],
         answers[kept],
         futures,
+        scored[places.astype(int)],
         _camera_motion(rng, scene, order, poses, places.astype(int)) if told else None,
         scene.image_size if rng.random() < 0.8 else (0, 0),
         embed(rng, stamps, found[kept], answers["identity"][kept], futures[:, 0]) if rng.random() < LOOKS else None,
@@ -158,6 +177,19 @@ def _objects(rng: Generator, scene: Scene, order: Array, poses: Array, crop: boo
     boxes, scored = np.full((*shape, 4), np.nan), np.zeros(shape, bool)
     boxes[rows.frames, columns], scored[rows.frames, columns] = rows.boxes, rows.scored
     return boxes, scored, np.unique(rows.classes[firsts], return_inverse=True)[1]
+
+
+def _shaken(rng: Generator, truth: Array, rate: float) -> Array:
+    noise = wander(rng, np.arange(len(truth)) / rate, log_uniform(rng, 0.02, 0.5), truth.shape[1:]).clip(-4, 4)
+    return truth + np.tile(truth[..., 2:] - truth[..., :2], 2) * log_uniform(rng, 0.005, 0.06) * noise
+
+
+def _roughened(rng: Generator, found: Boxes) -> Boxes:
+    sizes = np.tile(found.boxes[:, 2:] - found.boxes[:, :2], 2)
+    boxes = found.boxes + sizes * [1, 0.6, 1, 0.6] * rng.normal(0, log_uniform(rng, 0.002, 0.02), sizes.shape)
+    powers = log_uniform(rng, 0.7, 1.4) * np.exp(rng.normal(0, rng.uniform(0, 0.15), len(found)))
+    shares = found.scores.clip(0, 1)
+    return dataclasses.replace(found, boxes=boxes, scores=found.scores - shares + shares**powers)
 
 
 def _between(truth: Array, places: Array) -> Array:

@@ -13,29 +13,38 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from noougat_ros.learning.association import AssociationNetwork
+from noougat_ros.learning.association import STEPS, WIDTH, AssociationNetwork
 from noougat_ros.learning.joint import JointPredictor
+from noougat_ros.learning.migration import Tensors, from_format_1
 from noougat_ros.learning.motion import MotionPredictor
 from noougat_ros.tracking.forecast import CONTEXT_WIDTH, CUE_WIDTH
 from noougat_ros.tracking.graph import EDGE_WIDTH, NEIGHBOURS, NODE_WIDTH
-from noougat_ros.tracking.networks import MANIFEST, MODELS, TENSORS, Networks, find_weights, interface
+from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
+from noougat_ros.tracking.weights import MANIFEST, MODELS, TENSORS, find_weights, interface
 
 
 class Model(nn.Module):
     """All the networks."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int = WIDTH, steps: int = STEPS) -> None:
         super().__init__()
-        self.association = AssociationNetwork()
+        self.association = AssociationNetwork(width, steps)
         self.motion = MotionPredictor()
         self.joint = JointPredictor()
 
     @classmethod
-    def load(cls, weights: str) -> "Model":
-        model = cls()
-        model.load_state_dict(safetensors.torch.load_file(find_weights(weights) / TENSORS))
+    def of(cls, tensors: Tensors, version: int) -> "Model":
+        """A model of the tensors' own size."""
+        tensors = from_format_1(tensors) if version == 1 else tensors
+        model = cls(tensors["association.link.weight"].shape[1], sum(name.endswith("tell.bias") for name in tensors))
+        model.load_state_dict(tensors)
         return model
+
+    @classmethod
+    def load(cls, weights: str) -> "Model":
+        folder, version = find_weights(weights)
+        return cls.of(safetensors.torch.load_file(folder / TENSORS), version)
 
 
 class _Probabilities(nn.Module):
@@ -60,8 +69,8 @@ class Exporter:
         graph = {
             "nodes": (torch.zeros(7, NODE_WIDTH), {0: nodes}),
             "edges": (torch.zeros(9, EDGE_WIDTH), {0: edges}),
-            "ends": (torch.zeros(2, 9, dtype=torch.long), {1: edges}),
-            "neighbours": (torch.zeros(NEIGHBOURS, 7, dtype=torch.long), {1: nodes}),
+            "ends": (torch.zeros(9, 2, dtype=torch.long), {0: edges}),
+            "neighbours": (torch.zeros(7, NEIGHBOURS, dtype=torch.long), {0: nodes}),
             "levels": (torch.zeros(1, dtype=torch.long), {}),
         }
         objects = {
@@ -91,7 +100,8 @@ class Exporter:
         return models
 
     def networks(self) -> Networks:
-        return Networks(*self._serialized())
+        association, forecast, joint = self._serialized()
+        return Networks(association, forecast, joint)
 
     def save(self, folder: Path, provenance: dict[str, Any]) -> None:
         """Write a weights folder. The manifest goes last, so a folder that has one is whole."""

@@ -1,7 +1,7 @@
 """Lessons for the visual branch: clips with pictures, under generated camera motion.
 
 Labelled footage is scarce, so scenes that have none are painted: patches of the footage move along their boxes, over a
-frame of it.
+frame of it. Without any footage, generated pictures take its place.
 """
 
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from noougat_ros.learning.clips import Clip
+from noougat_ros.learning.noise import log_uniform
 from noougat_ros.learning.rollouts import SETTINGS, forecast_targets
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.tracking.networks import Networks
@@ -60,6 +61,21 @@ def visual_lessons(
                 rows = rng.permutation(np.flatnonzero(whose >= 0))[:MOST_OBJECTS]
                 futures = clip.futures[np.searchsorted(clip.stamps, glimpses[-1].stamp)]
                 yield *(part[rows] for part in inputs), forecast_targets(anchors[rows], futures[:, whose[rows]])
+
+
+def collage(rng: Generator) -> Array:
+    """Overlapping shapes of all sizes, many small and few large, which have a photograph's edges and plain areas."""
+    picture, contrast = np.full((270, 480, 3), rng.uniform(60, 190)), rng.uniform(15, 60)
+    for size in np.sort(200 * rng.random(int(log_uniform(rng, 60, 1500))) ** 6 + 2)[::-1]:
+        x, y = rng.integers((480, 270)).tolist()
+        wide, tall = (size * np.exp(rng.normal(0, 0.6, 2))).astype(int).tolist()
+        colour = (120 + contrast * (rng.normal() + 0.35 * rng.standard_normal(3))).tolist()
+        if rng.random() < 0.5:
+            cv2.rectangle(picture, (x - wide, y - tall), (x + wide, y + tall), colour, -1)
+        else:
+            cv2.ellipse(picture, (x, y), (wide, tall), rng.uniform(0, 180), 0, 360, colour, -1)
+    picture += rng.normal(0, rng.uniform(1, 10), (270, 480, 1))
+    return cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.2)).clip(0, 255).astype(np.uint8)
 
 
 def _film(rng: Generator, scene: Scene, clip: Clip, size: tuple[int, int], stock: list[Array]) -> Iterator[Array]:

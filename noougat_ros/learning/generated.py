@@ -1,4 +1,4 @@
-"""Generated scenes, for what public data lacks: exact lines, fast small objects, odd rates, and more driving."""
+"""Generated scenes, for what data lacks: exact lines, fast small objects, odd rates, and streets and flights."""
 
 import numpy as np
 from numpy.random import Generator
@@ -6,17 +6,23 @@ from numpy.random import Generator
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
+from noougat_ros.learning.viewpoints import drive, flight, stroll
+from noougat_ros.tracking.compiling import kernel
 from noougat_ros.tracking.tracks import Array
 
 SIZE = (1280, 720)
-HEIGHTS_AND_SHAPES = ((1.7, 0.38), (1.5, 1.7))  # metres, and width over height: a person, a car
+PLAIN = 0.075  # share of all clips, generated or not, that show plain motion
 
 
-def generate(rng: Generator) -> Scene:
-    if rng.random() < 0.6:
+def generate(rng: Generator, share: float) -> Scene:
+    """`share` is that of generated scenes among all. Beyond plain motion's part, it goes to lifelike ones."""
+    if rng.random() * share < PLAIN:
         rate = float(rng.choice([1, 2, 5, 10, 15, 30, 30, 30, 30, 60, 120]))
         return _scene(_open_field(rng, rate, int(max(6 * rate, 40))), rate)
-    return _scene(_street(rng, 20.0, 300), 20.0)
+    if rng.random() < 0.16:
+        return _scene(_pursuit(rng, 30.0, 300), 30.0)
+    scene = (drive, stroll, flight)[rng.choice(3, p=[0.42, 0.42, 0.16])](rng)
+    return scene if len(scene.truth) else generate(rng, share)
 
 
 def _scene(centred: Array, rate: float) -> Scene:
@@ -46,28 +52,27 @@ def _open_field(rng: Generator, rate: float, length: int) -> Array:
     return np.concatenate([paths, np.broadcast_to(sizes, paths.shape)], -1)
 
 
-def _street(rng: Generator, rate: float, length: int) -> Array:
-    """People and cars on level ground, through a pinhole camera that stands, walks or drives."""
-    stamps, count = np.arange(length) / rate, int(log_uniform(rng, 8, 45))
-    pace = rng.choice([0, 1.4, rng.uniform(3, 14)])
-    yaw = (wander(rng, stamps, 3.0, ()) * rng.uniform(0, 0.15) * (pace > 0)).cumsum() / rate
-    route = (pace / rate * np.stack([np.sin(yaw), np.cos(yaw)], -1)).cumsum(0)
+def _pursuit(rng: Generator, rate: float, length: int) -> Array:
+    """One object, which a pilot keeps in view: it swings about the picture, and turns and bobs as it goes."""
+    stamps, size = np.arange(length) / rate, log_uniform(rng, 20, 130) * np.array([log_uniform(rng, 0.35, 2), 1])
+    sway = log_uniform(rng, 0.15, 2)
+    pushes = wander(rng, stamps, log_uniform(rng, 0.04, 0.6), (4,)) * np.exp(0.7 * wander(rng, stamps, 1.5, (1,)))
+    swings = _sprung(pushes, 2 * np.pi * sway / rate, rng.uniform(0.2, 1))
+    swings /= swings.std(0)
+    bob = np.sin(stamps[:, None] * rng.uniform(6, 16) + rng.uniform(0, 7, 4)) * log_uniform(rng, 0.002, 0.08)
+    sizes = size * np.exp(swings[:, 2:] * log_uniform(rng, 0.01, 0.2) / (1 + sway) + bob[:, 2:] * [1, 0.3])
+    centres = swings[:, :2] * log_uniform(rng, 15, 160) * [1, 0.5] / (1 + sway) + bob[:, :2] * size * 0.3
+    boxes = np.hstack([np.array(SIZE) / 2 + centres, sizes])
+    return (boxes.round() if rng.random() < 0.6 else boxes)[:, None]
 
-    is_car = rng.random(count) < (0.7 if pace > 2 else 0.1)
-    height, shape = np.array(HEIGHTS_AND_SHAPES)[is_car.astype(int)].T * rng.normal(1, 0.08, (2, count))
-    heading = np.where(is_car, rng.choice([0, np.pi], count), rng.uniform(0, 7, count))
-    heading = heading + wander(rng, stamps, 4.0, (count,)) * np.where(is_car, 0.03, 0.3)
-    speed = np.where(is_car, rng.uniform(3, 14, count), rng.normal(1.3, 0.25, count)) * (rng.random(count) < 0.7)
-    paths = (speed[:, None] / rate * np.stack([np.sin(heading), np.cos(heading)], -1)).cumsum(0)
-    met = rng.integers(length, size=count)
-    paths += route[met] + rng.uniform([-9, 6], [9, 30], (count, 2)) - paths[met, np.arange(count)]
 
-    side, ahead = np.moveaxis(paths - route[:, None], -1, 0)
-    cos, sin = np.cos(yaw)[:, None], np.sin(yaw)[:, None]
-    side, depth = side * cos - ahead * sin, side * sin + ahead * cos
-    scale = rng.uniform(600, 1100) / np.where((depth > 3) & (depth < 70), depth, np.nan)
-    gait = 1 + 0.15 * (~is_car & (speed > 0)) * np.sin(11 * stamps[:, None] + rng.uniform(0, 7, count))
-    mount = rng.uniform(1.3, 2.0 if pace else 6.0)
-    horizon = SIZE[1] / 2 - 50 * (mount - 1.3) + 3 * (pace > 0) * wander(rng, stamps, 0.4, (1,))
-    x, y = SIZE[0] / 2 + side * scale, horizon + (mount - height / 2) * scale
-    return np.stack([x, y, height * shape * gait * scale, height * scale], -1)
+@kernel
+def _sprung(pushes: Array, frequency: float, damping: float) -> Array:
+    """The places of masses on springs. `frequency` is in radians a frame."""
+    places = np.empty_like(pushes)
+    for i in range(pushes.shape[1]):
+        place = speed = 0.0
+        for frame in range(len(pushes)):
+            speed += frequency * (frequency * (pushes[frame, i] - place) - 2 * damping * speed)
+            place = places[frame, i] = place + speed
+    return places

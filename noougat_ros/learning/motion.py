@@ -23,8 +23,7 @@ class Mixer(nn.Module):
 
     def __init__(self, offsets: int, rates: int) -> None:
         super().__init__()
-        self.width = 4 * (offsets + rates)
-        self.factors = nn.Linear(WIDTH, len(HORIZONS) * self.width)
+        self.factors = nn.Linear(WIDTH, len(HORIZONS) * 4 * (offsets + rates))
         nn.init.zeros_(self.factors.weight)
         nn.init.zeros_(self.factors.bias)
         reach = (torch.tensor([[1.0]] * offsets + [[horizon]] * rates) for horizon in HORIZONS)
@@ -32,8 +31,8 @@ class Mixer(nn.Module):
         self.register_buffer("totals", totals, persistent=False)
 
     def forward(self, encoded: Tensor, cues: Tensor) -> Tensor:
-        terms = self.factors(encoded).view(-1, len(HORIZONS), self.width) * cues.view(-1, 1, self.width)
-        return (terms.view(-1, len(HORIZONS) * self.width) @ self.totals).view(-1, len(HORIZONS), 4)
+        terms = self.factors(encoded) * torch.cat([cues] * len(HORIZONS), 1)
+        return (terms @ self.totals).view(-1, len(HORIZONS), 4)
 
 
 class MotionPredictor(nn.Module):

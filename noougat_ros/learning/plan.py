@@ -22,5 +22,12 @@ class Plan(Settings):
     learning_rate: float = setting(5e-3, "The highest step size.", bounds=(0.0, 1.0))
     generated: float = setting(0.12, "Share of clips from generated scenes.", bounds=(0.0, 1.0))
     windowed: float = setting(0.4, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
-    filmed_clips: int = setting(300, "Clips with pictures, for the visual branch.", bounds=(0, 2000))
+    filmed_clips: int = setting(
+        300,
+        "Clips with pictures, for the visual branch. With 0, that of the shipped weights or of --weights is kept.",
+        bounds=(0, 2000),
+    )
+    hold_out: float = setting(
+        0.0, "Share of each DATA's scenes that are not trained on, but scored at the end.", bounds=(0.0, 0.9)
+    )
     seed: int = setting(0, "Seeds every random choice.", bounds=(0, 2**31 - 1))

@@ -19,12 +19,12 @@ from noougat_ros.tracking.linking import WindowLinker
 from noougat_ros.tracking.reporting import Reporter
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.tracklets import begin_all
-from noougat_ros.tracking.tracks import Array, Frame
+from noougat_ros.tracking.tracks import Array
 
 SETTINGS = TrackerSettings(max_age=5.0, coast_time=1.0)
 EASY_SHARE = 0.1  # of the graphs that the network already gets right, kept with their weight raised to match
 HIERARCHY_SHARE = 0.5  # of its graphs that are kept
-MOST_FORECASTS = 5  # objects from one frame, so that crowds do not drown the rest
+FORECASTS = 4  # objects from each frame, with repeats if it has fewer, so that crowds do not drown the rest
 MOST_EDGES = 600  # in one lesson from the hierarchy
 
 
@@ -65,7 +65,7 @@ class Recorder:
         graph, level = question.graph, question.level
         # A frame's link is right or wrong by the detection itself, whatever the hierarchy put after it.
         heads = begin_all(np.ascontiguousarray(question.heads["last"])) if level == WINDOWED else question.heads
-        targets = grade(question.tails, heads, graph.tails, graph.ends[1], len(graph.nodes))
+        targets = grade(question.tails, heads, graph.tails, graph.ends[:, 1], len(graph.nodes))
         links, real = self._judge(question) if self._judge else map(np.nan_to_num, targets)
         if len(question.heads):
             error = np.nansum(np.abs(links - targets[0])) + 0.2 * np.nansum(np.abs(real - targets[1]))
@@ -79,7 +79,8 @@ class Recorder:
     def _record_forecasts(self, reporter: Reporter, moment: Array, futures: Array) -> None:
         slots, anchors, contexts, cues = survey(reporter.tracks, reporter.tails, moment, SETTINGS.coast_time)
         identities = reporter.tails["last"]["truth"]["identity"][slots]
-        rows = self._rng.permutation(np.flatnonzero(identities >= 0))[:MOST_FORECASTS]
+        known = self._rng.permutation(np.flatnonzero(identities >= 0))
+        rows = np.resize(known, FORECASTS) if len(known) else known
         self.forecasts.append(
             (contexts[rows], cues[rows], forecast_targets(anchors[rows], futures[:, identities[rows]]))
         )
@@ -94,14 +95,10 @@ def forecast_targets(anchors: Array, futures: Array) -> Array:
 
 
 def _frames(clip: Clip) -> Iterator[tuple[Array, Array]]:
-    intake, found, starts = Intake(), clip.detections, clip.detections.starts(len(clip.stamps))
-    for frame, stamp in enumerate(clip.stamps):
-        own = slice(starts[frame], starts[frame + 1])
-        motion = None if clip.camera_motion is None else clip.camera_motion[frame]
-        embeddings = None if clip.embeddings is None else clip.embeddings[own]
-        given = Frame(stamp, found.boxes[own], found.scores[own], found.classes[own], motion, embeddings)
-        intake.admit(given, clip.image_size)
-        intake.detections["truth"] = clip.truth[own][intake.detections["row"]]
+    intake = Intake()
+    for frame, answers in clip.frames():
+        intake.admit(frame, clip.image_size)
+        intake.detections["truth"] = answers[intake.detections["row"]]
         yield intake.moment, intake.detections
 
 
@@ -110,10 +107,10 @@ def _excerpt(rng: Generator, lesson: Lesson) -> Lesson:
     graph = lesson.graph
     start = int(rng.integers(1, len(graph.edges) - MOST_EDGES + 1))
     edges = np.r_[0, start : start + MOST_EDGES]
-    nodes, ends = np.unique(graph.ends[:, edges], return_inverse=True)
-    ends, neighbours = ends.reshape(2, -1), graph.neighbours[:, nodes] - start + 1
+    nodes, ends = np.unique(graph.ends[edges], return_inverse=True)
+    ends, neighbours = ends.reshape(-1, 2), graph.neighbours[nodes] - start + 1
     inside = (neighbours > 0) & (neighbours <= MOST_EDGES)
-    whole = inside.all(0)  # a node that has lost an edge is not a fair question
+    whole = inside.all(1)  # a node that has lost an edge is not a fair question
     part = Graph(graph.nodes[nodes], graph.edges[edges], ends, neighbours * inside, graph.tails[edges])
-    links = np.where(whole[ends].all(0), lesson.links[edges], np.nan)
+    links = np.where(whole[ends].all(1), lesson.links[edges], np.nan)
     return lesson._replace(graph=part, links=links, real=np.where(whole, lesson.real[nodes], np.nan))

@@ -13,10 +13,11 @@ import torch
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import safe_output
 from noougat_ros.learning.export import Model
+from noougat_ros.learning.migration import Tensors
 from noougat_ros.learning.plan import Plan
 from noougat_ros.learning.scenes import Source
 from noougat_ros.learning.training import Trainer
-from noougat_ros.tracking.networks import MANIFEST
+from noougat_ros.tracking.weights import FORMAT, MANIFEST
 
 CHECKPOINT = "checkpoint.safetensors"
 
@@ -36,20 +37,27 @@ def train(
 ) -> dict[str, float]:
     """Write weights to `folder`, and return the last losses.
 
-    `weights` are those to adapt. From scratch, only their visual branch is kept, and only if there is no footage.
+    `weights` are those to adapt. From scratch, only their visual branch is kept, and only if no clips are filmed.
     """
     check_folder(folder)
     torch.set_num_threads(1)  # more gain little on networks this small, and would change the sums' order
     torch.manual_seed(plan.seed)
-    trainer = Trainer(Model.load(weights) if plan.adapt else Model(), sources, plan, device)
-    if not (plan.adapt or trainer.has_footage):
-        trainer.model.joint.load_state_dict(Model.load(weights).joint.state_dict())
     provenance = {**dataclasses.asdict(plan), "shares": [source.share for source in sources], "data": _digest(sources)}
-    losses: dict[str, float] = {}
-    for number in watch(range(_resume(trainer, folder / CHECKPOINT, provenance), plan.rounds), "round"):
+    done, version, tensors = _read(folder / CHECKPOINT, provenance)
+    if done:
+        model = Model.of({name[6:]: one for name, one in tensors.items() if name.startswith("model/")}, version)
+    else:
+        model = Model.load(weights) if plan.adapt else Model()
+    if not (plan.adapt or plan.filmed_clips):
+        model.joint.load_state_dict(Model.load(weights).joint.state_dict())
+    trainer, losses = Trainer(model, sources, plan, device), dict[str, float]()
+    if version == FORMAT:  # an older format's momenta have other shapes, and a few steps rebuild them
+        _restore_optimizers(trainer, tensors)
+    for number in watch(range(done, plan.rounds), "round"):
         losses = trainer.run_round(number)
-        _save(trainer, folder / CHECKPOINT, {"training": json.dumps(provenance), "rounds": str(number + 1)})
-    if trainer.has_footage:
+        metadata = {"format": str(FORMAT), "training": json.dumps(provenance), "rounds": str(number + 1)}
+        _save(trainer, folder / CHECKPOINT, metadata)
+    if plan.filmed_clips and (trainer.filmed or not plan.adapt):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
     trainer.exporter.save(folder, provenance)
     (folder / CHECKPOINT).unlink()
@@ -77,21 +85,27 @@ def _save(trainer: Trainer, path: Path, metadata: dict[str, str]) -> None:
         draft.write_bytes(safetensors.torch.save(tensors, metadata))
 
 
-def _resume(trainer: Trainer, path: Path, provenance: dict[str, Any]) -> int:
-    """Load the checkpoint, if there is one, and return the number of rounds done."""
+def _read(path: Path, provenance: dict[str, Any]) -> tuple[int, int, Tensors]:
+    """A checkpoint's number of rounds done, its format and its tensors."""
     if not path.exists():
-        return 0
+        return 0, FORMAT, {}
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata, tensors = file.metadata(), safetensors.torch.load_file(path)
     except safetensors.SafetensorError as error:
         raise OutputError(f"{path} is damaged ({error}). Choose a new folder") from error
-    before = json.loads(metadata["training"])
+    before, version = {"hold_out": 0.0} | json.loads(metadata["training"]), int(metadata.get("format", 1))
+    if version > FORMAT:
+        raise OutputError(f"{path} is in weights format {version}. Upgrade noougat_ros")
     if changed := [name for name, value in provenance.items() if before.get(name) != value]:
+        changed = [name if name == "data" else f"{name} ({before.get(name)})" for name in changed]
         raise OutputError(
             f"{path.parent} holds a run with other {', '.join(changed)}. Restore them, or choose a new folder"
         )
-    trainer.model.load_state_dict({name: tensors[f"model/{name}"] for name in trainer.model.state_dict()})
+    return int(metadata["rounds"]), version, tensors
+
+
+def _restore_optimizers(trainer: Trainer, tensors: Tensors) -> None:
     for name, optimizer in _optimizers(trainer):
         saved = optimizer.state_dict()
         for label, tensor in tensors.items():
@@ -99,4 +113,3 @@ def _resume(trainer: Trainer, path: Path, provenance: dict[str, Any]) -> int:
                 _, index, key = label.split("/")
                 saved["state"].setdefault(int(index), {})[key] = tensor
         optimizer.load_state_dict(saved)
-    return int(metadata["rounds"])

@@ -41,6 +41,7 @@ class Reader:
     ignore_labels: bool
     footage: Path | None
     warn: Callable[[str], object]
+    labels_only: bool = False
     model_labelled: int = 0
     _pictures: int = 0
 
@@ -48,6 +49,8 @@ class Reader:
         recording = open_recording(path, self.selection)
         if isinstance(recording, SequenceRecording) and not self.ignore_labels and recording.sequence.truth:
             scenes = [self._labelled(recording.sequence, recording.sequence.truth)]
+        elif self.labels_only:
+            raise InputError(f"{path} has no gt/gt.txt, which --labels-only needs")
         else:
             self.model_labelled += 1
             scenes = [self._self_labelled(run) for run in self._runs(recording) if len(run) >= SHORTEST]
@@ -56,6 +59,9 @@ class Reader:
     def _labelled(self, sequence: Sequence, truth: Boxes) -> Scene:
         if (truth.ids < 0).any():
             raise InputError(f"{sequence.truth_file} has boxes without an id. Pass --ignore-labels to train without it")
+        about = sequence.rate, sequence.length, sequence.image_size
+        if self.labels_only:
+            return Scene(*about, _usable(truth))
         every = sequence.path.is_dir() and not self.selection.detections
         names = detection_names(sequence.path) if every else []
         found = [read_sequence(sequence.path, detections=name).detections for name in names] or [sequence.detections]
@@ -63,7 +69,6 @@ class Reader:
         if self.footage and is_sequence(self.footage / sequence.name):
             footage = read_sequence(self.footage / sequence.name).footage
         detections = tuple(_usable(boxes) for boxes in found if boxes)
-        about = sequence.rate, sequence.length, sequence.image_size
         pictures = self._thumbnails(footage, sequence.length)
         return Scene(*about, _usable(truth), detections, sequence.ignore, sequence.camera_motion, pictures)
 

@@ -14,7 +14,7 @@ from torch import nn
 from noougat_ros.learning.batches import Batch, ObjectBatches, graph_batches
 from noougat_ros.learning.clips import draw_clip
 from noougat_ros.learning.export import Exporter, Model
-from noougat_ros.learning.footage import visual_lessons
+from noougat_ros.learning.footage import collage, visual_lessons
 from noougat_ros.learning.generated import generate
 from noougat_ros.learning.plan import Plan
 from noougat_ros.learning.rollouts import Recorder
@@ -25,6 +25,7 @@ WINDOWS = (2, 4, 8, 16, 32, 64, 128, 128, 128, 256, 256, 256)
 # Shares of clips whose detections are the labels themselves. A lone object has little to teach but forecasting.
 FLAWLESS, FLAWLESS_GENERATED, FLAWLESS_ALONE = 0.1, 0.3, 0.4
 FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 8
+COLLAGES = 60  # pictures to paint with, where there is no footage
 WARM_UP = 0.3  # rounds
 LARGEST_GRADIENT = 0.3
 
@@ -43,6 +44,7 @@ def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
 class Trainer:
     def __init__(self, model: Model, sources: Sequence[Source], plan: Plan, device: str) -> None:
         self.model, self._sources, self._plan, self._device = model.to(device), sources, plan, device
+        self.filmed = [scene for source in sources for scene in source.scenes if scene.pictures]
         self.exporter = Exporter(model)
         self.optimizers = {name: _optimizers(network) for name, network in model.named_children()}
 
@@ -56,29 +58,22 @@ class Trainer:
         }
         return {name: self._descend(name, batches, number, self._plan.rounds) for name, batches in lessons.items()}  # type: ignore[arg-type]
 
-    @property
-    def has_footage(self) -> bool:
-        return bool(self._plan.filmed_clips and self._filmed())
-
     def train_jointly(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the visual branch together with a copy of the motion branch. `watch` shows progress over clips."""
         rng, networks = np.random.default_rng([self._plan.seed, self._plan.rounds]), self.exporter.networks()
-        filmed, lessons = self._filmed(), list[Batch]()
-        stock = [picture for scene in filmed for picture in scene.pictures]
+        filmed, lessons = self.filmed, list[Batch]()
+        stock = [picture for scene in filmed for picture in scene.pictures] or [collage(rng) for _ in range(COLLAGES)]
         for _ in watch(range(self._plan.filmed_clips)):
-            real = rng.random() < REAL_FOOTAGE
+            real = filmed and rng.random() < REAL_FOOTAGE
             scene, flawless = (filmed[rng.integers(len(filmed))], FLAWLESS) if real else self._draw_scene(rng)
             lessons += visual_lessons(rng, scene, draw_clip(rng, scene, FILMED_FRAMES, flawless, True), stock, networks)
         if not self._plan.adapt:
             self.model.joint.motion.load_state_dict(self.model.motion.state_dict())
         return self._descend("joint", ObjectBatches(rng, lessons, FILMED_PASSES), 0, 1)
 
-    def _filmed(self) -> list[Scene]:
-        return [scene for source in self._sources for scene in source.scenes if scene.pictures]
-
     def _draw_scene(self, rng: Generator) -> tuple[Scene, float]:
         if rng.random() < self._plan.generated:
-            return generate(rng), FLAWLESS_GENERATED
+            return generate(rng, self._plan.generated), FLAWLESS_GENERATED
         shares = np.array([source.share for source in self._sources])
         scenes = self._sources[rng.choice(len(shares), p=shares / shares.sum())].scenes
         lengths = np.sqrt([scene.length for scene in scenes])

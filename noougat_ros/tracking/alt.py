@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
     @property
     def sureness(self) -> Array:
         """The probability of each head's link."""
-        heads, sure = self.graph.ends[1, 1:], np.zeros(len(self.real), np.float32)
+        heads, sure = self.graph.ends[1:, 1], np.zeros(len(self.real), np.float32)
         chosen = self.predecessors[heads] == self.graph.tails[1:]
         sure[heads[chosen]] = self.links[1:][chosen]
         return sure
@@ -58,7 +58,7 @@ def link(
 ) -> Verdict:
     graph = Graph(*build(tails, heads, moments, groups, max_age))
     links, real = judge(Question(graph, level, tails, heads))
-    predecessors = match(graph.tails[1:], graph.ends[1, 1:], links[1:], threshold, len(heads))
+    predecessors = match(graph.tails[1:], graph.ends[1:, 1], links[1:], threshold, len(heads))
     return Verdict(predecessors, real[: len(heads)], graph, links)
 
 

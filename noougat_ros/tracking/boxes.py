@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from .compiling import subroutine
 
 Box = tuple[float, float, float, float]
@@ -32,6 +34,12 @@ def bottom(box: Box) -> float:
 @subroutine
 def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
+
+
+@subroutine
+def rough_log(value: float) -> float:
+    """Within 0.03, from the float's own bits. Features take hundreds of logs a frame, and need no more."""
+    return (np.float32(value).view(np.int32) / 2**23 - 126.957) * 0.693
 
 
 @subroutine

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .boxes import Box, H, Record, W, X, Y, box_of, change, shifted, warp_of, warped
+from .boxes import Box, H, Record, W, X, Y, bottom, box_of, change, shifted, warp_of, warped
 from .compiling import subroutine
 from .tracks import Array
 
@@ -33,18 +33,42 @@ def _confident_boxes(detections: Array, most: int) -> Array:
 
 
 @subroutine
+def _successor(voter: Box, boxes: Array) -> tuple[int, float]:
+    """The nearest box, and how well it fits, from 0 to 1."""
+    scale, least, nearest = 1 / (voter[W] * voter[H]), np.inf, 0
+    for j in range(len(boxes)):
+        distance = ((boxes[j, X] - voter[X]) ** 2 + (boxes[j, Y] - voter[Y]) ** 2) * scale
+        if distance < least:
+            least, nearest = distance, j
+    return nearest, 1 / (1 + 8 * least + 16 * _unlike(voter, box_of(boxes[nearest])))
+
+
+@subroutine
+def _floor_shift(voters: Array, boxes: Array, right: float, down: float) -> float:
+    """How far the bottoms have sunk: the least that their middle half agrees on, so that jitter adds up to little."""
+    drops, count = np.empty(len(voters)), 0
+    for i in range(len(voters)):
+        nearest, fit = _successor(shifted(box_of(voters[i]), right, down), boxes)
+        if fit > 0.3:
+            drop, place = bottom(box_of(boxes[nearest])) - bottom(box_of(voters[i])), count
+            while place and drops[place - 1] > drop:
+                drops[place], place = drops[place - 1], place - 1
+            drops[place], count = drop, count + 1
+    if count < 3:
+        return 0.0
+    median = (drops[count // 2] + drops[(count - 1) // 2]) / 2
+    doubt = (drops[count - 1 - count // 4] - drops[count // 4]) ** 2 / count
+    return median**3 / (median**2 + doubt + 1e-12)
+
+
+@subroutine
 def _poll(voters: Array, boxes: Array, right: float, down: float) -> tuple[float, float, float]:
     """How many voters find a box like theirs after this shift, and the shift refined by them."""
     support = total = sum_x = sum_y = 0.0
     for i in range(len(voters)):
         voter = shifted(box_of(voters[i]), right, down)
-        scale, least, nearest = 1 / (voter[W] * voter[H]), np.inf, 0
-        for j in range(len(boxes)):
-            distance = ((boxes[j, X] - voter[X]) ** 2 + (boxes[j, Y] - voter[Y]) ** 2) * scale
-            if distance < least:
-                least, nearest = distance, j
-        fit = 1 / (1 + 8 * least + 16 * _unlike(voter, box_of(boxes[nearest])))
-        weight = fit * fit * np.sqrt(scale)  # small boxes jitter by fewer pixels
+        nearest, fit = _successor(voter, boxes)
+        weight = fit * fit / np.sqrt(voter[W] * voter[H])  # small boxes jitter by fewer pixels
         support += fit
         total += weight
         sum_x += weight * (boxes[nearest, X] - voter[X])
@@ -78,6 +102,7 @@ def follow_crowd(before: Record, earlier: Array, moment: Record, detections: Arr
         trust = max(support - 1, 0.0) / max(support - 0.7, 0.1)  # one object alone is no crowd
         right, down = right + trust * (found_x - right), down + trust * (found_y - down)
         moment.support = support
+        moment.floor += _floor_shift(voters, boxes, right, down)
         moment.unrest += max(0.1, 1 / moment.frames) * (1 - support / len(voters) - moment.unrest)
     moment.crowd[X] += right
     moment.crowd[Y] += down

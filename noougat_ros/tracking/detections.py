@@ -44,6 +44,7 @@ MOMENT = np.dtype(
         ("ground", GROUND),
         ("crowd", "f8", 2),  # pixels, summed over all frames
         ("crowd_velocity", "f8", 2),
+        ("floor", "f8"),  # pixels by which most boxes' bottoms have sunk, summed over all frames
         ("support", "f8"),  # boxes that agreed on the crowd's shift
         ("unrest", "f8"),  # how poorly one frame usually predicts the next, from 0 to 1
         ("selves", SPREAD),  # of one object's looks in consecutive frames
@@ -59,6 +60,7 @@ DETECTION = np.dtype(
         ("row", "i8"),  # in the caller's arrays
         ("label", "i8"),
         ("state", "f8", CHANNELS),
+        ("floor", "f8"),  # the moment's
         ("given_score", "f8"),
         ("score", "f8"),  # from 0 to 1
         ("relative_score", "f8"),  # as a share of the detector's usual best
@@ -246,4 +248,5 @@ def describe(
         follow_crowd(before[0], earlier, moment, detections)
     for detection in detections:
         detection.state[CROWD_X], detection.state[CROWD_Y] = moment.crowd[X], moment.crowd[Y]
+        detection.floor = moment.floor
     return moments, detections, invalid

@@ -1,4 +1,4 @@
-"""PVT++'s motion predictor, as far as it is not a network: its input, and boxes from its output.
+"""PVT++'s motion predictor, as far as it is not a network: its input.
 
 A motion is (shift / width, shift / height, log width ratio, log height ratio) from a track's last box. The network
 gives one for each of a few horizons, the first of which is now: that one refines a seen box and moves a coasting one.
@@ -6,14 +6,13 @@ gives one for each of a few horizons, the first of which is now: that one refine
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from .boxes import STILL, H, Record, W, X, Y, clamp
+from .boxes import STILL, H, Record, W, X, Y, clamp, rough_log
 from .compiling import kernel, subroutine
 from .detections import CROWD_X
-from .features import NODE, describe_node, layout, names, squashed
+from .features import NODE, camera_rate, describe_node, layout, names, squashed
 from .graph import NODE_WIDTH
 from .roster import is_listed
 from .settings import MAX_HORIZON
@@ -22,11 +21,20 @@ from .tracks import Array
 
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; motion is linear between them
 LEAST_SPEED = 0.05  # box sizes a second, so that an object at rest can be predicted to start
+SPEED_STEPS = 3  # PVT++'s k
 LEAST_JITTER = 0.002  # box sizes
-DETECTOR_BIAS = (0.04, 0.015)  # box sizes, across and down: a steady error, which no track can reveal
-COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
 
-OFFSETS = ("jitter", "fast_fit", "medium_fit", "slow_fit", "long_mean", "medium_drift", "slow_drift", "crowd_stray")
+OFFSETS = (
+    "jitter",
+    "fast_fit",
+    "medium_fit",
+    "slow_fit",
+    "long_mean",
+    "medium_drift",
+    "slow_drift",
+    "crowd_stray",
+    "anchor",
+)
 RATES = (
     "speed",
     "step",
@@ -38,30 +46,25 @@ RATES = (
     "crowd_change",
     "camera",
     "steady_camera",
+    "fourth_step",
+    "early_steps",
 )
 CUES = layout(*((name, 4) for name in OFFSETS + RATES))
 """Motions that the network mixes. The rates, which are a second, it also multiplies by the horizon."""
 
-CONTEXT = layout(("node", NODE), ("relative", CUES), ("margins", 4), ("roughness", 4), "log_jitter")
+CONTEXT = layout(
+    ("node", NODE),
+    ("relative", CUES),
+    ("margins", 4),
+    ("roughness", 4),
+    "log_jitter",
+    ("strides", 4 * STEPS),
+    ("kinks", 4),
+)
 CUE_WIDTH, CONTEXT_WIDTH = len(names(CUES)), len(names(CONTEXT))
 
 Predictor = Callable[[Array, Array], tuple[Array, Array]]
 """From contexts and cues to motions and to the corners' stddev in box sizes, both (n, horizons, 4)."""
-
-
-class Paths(NamedTuple):
-    """Where objects are heading: `anchors` (n, 4) are their last boxes, and the rest is a `Predictor`'s output."""
-
-    anchors: Array
-    motions: Array
-    spreads: Array
-
-
-@subroutine
-def _camera_rate(rates: Array, state: Array, c: int) -> float:
-    if c >= W:
-        return state[c] * (rates[0] + rates[4]) / 2
-    return rates[3 * c] * state[X] + rates[3 * c + 1] * state[Y] + rates[3 * c + 2]
 
 
 @subroutine
@@ -75,19 +78,35 @@ def _cues(out: Record, tail: Record, moment: Record, direction: float) -> None:
         out.slow_fit[c] = (level(tail.slow, c) - state[c]) * scale
         out.long_mean[c] = clamp((tail.long.mean[c] - state[c]) * scale, -0.5, 0.5)
         out.step[c], out.second_step[c] = tail.steps[0, c] * scale, tail.steps[1, c] * scale
-        out.third_step[c] = tail.steps[2, c] * scale
+        out.third_step[c], out.fourth_step[c] = tail.steps[2, c] * scale, tail.steps[3, c] * scale
+        out.early_steps[c] = (tail.steps[4, c] + tail.steps[5, c]) * scale / 2
+        out.anchor[c] = (tail.outline.anchor[c] - state[c]) * scale
         out.fast[c], out.medium[c] = tail.fast.slope[c] * scale, tail.medium.slope[c] * scale
         out.slow[c] = tail.slow.slope[c] * scale
         out.medium_drift[c], out.slow_drift[c] = out.medium[c] * unseen, out.slow[c] * unseen
-        out.camera[c] = _camera_rate(moment.camera_rates[0], state, c) * scale * direction
-        out.steady_camera[c] = _camera_rate(moment.camera_rates[1], state, c) * scale * direction
+        out.camera[c] = camera_rate(moment.camera_rates[0], state, c) * scale * direction
+        out.steady_camera[c] = camera_rate(moment.camera_rates[1], state, c) * scale * direction
         out.speed[c] = LEAST_SPEED + abs(out.steady_camera[c])
-        for k in range(STEPS):
-            out.speed[c] += abs(tail.steps[k, c]) * scale / STEPS
+        for k in range(SPEED_STEPS):
+            out.speed[c] += abs(tail.steps[k, c]) * scale / SPEED_STEPS
         if c < W:
             usual = tail.slow.slope[CROWD_X + c]
             out.crowd_stray[c] = (moment.crowd[c] - level(tail.slow, CROWD_X + c) - usual * unseen) * scale
             out.crowd_change[c] = (moment.crowd_velocity[c] * direction - usual) * scale
+
+
+@subroutine
+def _gait(context: Record, end: Record, c: int) -> None:
+    """The last steps' pattern, whatever their size and direction: smooth, slowing or jerky."""
+    steps, length, kinks = end.steps, LEAST_SPEED * end.last.state[W + c % 2], 0.0
+    for k in range(STEPS):
+        length += abs(steps[k, c]) / STEPS
+    for k in range(2, STEPS):
+        kinks += abs(steps[k, c] - 2 * steps[k - 1, c] + steps[k - 2, c]) / STEPS
+    context.kinks[c] = rough_log(0.05 + kinks / length)
+    scale = math.copysign(2 / length, steps[0, c] + steps[1, c] + steps[2, c])
+    for k in range(STEPS):
+        context.strides[4 * k + c] = steps[k, c] * scale - 1
 
 
 @subroutine
@@ -99,6 +118,7 @@ def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment
     values, relative = cues[row : row + 1].view(np.float32), contexts[row : row + 1].view(np.float32)[NODE_WIDTH:]
     for c in range(4):
         context.margins[c] = 2 * (1 - end.last.margins[c])
+        _gait(context, end, c)
         kink = abs(own.step[c] - 2 * own.second_step[c] + own.third_step[c])
         context.roughness[c] = math.log(0.05 + (kink + 0.1 * LEAST_SPEED) / own.speed[c])
         per_offset, per_rate = 1 / (own.jitter[c] + own.speed[c] * unseen), 2 / own.speed[c]
@@ -157,56 +177,3 @@ def constant_velocity(_: Array, cues: Array) -> tuple[Array, Array]:
     motions = named["medium_drift"] + (named["medium"] + named["steady_camera"]) * horizons
     spreads = 0.03 + named["jitter"] + np.abs(named["medium_drift"]) / 2 + (0.2 + named["speed"] / 4) * horizons
     return motions, spreads
-
-
-@subroutine
-def _corner(anchor: Array, motion: Array, c: int) -> float:
-    axis = c % 2
-    size = anchor[W + axis]
-    half = size * math.exp(clamp(motion[W + axis], -2.0, 2.0)) / 2
-    return anchor[axis] + size * motion[axis] + (half if c >= 2 else -half)
-
-
-@kernel
-def boxes_at(anchors: Array, motions: Array, spreads: Array, horizon: float) -> tuple[Array, Array, Array]:
-    """Corners, their velocities and their stddev, each (n, 4), for a horizon from 0 to MAX_HORIZON."""
-    k = 0
-    while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
-        k += 1
-    length = HORIZONS[k + 1] - HORIZONS[k]
-    share = (horizon - HORIZONS[k]) / length
-    count = len(anchors)
-    boxes, velocities, stddev = np.empty((count, 4)), np.empty((count, 4)), np.empty((count, 4))
-    for row in range(count):
-        for c in range(4):
-            start, stop = _corner(anchors[row], motions[row, k], c), _corner(anchors[row], motions[row, k + 1], c)
-            boxes[row, c], velocities[row, c] = start + share * (stop - start), (stop - start) / length
-            spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
-            stddev[row, c] = math.sqrt(spread**2 + DETECTOR_BIAS[c % 2] ** 2) * anchors[row, W + c % 2]
-    return boxes, velocities, stddev
-
-
-@kernel
-def roll_call(
-    tracks: Array, tails: Array, moment: Array, slots: Array, anchors: Array, spreads: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    """The listed tracks' ids, scores, labels, detection rows and coasting flags.
-
-    It also widens `spreads` where needed, so that an object only gets less certain while it coasts.
-    """
-    count = len(slots)
-    ids, labels, rows = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
-    scores, coasting = np.empty(count), np.empty(count, np.bool_)
-    for row in range(count):
-        track, tail = tracks[slots[row]], tails[slots[row]]
-        ids[row], scores[row], labels[row], rows[row] = track.id, track.score, tail.label, track.row
-        coasting[row] = track.row < 0 and not track.bridged
-        for c in range(4):
-            size = anchors[row, W + c % 2]
-            if track.row < 0:
-                least = track.stddev[c] / size * (1 + COASTING_GROWTH * moment[0].interval)
-                shortfall = max(least - spreads[row, 0, c], 0.0)
-                for k in range(len(HORIZONS)):
-                    spreads[row, k, c] += shortfall
-            track.stddev[c] = spreads[row, 0, c] * size
-    return ids, scores, labels, rows, coasting

@@ -9,7 +9,8 @@ from .boxes import Box, H, Record, W, X, Y, box_of, change
 from .chains import moment_of
 from .compiling import kernel, subroutine
 from .crowd import CONFIDENT
-from .features import EDGE, NODE, describe_edge, describe_node, names, squashed, with_crowd
+from .edges import EDGE, describe_edge, with_crowd
+from .features import NODE, describe_node, names, squashed
 from .settings import SLACK
 from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
 from .tracks import Array
@@ -36,8 +37,8 @@ class Graph(NamedTuple):
     Attributes:
         nodes: (heads + linked tails + 1, NODE_WIDTH). The heads come first, and the blank edge's node last.
         edges: (e, EDGE_WIDTH).
-        ends: (2, e), the nodes that each edge joins: its tail's, then its head's.
-        neighbours: (NEIGHBOURS, nodes), each node's edges, with the first repeated to fill the column.
+        ends: (e, 2), the nodes that each edge joins: its tail's, then its head's.
+        neighbours: (nodes, NEIGHBOURS), each node's edges, with the first repeated to fill the row.
         tails: (e,), each edge's index among the tails.
     """
 
@@ -178,7 +179,7 @@ def _prune(nearest: Array, head_count: int) -> int:
                 mutual = False
                 for rival in theirs:
                     mutual |= rival.other == i
-                if mutual and candidate.distance < 0.5 + 2.5 * max(nearest[i, 0].distance, theirs[0].distance):
+                if mutual and candidate.distance < 0.3 + 2 * max(nearest[i, 0].distance, theirs[0].distance):
                     count += 1
                 else:
                     candidate.other = -1
@@ -194,7 +195,7 @@ def _room(end: Record, moments: Array, groups: Groups, is_head: bool) -> float:
 @subroutine
 def _attach(neighbours: Array, degrees: Array, node: int, edge: int) -> None:
     for k in range(degrees[node], degrees[node] + 1 if degrees[node] else NEIGHBOURS):
-        neighbours[k, node] = edge
+        neighbours[node, k] = edge
     degrees[node] += 1
 
 
@@ -214,8 +215,8 @@ def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: f
         node_count += linked
 
     nodes, edges = np.zeros(node_count, NODE), np.zeros(edge_count, EDGE)
-    ends, edge_tails = np.full((2, edge_count), node_count - 1), np.zeros(edge_count, np.int64)
-    neighbours, degrees = np.zeros((NEIGHBOURS, node_count), np.int64), np.zeros(node_count, np.int64)
+    ends, edge_tails = np.full((edge_count, 2), node_count - 1), np.zeros(edge_count, np.int64)
+    neighbours, degrees = np.zeros((node_count, NEIGHBOURS), np.int64), np.zeros(node_count, np.int64)
     for j in range(len(heads)):
         head = heads[j]
         describe_node(nodes[j], head, moment_of(moments, head.last.frame), True, _room(head, moments, groups, True))
@@ -226,7 +227,7 @@ def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: f
                 head = heads[candidate.other]
                 tail = _carried(tails[i], scratch, moments, head.last.frame)
                 describe_edge(edges[edge], tail, head, moment_of(moments, head.last.frame), candidate.distance)
-                ends[0, edge], ends[1, edge], edge_tails[edge] = node, candidate.other, i
+                ends[edge, 0], ends[edge, 1], edge_tails[edge] = node, candidate.other, i
                 _attach(neighbours, degrees, node, edge)
                 _attach(neighbours, degrees, candidate.other, edge)
                 edge += 1

@@ -8,7 +8,7 @@ from .boxes import H, Record, W, X, Y, box_of, iou, warped
 from .chains import moment_of
 from .compiling import kernel, subroutine
 from .detections import CROWD_X, warp_between
-from .features import with_crowd
+from .edges import with_crowd
 from .forecast import describe_objects
 from .linking import WindowLinker, heads_by_frame
 from .reporting import Outlook, Reporter

@@ -1,52 +1,17 @@
-"""The trained networks, run by ONNX Runtime, and the folder that holds them."""
+"""The trained networks, run by ONNX Runtime."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from .alt import Question
-from .features import EDGE, NODE, names
-from .forecast import CONTEXT, CUES, HORIZONS
 from .graph import LEVELS
 from .tracks import Array
-from .visual import SIGHT
-
-SHIPPED = Path(__file__).parents[1] / "weights"
-MANIFEST, TENSORS = "weights.json", "tensors.safetensors"
-MODELS = ("association.onnx", "forecast.onnx", "joint.onnx")
-FORMAT = 1
-"""Raise it with any change to what a feature means, and keep the older meaning working for older weights."""
+from .weights import FORMAT, MODELS, columns, find_weights
 
 JOINT_INPUTS = ("contexts", "cues", "sights", "visual_cues", "maps")
 _LEVELS = [np.array([level]) for level in range(LEVELS)]
-
-
-def interface() -> dict[str, Any]:
-    """What a manifest must say for its networks to fit this release's features."""
-    layouts = {"edge": EDGE, "node": NODE, "context": CONTEXT, "cues": CUES, "sight": SIGHT}
-    return {"format": FORMAT, "horizons": list(HORIZONS), "features": {key: names(one) for key, one in layouts.items()}}
-
-
-def find_weights(weights: str) -> Path:
-    """The folder that the `weights` setting names, once its manifest is found to fit."""
-    folder = Path(weights).expanduser() if weights else SHIPPED
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        found = {key: manifest.get(key) for key in interface()}
-    except (OSError, ValueError, AttributeError) as error:
-        raise ValueError(
-            f"{folder} has no readable {MANIFEST} ({error}). Set weights to a folder written by `noougat train`"
-        ) from error
-    if found["format"] != FORMAT:
-        raise ValueError(
-            f"{folder} is in weights format {found['format']} and this release reads {FORMAT}. Upgrade noougat_ros"
-        )
-    if found != interface():
-        raise ValueError(f"{folder} was trained on other features than this release computes: train it again")
-    return folder
 
 
 def session(model: bytes | str) -> Any:
@@ -58,15 +23,31 @@ def session(model: bytes | str) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
+class _FormatOne:
+    """A session for weights in format 1, which have fewer features and read the graph's tables by column."""
+
+    def __init__(self, model: bytes) -> None:
+        self._session = session(model)
+        layouts = {"nodes": "node", "edges": "edge", "contexts": "context", "cues": "cues"}
+        self._columns = {name: columns(layout, 1) for name, layout in layouts.items()}
+
+    def run(self, outputs: tuple[str, ...], feed: dict[str, Array]) -> Any:
+        fewer = {name: feed[name].take(kept, 1) for name, kept in self._columns.items() if name in feed}
+        turned = {name: feed[name].T.copy() for name in ("ends", "neighbours") if name in feed}
+        return self._session.run(outputs, feed | fewer | turned)
+
+
 class Networks:
-    def __init__(self, association: bytes, forecast: bytes, joint: bytes) -> None:
-        self._association, self._forecast, self._joint = session(association), session(forecast), session(joint)
+    def __init__(self, association: bytes, forecast: bytes, joint: bytes, version: int = FORMAT) -> None:
+        start = _FormatOne if version == 1 else session
+        self._association, self._forecast, self._joint = start(association), start(forecast), start(joint)
 
     @classmethod
     def load(cls, weights: str) -> "Networks":
-        folder = find_weights(weights)
+        folder, version = find_weights(weights)
         try:
-            return cls(*((folder / name).read_bytes() for name in MODELS))
+            association, forecast, joint = ((folder / name).read_bytes() for name in MODELS)
+            return cls(association, forecast, joint, version)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ValueError(f"The networks in {folder} are missing or damaged: {error}") from error
 

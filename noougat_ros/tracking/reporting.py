@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .forecast import Paths, Predictor, boxes_at, constant_velocity, roll_call, survey
+from .forecast import Predictor, constant_velocity, survey
 from .labels import Labels
+from .paths import Paths, boxes_at, roll_call
 from .roster import Roster
 from .settings import MAX_HORIZON, TrackerSettings
 from .tracks import Array, Tracks
@@ -49,6 +50,7 @@ class Reporter(Roster):
     def report(self, stamp: float, moment: Array, settings: TrackerSettings) -> Outlook:
         slots, anchors, contexts, cues = survey(self.tracks, self.tails, moment, settings.coast_time)
         motions, spreads = self.predict(contexts, cues, settings)
-        ids, scores, labels, rows, coasting = roll_call(self.tracks, self.tails, moment, slots, anchors, spreads)
-        paths = Paths(anchors, motions, spreads)
+        called = roll_call(self.tracks, self.tails, moment, slots, anchors, spreads)
+        ids, scores, labels, rows, coasting, biases = called
+        paths = Paths(anchors, motions, spreads, biases)
         return Outlook(stamp, stamp, paths, slots, ids, scores, self._labels.decode(labels), rows, coasting)

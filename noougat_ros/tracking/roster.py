@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .boxes import H, Record, W, intersection
+from .boxes import H, Record, W, X, intersection
 from .chains import joined, picked
 from .compiling import kernel, subroutine
 from .settings import SLACK, TrackerSettings
+from .shelter import follow_shelter
 from .tracklets import END, SLOW, absorb, begin, believed, carry, predicted
 from .tracks import Array
 
@@ -79,6 +80,12 @@ def _extend(
             if not track.id:
                 track.id = last_id = last_id + 1
             track.row, track.reported, track.score = detection.row, detection.stamp, detection.given_score
+    lefts = np.empty(len(detections))
+    for j in range(len(detections)):
+        lefts[j] = detections[j].state[X] - detections[j].state[W] / 2
+    for slot in range(count):
+        if tails[slot].last.stamp < moment[0].stamp:
+            follow_shelter(tails[slot].shelter, detections, lefts, moment[0].interval)
     return count, last_id
 
 

@@ -108,7 +108,11 @@ class TrackerSettings(Settings):
         length=2,
         live=True,
     )
-    weights: str = setting("", "Folder written by `noougat train`. Empty for the shipped weights.")
+    weights: str = setting(
+        "",
+        "Empty for the default weights, which are for non-commercial use; commercial for the set that a product may "
+        "ship; or a folder written by `noougat train`.",
+    )
     forecaster: str = setting(
         "learned",
         "What refines and predicts boxes: the learned predictor, or constant velocity as a baseline.",

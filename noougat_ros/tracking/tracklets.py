@@ -15,6 +15,8 @@ from .boxes import STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
 from .compiling import kernel, subroutine
 from .detections import CHANNELS, DETECTION, NOBODY, UNKNOWN, warp_between
 from .looks import LOOK, distance
+from .outline import OUTLINE, SNAPSHOTS, begin_outline, follow_outline
+from .shelter import SHELTER, begin_shelter
 from .tracks import Array
 
 FAST, MEDIUM, SLOW, LONG = range(4)
@@ -24,7 +26,7 @@ SHYNESS = (0.0, 0.5, 0.8, 0.97)  # how much a trend discounts boxes that may be 
 REACH = (0.15, 0.6, 4.0, 10.0)  # seconds of a gap over which a trend's velocity is believed
 
 LOOK_MEMORY = 2.0  # seconds
-STEPS = 3  # PVT++'s k
+STEPS = 6
 MOST_VOTES = 10
 LABEL_PATIENCE = 3  # detections of another class that a track takes for a passing mistake
 IDENTITY_PATIENCE = 0.8  # seconds in plain view for which a track in training may follow another and be called back
@@ -57,6 +59,8 @@ END = np.dtype(
         ("slow_miss", "f8", 4),
         ("clear", "f8", 4),  # the box as last seen unoccluded
         ("clear_age", "f8"),
+        ("outline", OUTLINE),
+        ("shelter", SHELTER),
         ("recent_score", "f8"),
         ("usual_score", "f8"),
         ("best_score", "f8"),
@@ -125,6 +129,8 @@ def begin(end: Record, detection: Record) -> None:
         end.clear[c], end.fast_miss[c], end.slow_miss[c] = detection.state[c], 0.0, 0.0
         for k in range(STEPS):
             end.steps[k, c] = 0.0
+    begin_outline(end.outline, detection, _clearness(detection))
+    begin_shelter(end.shelter, detection)
     _follow_look(end, detection, 0.0)
     claim = end.claim
     claim.identity, claim.held, claim.strayed, claim.quality, claim.judged = detection.truth.identity, 0, 0, 0, 0
@@ -151,6 +157,8 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
 
     fast = predicted(end, end.fast, believed(elapsed, interval, FAST))
     slow = predicted(end, end.slow, believed(elapsed, interval, SLOW))
+    medium = predicted(end, end.medium, believed(elapsed, interval, MEDIUM))
+    follow_outline(end.outline, end.last, detection, medium, end.hits, interval, clearness)
     surprise = max(steady, 1 / max(end.hits - 2, 1))  # the first step had no velocity to go by
     freshness = clearness**2 * min(elapsed / 0.05, 1.0)
     for c in range(4):
@@ -171,6 +179,7 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     end.usual_score += steady * (detection.relative_score - end.usual_score)
     end.best_score = max(end.best_score, detection.relative_score)
     end.usual_cover += steady * (detection.covered - end.usual_cover)
+    begin_shelter(end.shelter, detection)
     _vote(end, detection.label)
     _follow_look(end, detection, min(elapsed, interval))
     _follow_truth(end.claim, detection.truth, min(elapsed, interval), clearness)
@@ -250,6 +259,11 @@ def carry(end: Record, moments: Array, frame: int) -> None:
         return
     _move(end.last.state, warp, True)
     _move(end.clear, warp, True)
+    _move(end.shelter.box, warp, True)
+    _move(end.shelter.host, warp, True)
+    _move(end.outline.anchor, warp, True)
+    for k in range(SNAPSHOTS):
+        _move(end.outline.snapshots[k].box, warp, True)
     for trend in _trends(end):
         _move(trend.mean, warp, True)
         _move(trend.slope, warp, False)

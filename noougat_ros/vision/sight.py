@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from noougat_ros.tracking.boxes import STILL
-from noougat_ros.tracking.forecast import Paths, project
+from noougat_ros.tracking.forecast import project
 from noougat_ros.tracking.intake import Seen
 from noougat_ros.tracking.online import OnlineTracker
+from noougat_ros.tracking.paths import Paths
 from noougat_ros.tracking.reporting import Outlook
 from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
 from noougat_ros.tracking.tracks import Array, Frame
@@ -96,7 +97,8 @@ class Sight:
             )
             spreads = np.where(known.coasting[:, None, None], np.maximum(paths[1], known.paths.spreads), paths[1])
             start = newest.stamp if last > first else known.stamp
-            self._caught_up = known, newest, known._replace(start=start, paths=Paths(anchors, paths[0], spreads))
+            fresher = Paths(anchors, paths[0], spreads, known.paths.biases)
+            self._caught_up = known, newest, known._replace(start=start, paths=fresher)
         return self._caught_up[2]
 
     def inputs(self, tracker: OnlineTracker, first: int, last: int) -> tuple[Array, ...]:

@@ -6,6 +6,7 @@ from noougat_ros.learning.clips import draw_clip
 from noougat_ros.learning.generated import generate
 from noougat_ros.learning.rollouts import Recorder
 from noougat_ros.learning.scenes import Scene
+from noougat_ros.learning.viewpoints import drive, flight, stroll
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -13,13 +14,28 @@ def test_true_links_give_each_end_one_partner_at_most(seed):
     rng = np.random.default_rng(seed)
     recorder = Recorder(rng, None)
     for _ in range(6):
-        clip = draw_clip(rng, generate(rng), 40, 0.1)
+        clip = draw_clip(rng, generate(rng, 0.3), 40, 0.1)
         recorder.run_online(clip)
         recorder.run_windows(clip, 16)
     assert sum((lesson.links == 1).sum() for lesson in recorder.lessons) > 100
     for graph, _, links, _, _ in recorder.lessons:
         assert np.isfinite(graph.edges).all()
-        assert np.bincount(graph.ends[:, links == 1].ravel()).max(initial=0) <= 1
+        assert np.bincount(graph.ends[links == 1].ravel()).max(initial=0) <= 1
+
+
+@pytest.mark.parametrize("film", [drive, stroll, flight])
+def test_generated_traffic_has_sound_boxes_that_the_camera_motion_helps_to_follow(film):
+    rng, gains = np.random.default_rng(0), []
+    for scene in (film(rng) for _ in range(25)):
+        truth = scene.truth
+        assert (truth.boxes[:, 2:] > truth.boxes[:, :2]).all()
+        order = np.lexsort((truth.frames, truth.ids))
+        frames, centres = truth.frames[order], truth.boxes[order].reshape(-1, 2, 2).mean(1)
+        carried = np.einsum("nij,nj->ni", scene.camera_motion[frames[1:]], np.c_[centres, np.ones(len(order))][:-1])
+        steps = (np.diff(frames) == 1) & (np.diff(truth.ids[order]) == 0)
+        gains += list((np.abs(centres[1:] - centres[:-1]) - np.abs(centres[1:] - carried))[steps].sum(1))
+    assert len(gains) > 10_000
+    assert np.mean(gains) > 0
 
 
 def test_a_clips_camera_motion_carries_still_objects_from_frame_to_frame():

@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
+import pytest
 import torch
 from scenery import chaos
 
 from noougat_ros.learning.export import Model
-from noougat_ros.tracking.networks import SHIPPED, Networks
+from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
+from noougat_ros.tracking.weights import SHIPPED
 from noougat_ros.tracking.windows import OfflineTracker
 
 
@@ -17,8 +21,9 @@ def agree(exported, network, *inputs, squash=lambda values: values):
     return exported
 
 
-def test_the_exported_networks_agree_with_the_torch_ones_at_every_level():
-    model, exported, rng, levels = Model.load(""), Networks.load(""), np.random.default_rng(0), set()
+@pytest.mark.parametrize("weights", ["", "commercial", str(Path(__file__).parents[1] / "stored/format_1")])
+def test_the_exported_networks_agree_with_the_torch_ones_at_every_level(weights):
+    model, exported, rng, levels = Model.load(weights), Networks.load(weights), np.random.default_rng(0), set()
 
     class Checked:
         def judge(self, question):
@@ -39,5 +44,5 @@ def test_the_exported_networks_agree_with_the_torch_ones_at_every_level():
 
 
 def test_the_shipped_files_name_no_paths():
-    for file in SHIPPED.iterdir():
+    for file in SHIPPED.rglob("*.*"):
         assert b".py" not in file.read_bytes() or file.suffix in (".md", ".safetensors")

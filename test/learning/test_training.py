@@ -1,26 +1,35 @@
 import json
+import shutil
+from pathlib import Path
 
 import cv2
 import pytest
+import safetensors.torch
+import torch
 from commands import noougat
 from filming import SIZE, picture
 from scenery import corners, distinct_ids, play, walkers
 
 from noougat_ros import Tracker
-from noougat_ros.learning import run, training
+from noougat_ros.learning import holdout, run, training
 from noougat_ros.learning.export import Exporter, Model
-from noougat_ros.tracking.networks import MANIFEST, MODELS, TENSORS
+from noougat_ros.tracking.weights import MANIFEST, MODELS, TENSORS
 
 QUICK = ("--rounds", "3", "--clips", "20", "--filmed-clips", "2", "--device", "cpu")
+FORMAT_1 = Path(__file__).parents[1] / "stored/format_1"
 
 
 @pytest.fixture(scope="module", autouse=True)
 def one_trace():
-    """Tracing is most of a tiny run's time, and does not depend on the weights."""
-    traces = Exporter(Model())._traces
+    """Tracing is most of a tiny run's time, and depends only on the networks' size."""
+    traces, trace = {}, Exporter.__init__
 
     def reuse(self, model):
-        self._model, self._traces = model, traces
+        size = len(model.association.steps)
+        if size not in traces:
+            trace(self, model)
+            traces[size] = self._traces
+        self._model, self._traces = model, traces[size]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Exporter, "__init__", reuse)
@@ -56,7 +65,8 @@ def test_weights_from_scratch_track(trained):
     assert len(distinct_ids(play(Tracker(weights=trained), walkers()))) == 8
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(sequence, trained, tmp_path, monkeypatch):
+@pytest.fixture
+def unfinished(sequence, tmp_path, monkeypatch):
     run_round = training.Trainer.run_round
 
     def interrupted(self, number):
@@ -67,10 +77,48 @@ def test_an_interrupted_run_resumes_to_the_same_weights(sequence, trained, tmp_p
     with monkeypatch.context() as patch:
         patch.setattr(training.Trainer, "run_round", interrupted)
         assert noougat("train", sequence, "-o", tmp_path, *QUICK).status == 130
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(sequence, trained, tmp_path, unfinished):
     assert [file.name for file in tmp_path.iterdir()] == [run.CHECKPOINT]
     assert "other seed" in noougat("train", sequence, "-o", tmp_path, *QUICK, "--seed", "1").said
     assert noougat("train", sequence, "-o", tmp_path, *QUICK).status == 0
     assert (tmp_path / TENSORS).read_bytes() == (trained / TENSORS).read_bytes()
+
+
+def test_a_checkpoint_in_format_1_is_trained_on_to_the_end(sequence, tmp_path, unfinished):
+    with safetensors.safe_open(tmp_path / run.CHECKPOINT, "pt") as file:
+        plan = {name: value for name, value in json.loads(file.metadata()["training"]).items() if name != "hold_out"}
+    old = safetensors.torch.load_file(FORMAT_1 / TENSORS)
+    tensors = {f"model/{name}": tensor for name, tensor in old.items()}
+    tensors["association.Muon/0/momentum_buffer"] = torch.zeros_like(old["association.read_node.weight"])
+    safetensors.torch.save_file(tensors, tmp_path / run.CHECKPOINT, {"training": json.dumps(plan), "rounds": "2"})
+    assert noougat("train", sequence, "-o", tmp_path, *QUICK).status == 0
+    assert 0 < (Model.load(str(tmp_path)).association.link.weight - old["association.link.weight"]).abs().max() < 0.2
+    assert len(distinct_ids(play(Tracker(weights=tmp_path), walkers()))) == 8
+
+
+def test_labels_alone_and_scenes_held_out_leave_no_trace_of_the_rest(sequence, tmp_path, monkeypatch, capsys):
+    """Two runs whose data differ in all that they were told not to use, and which may not read trained weights."""
+    monkeypatch.setattr(Model, "load", None)
+    monkeypatch.setattr(holdout, "CLIPS", 4)
+    for name in ("plain/a", "plain/b", "more/a", "more/b"):
+        shutil.copytree(sequence, tmp_path / name)
+    for part in ("det", "img1"):
+        shutil.rmtree(tmp_path / "plain/a" / part)
+    labels = tmp_path / "more/b/gt/gt.txt"
+    labels.write_text("".join(labels.read_text().splitlines(True)[:90]))
+    for name in ("plain", "more"):
+        flags = "--labels-only", "--hold-out", "0.5", *QUICK
+        assert noougat("train", tmp_path / name, "-o", tmp_path / f"{name}.out", *flags).status == 0
+        rows = [line.split("\t") for line in capsys.readouterr().out.splitlines()[1:]]
+        assert [row[1:3] for row in rows] == [["1", "new"], ["1", "shipped"]]
+        assert float(rows[1][3]) > 60
+    assert (tmp_path / "plain.out" / TENSORS).read_bytes() == (tmp_path / "more.out" / TENSORS).read_bytes()
+
+
+def test_one_scene_cannot_be_held_out(sequence, tmp_path):
+    assert "two scenes" in noougat("train", sequence, "-o", tmp_path, "--hold-out", "0.2").said
 
 
 def test_an_unlabelled_bag_adapts_the_shipped_weights(sequence, tmp_path):

@@ -2,12 +2,16 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
-from scenery import play, same, walkers
+from scenery import distinct_ids, play, same, walkers
 
 from noougat_ros import Tracker
-from noougat_ros.tracking.networks import MANIFEST, SHIPPED
+from noougat_ros.tracking.weights import FORMAT, MANIFEST, SHIPPED, folder_of
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture
@@ -19,9 +23,29 @@ def test_weights_load_from_a_folder(weights):
     same(play(Tracker(weights=weights), walkers(frames=5)), play(Tracker(), walkers(frames=5)))
 
 
+def test_the_commercial_weights_are_chosen_by_name_unless_ones_own_have_it(weights, monkeypatch):
+    monkeypatch.chdir(weights.parent)
+    Path("commercial").mkdir()
+    results = play(Tracker(weights="commercial"), walkers())
+    assert len(distinct_ids(results)) == 8
+    assert (results[-1].boxes != play(Tracker(), walkers())[-1].boxes).any()
+    shutil.copy(weights / MANIFEST, "commercial")
+    assert folder_of("commercial") == Path("commercial")
+
+
+def test_weights_in_format_1_forecast_what_they_did():
+    tracker, forecasts = Tracker(weights=STORED / "format_1"), []
+    for frame in walkers(count=4, frames=30):
+        tracker.update(*frame[:3])
+        forecasts.append(tracker.forecast(frame.stamp + 0.2))
+    with np.load(STORED / "format_1.npz") as then:
+        for name in ("ids", "boxes"):
+            np.testing.assert_allclose(np.concatenate([getattr(one, name) for one in forecasts]), then[name], atol=0.01)
+
+
 def test_weights_of_a_later_format_are_refused(weights):
-    (weights / MANIFEST).write_text(json.dumps({"format": 2}))
-    with pytest.raises(ValueError, match="format 2"):
+    (weights / MANIFEST).write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(ValueError, match=f"format {FORMAT + 1}"):
         Tracker(weights=weights)
 
 
