@@ -5,7 +5,8 @@
     # to 100000.
     image_size: [0, 0]
 
-    # Folder written by `noougat train`. Empty for the shipped weights.
+    # Empty for the default weights, which are for non-commercial use; commercial for the set that a product may ship;
+    # or a folder written by `noougat train`.
     weights: ""
 
     # What refines and predicts boxes: the learned predictor, or constant velocity as a baseline.

@@ -53,7 +53,8 @@
     # detector's boxes, and only images with such a message are tracked.
     proposals: "own"
 
-    # Folder written by `noougat train`. Empty for the shipped weights.
+    # Empty for the default weights, which are for non-commercial use; commercial for the set that a product may ship;
+    # or a folder written by `noougat train`.
     weights: ""
 
     # What refines and predicts boxes: the learned predictor, or constant velocity as a baseline.

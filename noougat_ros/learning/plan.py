@@ -27,6 +27,12 @@ class Plan(Settings):
         "Clips with pictures, for the visual branch. With 0, that of the shipped weights or of --weights is kept.",
         bounds=(0, 2000),
     )
+    caution: float = setting(
+        0.0,
+        "Log-odds taken off the belief that a weak detection is real. Use about 1.5 if no real detector's boxes are "
+        "trained on: the simulated one's faint boxes are right more often.",
+        bounds=(0.0, 5.0),
+    )
     hold_out: float = setting(
         0.0, "Share of each DATA's scenes that are not trained on, but scored at the end.", bounds=(0.0, 0.9)
     )

@@ -59,6 +59,7 @@ def train(
         _save(trainer, folder / CHECKPOINT, metadata)
     if plan.filmed_clips and (trainer.filmed or not plan.adapt):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
+    model.association.real.bias.data -= plan.caution
     trainer.exporter.save(folder, provenance)
     (folder / CHECKPOINT).unlink()
     return losses
@@ -94,7 +95,10 @@ def _read(path: Path, provenance: dict[str, Any]) -> tuple[int, int, Tensors]:
             metadata, tensors = file.metadata(), safetensors.torch.load_file(path)
     except safetensors.SafetensorError as error:
         raise OutputError(f"{path} is damaged ({error}). Choose a new folder") from error
-    before, version = {"hold_out": 0.0} | json.loads(metadata["training"]), int(metadata.get("format", 1))
+    before, version = (
+        {"caution": 0.0, "hold_out": 0.0} | json.loads(metadata["training"]),
+        int(metadata.get("format", 1)),
+    )
     if version > FORMAT:
         raise OutputError(f"{path} is in weights format {version}. Upgrade noougat_ros")
     if changed := [name for name, value in provenance.items() if before.get(name) != value]:

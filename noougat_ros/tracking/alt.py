@@ -13,7 +13,7 @@ from .rounding import match
 from .tracklets import begin_all
 from .tracks import Array
 
-ONLINE_THRESHOLD = 0.25  # lenient, since online each refusal costs an identity
+ONLINE_THRESHOLD = 0.42  # under a half, since online each refusal costs an identity
 
 
 class Question(NamedTuple):

@@ -11,11 +11,12 @@ from .forecast import HORIZONS
 from .tracks import Array
 
 # A detector's steady error, which no track can reveal, across and down
-BIAS = (0.03, 0.012)  # box sizes
-DOUBTFUL_BIAS = (4.0, 2.4)  # pixels more, in full for a track whose scores usually fall short of 1 by...
-FULL_DOUBT = 0.16
-LARGEST_BIAS = 0.15  # box sizes
-BIAS_FADING = 0.5  # of the spread's growth takes the bias's place: a forecast's spread was learned with some in it
+BIAS = (0.02, 0.01)  # box sizes
+DOUBTFUL_BIAS = (5.5, 2.4)  # pixels more, in full for a track whose scores usually fall short of 1 by...
+FULL_DOUBT = 0.15
+LARGEST_BIAS = 0.2  # box sizes
+BIAS_FADING = 0.9  # of the spread's growth takes the bias's place: a forecast's spread was learned with some in it
+GROWTH = 0.82  # of a spread with the horizon, against training's, whose cameras are wilder than real ones
 COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
 
 
@@ -56,7 +57,9 @@ def boxes_at(
             start, stop = _corner(anchors[row], motions[row, k], c), _corner(anchors[row], motions[row, k + 1], c)
             boxes[row, c], velocities[row, c] = start + share * (stop - start), (stop - start) / length
             spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
-            unseen = max(biases[row, c % 2] ** 2 - BIAS_FADING * (spread**2 - spreads[row, 0, c] ** 2), 0.0)
+            now = spreads[row, 0, c]
+            spread = now + GROWTH * (spread - now)
+            unseen = max(biases[row, c % 2] ** 2 - BIAS_FADING * (spread**2 - now**2), 0.0)
             stddev[row, c] = math.sqrt(spread**2 + unseen) * anchors[row, W + c % 2]
     return boxes, velocities, stddev
 

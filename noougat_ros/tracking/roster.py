@@ -12,8 +12,8 @@ from .tracks import Array
 
 # Probabilities that a detection is real, from which it...
 TRY = 0.15  # starts a tentative track, which nobody is told of
-GO_ON = 0.5  # is reported as part of a known track
-ANNOUNCE = 0.75  # gives its track an id
+GO_ON = 0.4  # is reported as part of a known track
+ANNOUNCE = 0.6  # gives its track an id
 DUPLICATE = 0.7  # IoU with a stronger box from which a confident score is no longer taken at its word
 
 TENTATIVE_FRAMES, TENTATIVE_TIME = 2.5, 0.2  # a tentative track ends once unseen for both

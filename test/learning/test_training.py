@@ -88,7 +88,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(sequence, trained, tmp_p
 
 def test_a_checkpoint_in_format_1_is_trained_on_to_the_end(sequence, tmp_path, unfinished):
     with safetensors.safe_open(tmp_path / run.CHECKPOINT, "pt") as file:
-        plan = {name: value for name, value in json.loads(file.metadata()["training"]).items() if name != "hold_out"}
+        plan = json.loads(file.metadata()["training"])
+    del plan["caution"], plan["hold_out"]
     old = safetensors.torch.load_file(FORMAT_1 / TENSORS)
     tensors = {f"model/{name}": tensor for name, tensor in old.items()}
     tensors["association.Muon/0/momentum_buffer"] = torch.zeros_like(old["association.read_node.weight"])
@@ -115,6 +116,13 @@ def test_labels_alone_and_scenes_held_out_leave_no_trace_of_the_rest(sequence, t
         assert [row[1:3] for row in rows] == [["1", "new"], ["1", "shipped"]]
         assert float(rows[1][3]) > 60
     assert (tmp_path / "plain.out" / TENSORS).read_bytes() == (tmp_path / "more.out" / TENSORS).read_bytes()
+
+
+def test_caution_changes_nothing_but_the_belief_in_detections(sequence, trained, tmp_path):
+    assert noougat("train", sequence, "-o", tmp_path, *QUICK, "--caution", "2").status == 0
+    plain, cautious = (safetensors.torch.load_file(folder / TENSORS) for folder in (trained, tmp_path))
+    changes = {name: (cautious[name] - plain[name]).sum().item() for name in plain}
+    assert {name: change for name, change in changes.items() if change} == pytest.approx({"association.real.bias": -2})
 
 
 def test_one_scene_cannot_be_held_out(sequence, tmp_path):
