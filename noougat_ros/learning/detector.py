@@ -9,6 +9,7 @@ from noougat_ros.tracking.compiling import kernel, subroutine
 from noougat_ros.tracking.tracks import Array
 
 CLUTTERED = 0.5  # share of detectors
+OBSTRUCTED = 0.25  # share of clips
 
 
 def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxes:
@@ -22,6 +23,8 @@ def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxe
     boxes = _misplace(rng, stamps, truth, cover, occluders) + _confuse(rng, stamps, truth, overlap, twins)
     scores = _score(rng, stamps, truth, cover, overlap)
     boxes += _guess(rng, stamps, truth, scores)
+    for _ in range(rng.integers(1, 5) * (rng.random() < OBSTRUCTED)):
+        _obstruct(rng, truth, boxes, scores)
     false = [_duplicate(rng, stamps, boxes, scores, cover, occluders), _hallucinate(rng, stamps, truth)]
     if rng.random() < CLUTTERED:
         false += [_clutter(rng, stamps, truth, overlap, twins) for _ in range(rng.integers(1, 3))]
@@ -104,6 +107,24 @@ def _guess(rng: Generator, stamps: Array, truth: Array, scores: Array) -> Array:
     """A doubtful box is a rough one, and stays wrong in the same way for a while."""
     doubt = (1 - np.nan_to_num(scores, nan=1.0)[..., None]) ** 2 * rng.uniform(0, 0.35)
     return doubt * _sizes(truth) * [1, 0.4, 1, 0.4] * wander(rng, stamps, log_uniform(rng, 0.2, 2), truth.shape[1:])
+
+
+def _obstruct(rng: Generator, truth: Array, boxes: Array, scores: Array) -> None:
+    """A post or wall on some object's way. A box shrinks to what shows beside it, so its object seems to slow down."""
+    present = truth[np.isfinite(truth[..., 0])]
+    if not len(present):
+        return
+    left, _, right, _ = present[rng.integers(len(present))]
+    start = (left + right) / 2
+    stop = start + (right - left) * log_uniform(rng, 0.7, 3)
+    before, after = start - boxes[..., 0], boxes[..., 2] - stop
+    shown = np.maximum(before, after) / (boxes[..., 2] - boxes[..., 0])
+    behind = (shown < 1) & (rng.random(truth.shape[1]) < 0.7)
+    modal = rng.choice([1, 1, rng.random()])
+    boxes[..., 0] += modal * (behind & (after >= before)) * (stop - boxes[..., 0])
+    boxes[..., 2] += modal * (behind & (after < before)) * (start - boxes[..., 2])
+    scores *= np.where(behind, 1 - rng.uniform(0, 1.2) * (1 - shown) ** 2, 1)
+    scores[behind & (shown < rng.uniform(0.4, 0.7))] = np.nan
 
 
 def _clutter(rng: Generator, stamps: Array, truth: Array, overlap: Array, twins: Array) -> tuple[Array, Array]:

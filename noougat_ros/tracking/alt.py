@@ -58,7 +58,7 @@ def link(
 ) -> Verdict:
     graph = Graph(*build(tails, heads, moments, groups, max_age))
     links, real = judge(Question(graph, level, tails, heads))
-    predecessors = match(graph.tails[1:], graph.ends[1:, 1], links[1:], threshold, len(heads))
+    predecessors = match(graph.tails[1:], graph.ends[1:, 1].copy(), links[1:], threshold, len(heads))
     return Verdict(predecessors, real[: len(heads)], graph, links)
 
 

@@ -17,6 +17,7 @@ from .tracks import Array
 
 NEIGHBOURS = 6  # at most, for a tail and for a head
 WIDEST_GATE = 6.0  # box sizes, for an object that was plain a frame ago and now has nothing near it
+LOOKS_REACH = 1.4  # times as far, since an appearance can vouch for a link that the boxes alone make hopeless
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
 ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10
@@ -164,7 +165,7 @@ def _carried(end: Record, scratch: Array, moments: Array, frame: int) -> Record:
 
 
 @subroutine
-def _prune(nearest: Array, head_count: int) -> int:
+def _prune(nearest: Array, tails: Array, head_count: int) -> int:
     """Keep the pairs that are among each other's nearest and not hopeless for both, and count them."""
     rivals = _vacant(head_count)
     for i in range(len(nearest)):
@@ -179,7 +180,8 @@ def _prune(nearest: Array, head_count: int) -> int:
                 mutual = False
                 for rival in theirs:
                     mutual |= rival.other == i
-                if mutual and candidate.distance < 0.3 + 2 * max(nearest[i, 0].distance, theirs[0].distance):
+                best = max(nearest[i, 0].distance, theirs[0].distance)
+                if mutual and candidate.distance < (0.3 + 2 * best) * (LOOKS_REACH if tails[i].look_weight else 1.0):
                     count += 1
                 else:
                     candidate.other = -1
@@ -206,7 +208,7 @@ def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: f
     The heads are in order of time, then of left edge. `moments` covers the frames between tails and heads.
     """
     nearest = _nearest_heads(tails, heads, moments, groups, max_age)
-    edge_count = _prune(nearest, len(heads)) + 1
+    edge_count = _prune(nearest, tails, len(heads)) + 1
     node_count = len(heads) + 1
     for i in range(len(tails)):
         linked = False

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .alt import ONLINE_THRESHOLD, Judge, link
+from .alt import Judge, link
 from .chains import joined, look_back, picked, tie, unlinked
 from .detections import DETECTION, MOMENT
 from .graph import MERGING, UNGROUPED, WINDOWED
@@ -19,7 +19,7 @@ from .settings import TrackerSettings
 from .tracklets import END
 from .tracks import Array
 
-MERGING_THRESHOLD = 0.5
+WINDOWED_THRESHOLD, MERGING_THRESHOLD = 0.33, 0.5
 BLOCK = 256  # frames whose heads are in memory at once; they see at least as many more
 
 
@@ -62,7 +62,7 @@ class WindowLinker:
             if len(detections):
                 tails = roster.tails
                 verdict = link(
-                    self._judge, tails, heads, moment, WINDOWED, UNGROUPED, settings.max_age, ONLINE_THRESHOLD
+                    self._judge, tails, heads, moment, WINDOWED, UNGROUPED, settings.max_age, WINDOWED_THRESHOLD
                 )
                 slots, real = verdict[:2]
                 tie(tails, heads, slots, verdict.sureness, self.links, self.detections["serial"][0])

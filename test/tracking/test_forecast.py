@@ -41,11 +41,11 @@ def test_coasting_ends_after_its_time_or_at_the_images_edge():
 
 def test_an_object_at_rest_may_start_moving():
     tracker = Tracker()
-    play(tracker, mover(0, 60))
+    play(tracker, [one._replace(scores=[1.0]) for one in mover(0, 60)])
     now, later = tracker.forecast(59 / RATE), tracker.forecast(3.0)
     assert np.abs(later.boxes - now.boxes).max() < 2
     assert (later.stddev > 1.2 * now.stddev).all()
-    play(tracker, [frame(2 + i / RATE, [100 + 4 * (i + 1), 300, 40, 80]) for i in range(4)])
+    play(tracker, [frame(2 + i / RATE, [100 + 4 * (i + 1), 300, 40, 80], 1.0) for i in range(4)])
     assert centres(tracker.forecast(2.2).boxes)[0, 0] > 116 + 6
 
 
@@ -70,3 +70,12 @@ def test_the_cameras_own_motion_is_forecast_too():
     tracker = Tracker()
     play(tracker, [one._replace(camera_motion=[[1, 0, 200 / RATE], [0, 1, 0]]) for one in mover(200, RATE + 1)])
     assert abs(centres(tracker.forecast(1.1).boxes)[0, 0] - 320) < 5
+
+
+def test_a_doubtful_detector_is_less_certain_of_a_small_box_than_a_sure_one():
+    def stddev(score, size):
+        return play(Tracker(), [frame(i / RATE, [500, 500, size, size], score) for i in range(30)])[-1].stddev / size
+
+    assert (stddev(0.8, 30) > 1.5 * stddev(1.0, 30)).all()
+    assert (stddev(0.8, 30) > 1.5 * stddev(0.8, 300)).all()
+    assert (stddev(0.8, 0.03) < 0.3).all()
