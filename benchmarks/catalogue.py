@@ -128,7 +128,7 @@ BENCHMARKS = [
     Benchmark(
         "training",
         "fixed",
-        70,
+        100,
         "training.py DATA -o OUT/trained",
         (*TRAINING, *boxes("mot15-train", "uav123-train"), *STREETS),
         TRAIN,

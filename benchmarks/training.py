@@ -8,6 +8,7 @@ Each set of weights goes under FOLDER, where `accuracy.py --weights` can score i
 import argparse
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 from time import process_time
 
@@ -44,6 +45,7 @@ def main():
         if (folder / MANIFEST).exists():
             print(name, f"not timed: {folder} was trained earlier", sep="\t", flush=True)
             continue
+        words = [str(args.output / word) if flag == "--weights" else word for flag, word in pairwise(["", *words])]
         note = " after resuming" if (folder / CHECKPOINT).exists() else ""
         if status := noougat([*words, "-q", "-o", str(folder), *flags]):
             raise SystemExit(status)
