@@ -59,6 +59,8 @@ def train(
         _save(trainer, folder / CHECKPOINT, metadata)
     if plan.filmed_clips and (trainer.filmed or not plan.adapt):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
+    if not plan.adapt:
+        model.association.temper_looks()
     model.association.real.bias.data -= plan.caution
     trainer.exporter.save(folder, provenance)
     (folder / CHECKPOINT).unlink()

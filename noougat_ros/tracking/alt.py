@@ -13,8 +13,8 @@ from .rounding import match
 from .tracklets import begin_all
 from .tracks import Array
 
-ONLINE_THRESHOLD = 0.44  # under a half, since online each refusal costs an identity
-LONE_LENIENCE = 0.19  # less, shared among the tracks: where there are few, a newcomer is seldom another object
+ONLINE_THRESHOLD = 0.42  # under a half, since online each refusal costs an identity
+LONE_LENIENCE = 0.17  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
 
 
 class Question(NamedTuple):
@@ -65,5 +65,5 @@ def link(
 
 def link_frame(judge: Judge, tails: Array, detections: Array, moment: Array, max_age: float) -> tuple[Array, Array]:
     """Online ALT: the bipartite graph from the live tracks to one frame's detections."""
-    threshold = ONLINE_THRESHOLD - LONE_LENIENCE / max(len(tails), 1)
+    threshold = ONLINE_THRESHOLD - LONE_LENIENCE / max(len(tails), 1) ** 3
     return link(judge, tails, begin_all(detections), moment, ONLINE, UNGROUPED, max_age, threshold)[:2]
