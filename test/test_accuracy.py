@@ -42,7 +42,7 @@ def hotas(runs, stride=1):
 
 @pytest.mark.parametrize(
     ("name", "stride", "floor", "late_floor"),
-    [("dance", 1, 62.3, 55.8), ("dance", 4, 61.6, 49.6), ("mot17", 1, 69.3, 65.6), ("kitti", 1, 56.7, 54.8)],
+    [("dance", 1, 66.5, 59.4), ("dance", 4, 64.8, 51.9), ("mot17", 1, 69.5, 65.8), ("kitti", 1, 57.5, 55.4)],
 )
 def test_online_accuracy(data, name, stride, floor, late_floor):
     runs = [late_runs(sequence, frames_of(sequence, stride), 0.1) for sequence in sequences(data, name)]
@@ -52,10 +52,18 @@ def test_online_accuracy(data, name, stride, floor, late_floor):
     assert forecast > held
 
 
-@pytest.mark.parametrize(("name", "floor"), [("dance", 65.4), ("mot17", 70.6), ("kitti", 58.6)])
+@pytest.mark.parametrize(("name", "floor"), [("dance", 66.7), ("mot17", 70.9), ("kitti", 58.6)])
 def test_offline_accuracy(data, name, floor):
     runs = [(one, track_sequence(frames_of(one), image_size=one.image_size)) for one in sequences(data, name)]
     assert score(runs)["HOTA"] >= floor
+
+
+@pytest.mark.parametrize(("name", "floor"), [("dance", 66.6), ("mot17", 68.5), ("kitti", 56.7)])
+def test_the_commercial_weights_accuracy(data, name, floor):
+    def results(sequence):
+        return track_sequence(frames_of(sequence), 1, image_size=sequence.image_size, weights="commercial")
+
+    assert score((one, results(one)) for one in sequences(data, name))["HOTA"] >= floor
 
 
 def test_only_the_full_graph_merges_past_tracks_and_it_scores_higher(data, monkeypatch):
