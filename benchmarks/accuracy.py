@@ -142,6 +142,9 @@ def main():
     parser.add_argument("--window", nargs="+", type=int, default=[], metavar="T", help="add noougat with these windows")
     parser.add_argument("--latency", type=float, default=0.1, metavar="SECONDS", help="default: 0.1")
     parser.add_argument("--weights", default="", metavar="NAME_OR_FOLDER", help="noougat's `weights` setting")
+    parser.add_argument(
+        "--repeats", type=int, default=1, metavar="N", help="take turns N times; keep each one's fastest"
+    )
     args = parser.parse_args()
     try:
         find_weights(args.weights)
@@ -158,8 +161,9 @@ def main():
     print("suite", "tracker", *COLUMNS, sep="\t")
     for suite in args.suites:
         clips = list(load(data, SUITES[suite]))
-        for name, (runner, choice) in entries.items():
-            figures = measure(runner, choice, clips, args.latency)
+        turns = [[measure(*entry, clips, args.latency) for entry in entries.values()] for _ in range(args.repeats)]
+        for name, runs in zip(entries, zip(*turns, strict=True), strict=True):
+            figures = min(runs, key=lambda run: run["ms_median"])
             cells = (f"{figures[c]:.{3 if c.startswith('ms') else 1}f}" if c in figures else "" for c in COLUMNS)
             print(suite, name, *cells, sep="\t", flush=True)
 

@@ -83,8 +83,9 @@ BENCHMARKS = [
     Benchmark(
         "update",
         "speed",
-        1,
-        "accuracy.py DATA -s dance mot17 kitti drone dtb70 -t noougat trackers/bytetrack trackforge/bytetrack",
+        3,
+        "accuracy.py DATA -s dance mot17 kitti drone dtb70 -t noougat trackers/bytetrack trackforge/bytetrack "
+        "--repeats 3",
         SUITES,
         PEERS,
     ),
