@@ -104,7 +104,8 @@ def _gait(context: Record, end: Record, c: int) -> None:
     for k in range(2, STEPS):
         kinks += abs(steps[k, c] - 2 * steps[k - 1, c] + steps[k - 2, c]) / STEPS
     context.kinks[c] = rough_log(0.05 + kinks / length)
-    scale = math.copysign(2 / length, steps[0, c] + steps[1, c] + steps[2, c])
+    heading = steps[0, c] + steps[1, c] + steps[2, c] + 1e-4 * length  # rounding must not pick a sign for zero
+    scale = math.copysign(2 / length, heading)
     for k in range(STEPS):
         context.strides[4 * k + c] = steps[k, c] * scale - 1
 
