@@ -29,6 +29,9 @@ class Outlook(NamedTuple):
         stamp = min(max(stamp, self.stamp), self.stamp + MAX_HORIZON)
         boxes, velocities, stddev = boxes_at(*self.paths, max(stamp - self.start, 0.0))
         columns = self.ids, boxes, self.scores, self.classes, velocities, stddev, self.rows, self.coasting
+        heights, growth = boxes[:, 3] - boxes[:, 1], velocities[:, 3] - velocities[:, 1]
+        contact = np.divide(heights, growth, out=np.full(len(boxes), np.inf), where=growth > 0)
+        columns += np.clip(self.scores, 0.5, 1.0), contact
         for column in columns:
             column.setflags(write=False)
         return Tracks(stamp, *columns)

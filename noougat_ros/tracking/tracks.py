@@ -35,6 +35,9 @@ class Tracks:
         detection_index: (n,) the row of the caller's `boxes` that is this object, or -1.
         coasting: (n,) true where the object is only remembered. A gap filled offline has no detection and is not
             coasting.
+        existence: (n,) from 0 to 1, how sure the tracker is that the row is a real object.
+        time_to_contact: (n,) seconds until the object reaches the camera's plane if it keeps its closing speed, from
+            the box's growth. It is inf if the object is not closing.
     """
 
     stamp: float
@@ -46,6 +49,8 @@ class Tracks:
     stddev: Array
     detection_index: Array
     coasting: Array
+    existence: Array
+    time_to_contact: Array
 
     def __len__(self) -> int:
         return len(self.ids)
