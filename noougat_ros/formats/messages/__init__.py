@@ -5,5 +5,6 @@ Times are integer nanoseconds, as on the wire.
 
 - `detections`: vision_msgs/Detection2DArray, whose bytes are the same from Galactic on.
 - `tracks`: noougat_ros/TrackArray and ForecastArray.
+- `migration`: the rows of their earlier formats.
 - `definitions`: the .msg texts.
 """

@@ -1,13 +1,15 @@
-"""noougat_ros/TrackArray and ForecastArray to and from bytes."""
+"""noougat_ros/TrackArray and ForecastArray to and from bytes. Every format is read, and the newest is written."""
 
 import enum
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.formats.messages import migration
 from noougat_ros.formats.messages.cdr import (
     PREFIX,
     SECOND,
@@ -20,21 +22,28 @@ from noougat_ros.formats.messages.cdr import (
 )
 from noougat_ros.tracking.tracks import Array, Tracks
 
-_MOTION = [("boxes", "<f8", 4), ("velocities", "<f8", 4), ("stddev", "<f8", 4)]
+FORMAT = 2
+"""The version of the two messages' layout, as in their .msg files."""
+
+_MOTION = [("boxes", "<f8", 4), ("velocities", "<f8", 4), ("stddev", "<f8", 4), ("time_to_contact", "<f8", ())]
 _PREDICTION = np.dtype(_MOTION)
 _TRACK = np.dtype(  # a Track up to its class_id
     [
         ("ids", "<i8"),
         ("forecast_ids", "<i8"),
         ("scores", "<f8"),
+        ("existence", "<f8"),
         *_MOTION,
         ("detection_index", "<i4"),
         ("coasting", "?"),
     ],
     align=True,
 )
-_COLUMNS = ("ids", "scores", "boxes", "velocities", "stddev", "detection_index", "coasting")
-_FLAGS = struct.Struct("<B?")
+_STORED_TRACK = {1: migration.TRACK_1, FORMAT: _TRACK}
+_STORED_PREDICTION = {1: migration.PREDICTION_1, FORMAT: _PREDICTION}
+_PREDICTED = tuple(name for name, _, _ in _MOTION)
+_COLUMNS = ("ids", "scores", "existence", *_PREDICTED, "detection_index", "coasting")
+_FLAGS = struct.Struct("<BB?")
 _MEASURES = struct.Struct("<dII")
 
 
@@ -91,7 +100,7 @@ def encode_forecasts(message: ForecastArray) -> bytes:
         return PREFIX + start
     predictions = np.empty((len(tracks), len(message.stamps)), _PREDICTION)
     for column, ahead in enumerate(message.ahead):
-        for name, _, _ in _MOTION:
+        for name in _PREDICTED:
             predictions[name][:, column] = getattr(ahead, name)
     labels = tracks.classes.tolist()
     middles = {label: padded(padded(pack_text(str(label)), 4) + times, 8) for label in set(labels)}
@@ -102,45 +111,50 @@ def encode_forecasts(message: ForecastArray) -> bytes:
 def decode_tracks(data: bytes) -> TrackArray:
     """A damaged message is a MessageError."""
     reader = Reader(data)
-    heading = _read_heading(reader)
-    objects = [(reader.take(_TRACK.itemsize, 8), reader.text()) for _ in range(reader.count())]
-    return _track_array(heading, objects)
+    heading, version = _read_heading(reader)
+    size = _STORED_TRACK[version].itemsize
+    objects = [(reader.take(size, 8), reader.text()) for _ in range(reader.count())]
+    return _track_array(heading, objects, version)
 
 
 def decode_forecasts(data: bytes) -> ForecastArray:
     """A damaged message is a MessageError."""
     reader = Reader(data)
-    heading = _read_heading(reader)
+    heading, version = _read_heading(reader)
     stamps = [reader.time() for _ in range(reader.count())]
     objects, futures = [], []
     for _ in range(reader.count()):
-        objects.append((reader.take(_TRACK.itemsize, 8), reader.text()))
+        objects.append((reader.take(_STORED_TRACK[version].itemsize, 8), reader.text()))
         if reader.count() != len(stamps):
             raise MessageError(f"a forecast does not have one prediction for each of the {len(stamps)} stamps")
-        futures.append(reader.take(len(stamps) * _PREDICTION.itemsize, 8 if stamps else 1))
-    tracks = _track_array(heading, objects).tracks
-    predictions = np.frombuffer(b"".join(futures), _PREDICTION).reshape(len(tracks), len(stamps))
-    same = {name: getattr(tracks, name) for name in ("ids", "scores", "classes", "detection_index", "coasting")}
+        futures.append(reader.take(len(stamps) * _STORED_PREDICTION[version].itemsize, 8 if stamps else 1))
+    tracks = _track_array(heading, objects, version).tracks
+    predictions = _rows(futures, _STORED_PREDICTION, version).reshape(len(tracks), len(stamps))
     ahead = [
-        Tracks(stamp / SECOND, **same, **{name: column[name] for name, _, _ in _MOTION})
+        replace(tracks, stamp=stamp / SECOND, **{name: column[name] for name in _PREDICTED})
         for stamp, column in zip(stamps, predictions.T, strict=True)
     ]
     return ForecastArray(heading, tracks, stamps, ahead)
 
 
 def _pack_heading(heading: Heading) -> bytes:
-    flags = _FLAGS.pack(heading.status, heading.latency is not None)
+    flags = _FLAGS.pack(heading.status, FORMAT, heading.latency is not None)
     start = pack_time(heading.stamp) + pack_text(heading.frame_id) + flags
     return padded(start, 8) + _MEASURES.pack(heading.latency or 0.0, *heading.image_size)
 
 
-def _read_heading(reader: Reader) -> Heading:
+def _read_heading(reader: Reader) -> tuple[Heading, int]:
+    """With the message's format. Format 1 has no field for that: its latency_known, 0 or 1, lies in that place."""
     stamp, frame_id = reader.header()
-    status, latency_known = reader.values(_FLAGS, 1)
+    status, mark = reader.take(2)
+    version = max(mark, 1)
+    if version > FORMAT:
+        raise MessageError(f"the message is in format {version}, which needs a newer release of noougat_ros")
+    latency_known = mark if version == 1 else reader.take(1)[0]
     latency, width, height = reader.values(_MEASURES, 8)
     if status > max(Status):
         raise MessageError(f"the message has the unknown status {status}")
-    return Heading(stamp, frame_id, Status(status), latency if latency_known else None, (width, height))
+    return Heading(stamp, frame_id, Status(status), latency if latency_known else None, (width, height)), version
 
 
 def _pack_rows(tracks: Tracks, forecast_ids: Array) -> list[bytes]:
@@ -155,8 +169,14 @@ def _split(rows: Array) -> list[bytes]:
     return np.frombuffer(rows.data, f"V{rows.nbytes // len(rows)}").tolist()
 
 
-def _track_array(heading: Heading, objects: list[tuple[bytes, str]]) -> TrackArray:
-    rows = np.frombuffer(b"".join(row for row, _ in objects), _TRACK)
+def _rows(pieces: Iterable[bytes], layouts: dict[int, np.dtype[np.void]], version: int) -> Array:
+    """In the newest format's layout."""
+    rows = np.frombuffer(b"".join(pieces), layouts[version])
+    return migration.from_format_1(rows, layouts[FORMAT]) if version == 1 else rows
+
+
+def _track_array(heading: Heading, objects: list[tuple[bytes, str]], version: int) -> TrackArray:
+    rows = _rows((row for row, _ in objects), _STORED_TRACK, version)
     classes = np.array([label for _, label in objects], object)
     classes.flags.writeable = False
     tracks = Tracks(heading.stamp / SECOND, classes=classes, **{name: rows[name] for name in _COLUMNS})

@@ -11,6 +11,7 @@ from noougat_ros.formats.messages.camera import decode_camera_info
 from noougat_ros.formats.messages.cdr import LAST_TIME, SECOND
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import (
+    FORMAT,
     Status,
     decode_forecasts,
     decode_tracks,
@@ -52,8 +53,11 @@ detections = st.builds(
 )
 boxes = st.builds(own.Box, x1=numbers, y1=numbers, x2=numbers, y2=numbers)
 ids = st.integers(0, 2**63 - 1)
+contacts = st.floats(min_value=0)
 track_fields = {
     "score": numbers,
+    "existence": st.floats(0, 1),
+    "time_to_contact": contacts,
     "box": boxes,
     "velocity": boxes,
     "stddev": boxes,
@@ -61,7 +65,7 @@ track_fields = {
     "coasting": st.booleans(),
     "class_id": texts,
 }
-predictions = st.builds(own.Prediction, box=boxes, velocity=boxes, stddev=boxes)
+predictions = st.builds(own.Prediction, box=boxes, velocity=boxes, stddev=boxes, time_to_contact=contacts)
 
 
 @st.composite
@@ -140,7 +144,8 @@ def test_tracks_mean_the_same_to_both(heading, tracks):
         (message.image_width, message.image_height),
     )
     assert read.forecast_ids.tolist() == [track.forecast_id for track in tracks]
-    for column, field in {"ids": "id", "scores": "score", "classes": "class_id", "coasting": "coasting"}.items():
+    same = {name: name for name in ("coasting", "existence", "time_to_contact")}
+    for column, field in {"ids": "id", "scores": "score", "classes": "class_id", **same}.items():
         assert getattr(read.tracks, column).tolist() == [getattr(track, field) for track in tracks]
     for column, field in {"boxes": "box", "velocities": "velocity", "stddev": "stddev"}.items():
         assert getattr(read.tracks, column).tolist() == [edges(getattr(track, field)) for track in tracks]
@@ -163,12 +168,16 @@ def test_forecasts_mean_the_same_to_both(heading, stamps, numbers, data):
     for column, ahead in enumerate(read.ahead):
         assert ahead.boxes.tolist() == [edges(forecast.predictions[column].box) for forecast in forecasts]
         assert ahead.stddev.tolist() == [edges(forecast.predictions[column].stddev) for forecast in forecasts]
+        assert ahead.time_to_contact.tolist() == [one.predictions[column].time_to_contact for one in forecasts]
+        assert ahead.existence.tolist() == [forecast.track.existence for forecast in forecasts]
+    assert read.tracks.time_to_contact.tolist() == [forecast.track.time_to_contact for forecast in forecasts]
     assert deserialize_message(encode_forecasts(read), own.ForecastArray) == message
 
 
 @pytest.mark.parametrize("message", [own.TrackArray, own.ForecastArray])
 def test_status_has_the_messages_constants(message):
     assert {status.name: getattr(message, status.name) for status in Status} == Status.__members__
+    assert message().format == message.FORMAT == FORMAT
 
 
 @quick

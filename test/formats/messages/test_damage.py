@@ -24,7 +24,7 @@ from noougat_ros.tracking.settings import MAX_DETECTIONS
 from noougat_ros.tracking.tracks import Tracks
 
 BOXES, IDS, CLASSES = np.array([[1.0, 2, 3, 4], [5, 6, 7, 8]]), np.array([1, 1234]), np.array(["car", "person"])
-TRACKS = Tracks(1.0, IDS, BOXES, np.ones(2), CLASSES, BOXES, BOXES, IDS, IDS > 1)
+TRACKS = Tracks(1.0, IDS, BOXES, np.ones(2), CLASSES, BOXES, BOXES, IDS, IDS > 1, IDS / 2000, np.array([3, np.inf]))
 HEADING = Heading(10**9, "camera", Status.OK, 0.1, (640, 480))
 WHOLE = {
     decode_detections: encode_detections(10**9, "camera", BOXES, np.ones(2), CLASSES, IDS),
