@@ -53,5 +53,8 @@
     # Seconds after its track has left `tracks` at which an object is forgotten. Range: 0 to 1000000.
     track_timeout: 5.0
 
+    # Objects with a lower existence are doubtful. Their tracks neither seed nor guide a label. Range: 0 to 1.
+    min_existence: 0.5
+
     # Threads for the backbone on a CPU. 0 is one for each core. Range: 0 to 256.
     threads: 0

@@ -114,6 +114,10 @@
     # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
     max_fill: 2.0
 
+    # Objects with a lower existence are doubtful. They are drawn thin, and left out of text rows, scores and
+    # `tracked_detections`. `tracks`, `forecasts` and `predicted_detections` always list them. Range: 0 to 1.
+    min_existence: 0.5
+
     # raw reads `image`, and compressed reads `image/compressed`.
     image_transport: "raw"
 

@@ -18,6 +18,7 @@ from noougat_ros.cli.options import (
     given_settings,
     with_placed_files,
 )
+from noougat_ros.formats.existence import ExistenceSettings
 from noougat_ros.pipeline.settings import DetectorSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
@@ -70,6 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overwrite(parser)
     add_fleet(parser)
     add_selection(parser)
+    add_settings(parser, ExistenceSettings, "doubtful objects")
     add_settings(parser, DetectorSettings, "detector")
     add_settings(parser, TrackerSettings, "tracker", skip=("forecaster",))
     add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
@@ -170,15 +172,16 @@ def _plan(args: argparse.Namespace, inputs: int) -> tuple["Request", "Options"]:
         sources.append(path or text)
     tracking = given_settings(args, TrackerSettings) | given_settings(args, WindowSettings)
     tracking = with_placed_files(tracking, Path.absolute)
-    settings = tracking | given_settings(args, DetectorSettings) | {"use_images": args.use_images}
-    PipelineSettings.of(settings)
+    settings = tracking | given_settings(args, DetectorSettings) | given_settings(args, ExistenceSettings)
+    settings["use_images"] = args.use_images
+    min_existence = PipelineSettings.of(settings).min_existence
     tracking.pop("image_size", None)  # it comes with each frame
     retrack = bool(args.retrack or args.use_images or args.processing_time or tracking)
     if retrack and args.results:
         raise ValueError(
             "--results are scored as they are, without --retrack, --camera, --processing-time or tracker settings"
         )
-    options = Options(args.latency, args.processing_time, tracking, args.trackeval, pictures=bool(args.report))
+    options = Options(args.latency, args.processing_time, tracking, args.trackeval, bool(args.report), min_existence)
     return Request(given_selection(args), sources[0], sources[1], retrack, args.rules, settings), options
 
 

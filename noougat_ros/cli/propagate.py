@@ -1,12 +1,20 @@
 """`noougat propagate`: frames and one marked object in; its masks, keypoints or boxes out."""
 
 import argparse
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from noougat_ros.cli.console import concluded, progress, say
 from noougat_ros.cli.options import add_overwrite, add_settings, given_settings
+from noougat_ros.formats.existence import existence_setting
+from noougat_ros.tracking.settings import Settings
 from noougat_ros.vision.propagation.settings import PRESETS, PropagationSettings
+
+
+@dataclass(frozen=True)
+class _TrackFlags(Settings):
+    min_existence: float = existence_setting("They guide no crop from a bag in --tracks, and get no forecasts.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rate", type=float, metavar="HZ", help="Frames a second. Default: the input's own, or else 30.")
     add("--preset", choices=list(PRESETS), help="Use the settings that Waldmann et al. report for a task.")
     add_settings(parser, PropagationSettings, "propagation")
+    add_settings(parser, _TrackFlags, "doubtful objects")
     parser.set_defaults(usage_error=parser.error)
 
 
@@ -67,9 +76,8 @@ def run(args: argparse.Namespace) -> int:
 
     same = ("mask", "keypoints", "box", "start", "images", "rate", "tracks", "video", "processing_time", "overwrite")
     settings = PRESETS.get(args.preset, {}) | given_settings(args, PropagationSettings)
-    request = Request(
-        args.frames, args.output, settings, truth=tuple(args.truth), **{n: getattr(args, n) for n in same}
-    )
+    values = {name: getattr(args, name) for name in same} | given_settings(args, _TrackFlags)
+    request = Request(args.frames, args.output, settings, truth=tuple(args.truth), **values)
     summary = propagate(request, lambda text: say(f"warning: {text}"), partial(progress, quiet=args.quiet))
     written = " and ".join(summary.written)
     if not args.quiet:

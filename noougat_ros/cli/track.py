@@ -19,6 +19,7 @@ from noougat_ros.cli.options import (
     with_placed_files,
 )
 from noougat_ros.formats.errors import OutputError
+from noougat_ros.formats.existence import ExistenceSettings
 from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
 from noougat_ros.formats.video import CODECS
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
@@ -53,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overwrite(parser)
     add_fleet(parser)
     add_selection(parser)
+    add_settings(parser, ExistenceSettings, "doubtful objects")
     add_settings(parser, WindowSettings, "offline tracking")
     add_settings(parser, TrackerSettings, "tracker")
     add_settings(parser, DetectorSettings, "detector")

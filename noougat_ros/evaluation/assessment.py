@@ -66,10 +66,13 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
     elif feed:
         settings, final_stamps = options.settings, feed.stamps
         camera = _camera(subject, ready, notes.append)
-        final = online = track_online(feed, picked, pairings.requests(), settings, progress, camera)
+        final = online = track_online(
+            feed, picked, pairings.requests(), settings, progress, camera, options.min_existence
+        )
         if settings.get("window", 1) > 1 or len(picked) < len(feed.stamps):
             camera = _camera(subject, feed.stamps + np.asarray(latency), lambda _said_before: None)
-            final = track_windows(feed, settings, progress, camera, Series(timing.stamps, None, online.results))
+            objects = Series(timing.stamps, None, online.results)
+            final = track_windows(feed, settings, progress, camera, objects, options.min_existence)
 
     ways: dict[str, tuple[Pairings, Forecaster]] = {
         "held": (pairings, lambda frames, _: online.results.at(frames)),
@@ -109,6 +112,7 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
         "results": recorded.origin if recorded else None,
         "rules": truth.rules if truth else None,
         "window": options.settings.get("window", 1),
+        "min_existence": options.min_existence,
         "camera": subject.reel is not None,
         "latency_source": origin,
         "partial": subject.partial,

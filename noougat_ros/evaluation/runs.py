@@ -11,6 +11,7 @@ import numpy as np
 import noougat_ros
 from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder, spans
 from noougat_ros.evaluation.scoring import seen
+from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.pipeline.briefing import rough_boxes
 from noougat_ros.tracking.settings import SLACK, TrackerSettings
 from noougat_ros.tracking.tracks import Array
@@ -106,6 +107,7 @@ def track_online(
     settings: Mapping[str, Any],
     progress: Progress,
     camera: Camera | None = None,
+    min_existence: float = MIN_EXISTENCE,
 ) -> Run:
     """Track the picked frames. The run can forecast for the (frames, moments) in `wanted`, and for no others."""
     keys = np.unique(np.concatenate([np.empty(0, complex), *(_keys(*request) for request in wanted)]))
@@ -119,13 +121,14 @@ def track_online(
         start = time.perf_counter()
         tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
         seconds += time.perf_counter() - start
-        builder.add(*seen(tracks))
+        builder.add(*seen(tracks, min_existence))
+        rows = counted(tracks, min_existence)
         if reel:
             reel.review_frame()
         for moment in moments[first_key[index] : first_key[index + 1]].tolist():
             if reel:
                 reel.show_for_forecast(moment, partial(rough_boxes, tracks))
-            ahead += tracker.forecast(moment).boxes[~tracks.coasting].astype(np.float32).tobytes()
+            ahead += tracker.forecast(moment).boxes[rows].astype(np.float32).tobytes()
     results, corners = _named(builder.build(), feed), np.frombuffer(ahead, np.float32).reshape(-1, 4)
     offsets = np.append(0, np.cumsum(np.diff(results.starts)[keys.real.astype(int)]))
 
@@ -143,6 +146,7 @@ def track_windows(
     progress: Progress,
     camera: Camera | None = None,
     online: Series | None = None,
+    min_existence: float = MIN_EXISTENCE,
 ) -> Run:
     """Track every frame, in windows of any length. The `online` results tell objects from background in the images."""
     count = len(feed.stamps)
@@ -155,7 +159,7 @@ def track_windows(
         done = tracker.push(*frame[:4], camera_motion=frame.camera_motion) + (tracker.flush() if index == count else [])
         seconds += time.perf_counter() - start
         for tracks in done:
-            builder.add(*seen(tracks))
+            builder.add(*seen(tracks, min_existence))
     return Run(_named(builder.build(), feed), None, seconds)
 
 

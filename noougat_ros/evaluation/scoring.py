@@ -10,13 +10,20 @@ from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.metrics import Scene, Tally
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.existence import MIN_EXISTENCE, ExistenceSettings, counted
 from noougat_ros.formats.sequence import Sequence
 from noougat_ros.tracking.tracks import Tracks
 
 VISIBILITY_BINS = 10
 
 
-def score(runs: Iterable[tuple[Sequence, Iterable[Any]]], *, stride: int = 1, rules: str = "auto") -> dict[str, float]:
+def score(
+    runs: Iterable[tuple[Sequence, Iterable[Any]]],
+    *,
+    stride: int = 1,
+    rules: str = "auto",
+    min_existence: float = MIN_EXISTENCE,
+) -> dict[str, float]:
     """HOTA, CLEAR and IDF1 over several sequences together, under each one's data set's rules.
 
     Args:
@@ -24,14 +31,17 @@ def score(runs: Iterable[tuple[Sequence, Iterable[Any]]], *, stride: int = 1, ru
             (ids, boxes, classes).
         stride: The results are for every n-th frame, from the first.
         rules: "mot17", "mot20", "kitti" or "plain", where the ground truth is not to decide.
+        min_existence: From 0 to 1. The rows of a `Tracks` with a lower existence are not scored.
 
     Returns:
         HOTA, DetA, AssA, LocA, MOTA, MOTP and IDF1 in percent, averaged over the classes; FP, FN, IDSW, Frag, MT, ML.
     """
+    min_existence = ExistenceSettings(min_existence).min_existence
     tallies = []
     for sequence, frames in runs:
         truth = Truth.of_sequence(sequence, rules).at(np.arange(0, sequence.length, stride))
-        results = BoxFrames.of(map(seen, frames)).identified(f"The results for {sequence.name}")
+        rows = (seen(result, min_existence) for result in frames)
+        results = BoxFrames.of(rows).identified(f"The results for {sequence.name}")
         if len(results) != len(truth.stamps):
             raise InputError(f"{sequence.name} has {len(truth.stamps)} frames to score, but {len(results)} results")
         tallies.append(by_class(truth, results, truth.class_rules(results.present())))
@@ -40,11 +50,11 @@ def score(runs: Iterable[tuple[Sequence, Iterable[Any]]], *, stride: int = 1, ru
     return metrics.overall(metrics.total(tallies))
 
 
-def seen(result: Any) -> tuple[Any, Any, Any]:
-    """The ids, boxes and classes of the objects that are not only remembered."""
+def seen(result: Any, min_existence: float = MIN_EXISTENCE) -> tuple[Any, Any, Any]:
+    """The ids, boxes and classes of the objects that are not only remembered, and reach `min_existence`."""
     if not isinstance(result, Tracks):
         return result
-    rows = ~result.coasting
+    rows = counted(result, min_existence)
     return result.ids[rows], result.boxes[rows], result.classes[rows]
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from noougat_ros.evaluation.runs import Feed, Forecaster, Series
 from noougat_ros.evaluation.truth import Truth
+from noougat_ros.formats.existence import MIN_EXISTENCE
 from noougat_ros.tracking.tracks import Array
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Options:
         settings: Keyword arguments of `WindowTracker`.
         trackeval: Have TrackEval itself compute the scores on time.
         pictures: Keep the images of the worst moments.
+        min_existence: The least that a row tracked here needs to be scored.
     """
 
     latency: float | None = None
@@ -30,6 +32,7 @@ class Options:
     settings: Mapping[str, Any] = field(default_factory=dict)
     trackeval: bool = False
     pictures: bool = False
+    min_existence: float = MIN_EXISTENCE
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from noougat_ros.evaluation.runs import Feed, Forecaster, no_progress, track_onl
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.evaluation.yardsticks import AgainstTruth, figures
 from noougat_ros.formats.boxes import Boxes
+from noougat_ros.formats.existence import MIN_EXISTENCE
 from noougat_ros.tracking.tracks import Array
 
 
@@ -20,6 +21,7 @@ def score_target(
     stamps: Array,
     ready: Array | None,
     image_size: tuple[int, int],
+    min_existence: float = MIN_EXISTENCE,
 ) -> dict[str, float]:
     """AUC and precision on the frames that were followed; with `ready`, e-LAE on all, for held and forecast boxes.
 
@@ -40,7 +42,9 @@ def score_target(
         feed = Feed(stamps, None, results, np.ones(len(results.ids)), [image_size] * len(stamps), {})
         ways: dict[str, Forecaster | None] = {
             "held": lambda frames, _: results.at(picked).at(frames),
-            "forecast": track_online(feed, picked, pairings.requests(), {}, no_progress).forecaster,
+            "forecast": track_online(
+                feed, picked, pairings.requests(), {}, no_progress, None, min_existence
+            ).forecaster,
         }
         for way, forecaster in ways.items():
             assert forecaster

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from noougat_ros.formats.existence import MIN_EXISTENCE, doubtful
 from noougat_ros.tracking.tracks import Array, Tracks
 
 Colour = tuple[int, int, int]
@@ -48,12 +49,14 @@ def draw_text(image: Array, text: str, corner: tuple[int, int], colour: Colour =
 class Painter:
     """Draws one camera's frames in order, remembering where objects have been."""
 
-    def __init__(self) -> None:
+    def __init__(self, min_existence: float = MIN_EXISTENCE) -> None:
+        self._min_existence = min_existence
         self._history: deque[tuple[float, dict[int, list[int]]]] = deque(maxlen=_TRAIL_POINTS)
 
     def draw(self, image: Array, tracks: Tracks, ahead: Sequence[Tracks] = (), caption: str = "") -> Array:
-        """A copy of `image` with each object's box (thin if coasting), id, class and trail.
+        """A copy of `image` with each object's box, id, class and trail.
 
+        A coasting object is thin and marked "?". A doubtful one is thin and marked with its existence.
         `ahead` are forecasts of the same rows, in time order. They are drawn as a path of dots to the last one's
         box, whose edges are shaded to one standard deviation.
         """
@@ -62,6 +65,7 @@ class Painter:
         boxes, stroke = _pixels(tracks.boxes).tolist(), _stroke(canvas)
         paths = [_centres(future.boxes).tolist() for future in ahead]
         ends = _pixels(ahead[-1].boxes).tolist() if ahead else []
+        doubts = doubtful(tracks, self._min_existence).tolist()
         for row, (track_id, coasting) in enumerate(zip(tracks.ids.tolist(), tracks.coasting.tolist(), strict=True)):
             colour = colour_of(track_id)
             trail = [centres[track_id] for _, centres in self._history if track_id in centres]
@@ -71,7 +75,8 @@ class Painter:
             if ahead:
                 _outline(canvas, ends[row], colour, "", thin=True)
             label = f"{track_id} {tracks.classes[row]}".strip()[:30]
-            _outline(canvas, boxes[row], colour, label + "?" * coasting, thin=coasting)
+            label += "?" * coasting + (f" {tracks.existence[row]:.0%}" if doubts[row] else "")
+            _outline(canvas, boxes[row], colour, label, thin=coasting or doubts[row])
         if caption:
             draw_text(canvas, caption, (0, 0))
         return canvas

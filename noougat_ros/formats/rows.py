@@ -1,26 +1,27 @@
-"""Tracks as MOTChallenge or KITTI rows. Objects that are only remembered get no row."""
+"""Tracks as MOTChallenge or KITTI rows. Objects that are doubtful or only remembered get no row."""
 
 import re
 from functools import lru_cache
 
 from noougat_ros.formats.boxes import class_number
+from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.tracking.tracks import Array, Tracks
 
 _UNKNOWN_OCCLUSION = 3
 
 
-def mot_rows(frame: int, tracks: Tracks) -> str:
+def mot_rows(frame: int, tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> str:
     """frame (from 1), id, left, top, width, height, score, class, -1, and 1 for a filled gap or else -1."""
-    ids, boxes, scores, labels, filled = _reported(tracks)
+    ids, boxes, scores, labels, filled = _reported(tracks, min_existence)
     boxes[:, 2:] -= boxes[:, :2]
     row = f"{frame + 1},%d,%.2f,%.2f,%.2f,%.2f,%.6g,%d,-1,%d\n"
     columns = ids, *boxes.T.tolist(), scores, map(class_number, labels), [1 if gap else -1 for gap in filled]
     return "".join(map(row.__mod__, zip(*columns, strict=True)))
 
 
-def kitti_rows(frame: int, tracks: Tracks) -> str:
+def kitti_rows(frame: int, tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> str:
     """KITTI's 18 columns, with frames from 0 and no 3D box. `occluded` is 3 for a filled gap, or else -1."""
-    ids, boxes, scores, labels, filled = _reported(tracks)
+    ids, boxes, scores, labels, filled = _reported(tracks, min_existence)
     row = f"{frame} %d %s -1 %d -10 %.2f %.2f %.2f %.2f -1 -1 -1 -1000 -1000 -1000 -10 %.6g\n"
     occlusion = [_UNKNOWN_OCCLUSION if gap else -1 for gap in filled]
     columns = ids, map(_kitti_type, labels), occlusion, *boxes.T.tolist(), scores
@@ -30,10 +31,10 @@ def kitti_rows(frame: int, tracks: Tracks) -> str:
 ROW_FORMATS = {"mot": mot_rows, "kitti": kitti_rows}
 
 
-def _reported(tracks: Tracks) -> tuple[list[int], Array, list[float], list[str], list[bool]]:
+def _reported(tracks: Tracks, min_existence: float) -> tuple[list[int], Array, list[float], list[str], list[bool]]:
     """Ids, boxes, scores, classes and whether each is a filled gap, by id."""
     rows = tracks.ids.argsort()
-    rows = rows[~tracks.coasting[rows]]
+    rows = rows[counted(tracks, min_existence)[rows]]
     labels, filled = list(map(str, tracks.classes[rows].tolist())), (tracks.detection_index[rows] < 0).tolist()
     return tracks.ids[rows].tolist(), tracks.boxes[rows], tracks.scores[rows].tolist(), labels, filled
 

@@ -17,12 +17,15 @@ SILENCE = 3.0
 """Seconds without images before it is explained."""
 
 
-def ros_arguments(parent: Node, role: str, transport: str, topics: Iterable[str] = ()) -> list[str]:
-    """For a child that is named after its parent, and has its namespace, topics and QoS overrides."""
+def ros_arguments(parent: Node, role: str, transport: str, topics: Iterable[str] = (), **values: object) -> list[str]:
+    """For a child that is named after its parent, and has its namespace, topics and QoS overrides.
+
+    `values` are further parameters of the child.
+    """
     remaps = {name: parent.resolve_topic_name(name) for name in ("image", *topics)}
     remaps |= {"__ns": parent.get_namespace(), "__node": f"{parent.get_name()}_{role}"}
     parameters = {name: item.value for name, item in overrides(parent).items() if name.startswith("qos_overrides.")}
-    parameters["image_transport"] = transport
+    parameters |= {"image_transport": transport, **values}
     flags = [("-r", f"{name}:={value}") for name, value in remaps.items()]
     flags += [("-p", f"{name}:={value}") for name, value in parameters.items()]
     return ["--ros-args", *(word for flag in flags for word in flag)]

@@ -5,6 +5,7 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
+from noougat_ros.formats.existence import doubtful
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.nodes.reporter import Reporter
@@ -48,6 +49,7 @@ class Meter:
             **_spread("processing_time", self.costs),
             "tracks": len(pipeline.tracks),
             "coasting_tracks": int(pipeline.tracks.coasting.sum()),
+            "doubtful_tracks": int(doubtful(pipeline.tracks, pipeline.settings.min_existence).sum()),
             "received_messages": totals[0],
             "tracked_frames": totals[1],
             **dict.fromkeys(_ALWAYS_COUNTED, 0),

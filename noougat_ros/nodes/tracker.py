@@ -82,7 +82,7 @@ class TrackerNode(LifecycleNode):
         for topic, kind in KINDS.items():
             depth = max(_DEPTH, min(self.settings.window, 1000)) if topic in (TRACKS, TRACKED) else _DEPTH
             self._outputs[topic] = self.create_publisher(kind, topic, depth, qos_overriding_options=options)
-        self._viewer = ViewerProcess(self, self.settings.image_transport)
+        self._viewer = ViewerProcess(self, self.settings.image_transport, self.settings.min_existence)
         self._meter = Meter()
         gc.freeze()  # a full collection over all that was imported would stall a frame for tens of milliseconds
         return TransitionCallbackReturn.SUCCESS

@@ -9,6 +9,7 @@ from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
+from noougat_ros.formats.existence import MIN_EXISTENCE
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.msg import ForecastArray
 from noougat_ros.nodes.children import SILENCE, Child
@@ -26,7 +27,8 @@ class Viewer(Child):
         self._raw = self.create_publisher(Image, "debug_image", 1)
         self._jpeg = self.create_publisher(CompressedImage, self.resolve_topic_name("debug_image") + "/compressed", 1)
         self._health = Health(self.get_logger().warning)
-        self._overlay = Overlay(self._health, self._images.decode)
+        min_existence = self.declare_parameter("min_existence", MIN_EXISTENCE).value
+        self._overlay = Overlay(self._health, self._images.decode, min_existence)
         self._reporter = Reporter(self)
         self._heard = time.monotonic()
 

@@ -15,8 +15,8 @@ _RESTART_PAUSE = 2.0
 class ViewerProcess:
     """Advertises the debug topics, and runs the viewer while anyone listens to them."""
 
-    def __init__(self, node: Node, transport: str) -> None:
-        self._node, self._transport = node, transport
+    def __init__(self, node: Node, transport: str, min_existence: float) -> None:
+        self._node, self._transport, self._min_existence = node, transport, min_existence
         self._adverts = [
             node.create_publisher(Image, "debug_image", 1),
             node.create_publisher(CompressedImage, node.resolve_topic_name("debug_image") + "/compressed", 1),
@@ -32,7 +32,8 @@ class ViewerProcess:
             self.stop()
         elif not self._process and time.monotonic() - self._started >= _RESTART_PAUSE:
             self._started = time.monotonic()
-            arguments = ros_arguments(self._node, "viewer", self._transport, ("forecasts", "debug_image"))
+            topics, threshold = ("forecasts", "debug_image"), f"{self._min_existence:.17f}"
+            arguments = ros_arguments(self._node, "viewer", self._transport, topics, min_existence=threshold)
             self._process = start_child("noougat_ros.nodes.viewer", *arguments)
 
     def stop(self) -> None:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from noougat_ros.formats.drawing import Painter
+from noougat_ros.formats.existence import MIN_EXISTENCE
 from noougat_ros.formats.messages.cdr import SECOND, MessageError, Reader
 from noougat_ros.formats.messages.tracks import ForecastArray, Status, decode_forecasts
 from noougat_ros.pipeline.health import Health
@@ -28,10 +29,10 @@ class Picture(NamedTuple):
 class Overlay:
     """Takes messages as bytes. Only the newest frame is drawn, and only its image is decoded."""
 
-    def __init__(self, health: Health, decode: Callable[[bytes], Array]) -> None:
+    def __init__(self, health: Health, decode: Callable[[bytes], Array], min_existence: float = MIN_EXISTENCE) -> None:
         self.images = self.drawn = 0
         self._health, self._decode = health, decode
-        self._painter = Painter()
+        self._painter = Painter(min_existence)
         self._images: deque[tuple[int, bytes]] = deque(maxlen=_KEPT_IMAGES)
         self._frames: deque[tuple[float, int, bytes]] = deque(maxlen=_KEPT_IMAGES)  # arrival, stamp, message
         self._blank = np.array([640, 480])

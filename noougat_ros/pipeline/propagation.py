@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from noougat_ros.formats.existence import existence_setting
 from noougat_ros.formats.messages.cdr import SECOND, MessageError, Reader
 from noougat_ros.formats.messages.tracks import Status, decode_tracks
 from noougat_ros.pipeline.health import Health
@@ -38,6 +39,7 @@ class LiveSettings(PropagationSettings):
     track_timeout: float = setting(
         5.0, "Seconds after its track has left `tracks` at which an object is forgotten.", bounds=(0.0, 1e6)
     )
+    min_existence: float = existence_setting("Their tracks neither seed nor guide a label.")
     threads: int = setting(0, "Threads for the backbone on a CPU. 0 is one for each core.", bounds=(0, 256))
 
 
@@ -60,7 +62,7 @@ class LivePropagation:
         self._images: deque[Shelved] = deque()
         self._bytes = 0
         self._waiting = 0  # images since the last one that was worked on
-        self._history = TrackHistory()
+        self._history = TrackHistory(settings.min_existence)
         self._tracked: dict[int, float] = {}  # for each object that has had a track: when it was last in `tracks`
         self._before = 0.0
         self._next_id = FIRST_OWN_ID
@@ -79,7 +81,7 @@ class LivePropagation:
         elif images and image.time < images[-1].time - SECOND:
             self._health.note("restarts", "The images' stamps stepped back, so all objects are forgotten")
             self.reset()
-            self._history, self._bytes = TrackHistory(), 0
+            self._history, self._bytes = TrackHistory(self._settings.min_existence), 0
             images.clear()
         elif images and image.time < images[-1].time:
             self._health.note("late_images", "An image came after a newer one, and was dropped")
@@ -140,7 +142,10 @@ class LivePropagation:
         elif seed.mask is None and seed.box is None and seed.points is None:
             if identity not in boxes:
                 seen = ", ".join(map(str, sorted(boxes)[:20])) or "none"
-                raise ValueError(f"The seed is empty, and {identity} is no track in that image. The tracks are: {seen}")
+                raise ValueError(
+                    f"The seed is empty, and {identity} is no track in that image. The tracks are: {seen}. "
+                    "Coasting and doubtful ones do not count"
+                )
             seed = Seed(box=boxes[identity])
         bounds = seed.bounds(image.shape[1::-1])
         identity = identity or track_under(bounds, boxes) or self._next_id

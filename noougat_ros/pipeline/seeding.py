@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.tracking.settings import MAX_HORIZON
 from noougat_ros.tracking.tracks import Array, Tracks
 from noougat_ros.vision.propagation import seeds
@@ -67,7 +68,8 @@ def track_under(bounds: Array, boxes: Mapping[int, Array]) -> int | None:
 class TrackHistory:
     """A tracker's latest results, from which boxes are had for the time of any recent image."""
 
-    def __init__(self) -> None:
+    def __init__(self, min_existence: float = MIN_EXISTENCE) -> None:
+        self._min_existence = min_existence
         self._frames: deque[Tracks] = deque(maxlen=_REMEMBERED)
 
     def add(self, tracks: Tracks) -> None:
@@ -76,11 +78,11 @@ class TrackHistory:
             self._frames.append(tracks)
 
     def boxes_at(self, stamp: float) -> dict[int, Array]:
-        """The objects seen in the nearest frame, moved to `stamp`; none if that frame is too far from it."""
+        """The objects seen in the nearest frame and not doubtful, moved to `stamp`; none if it is too far away."""
         nearest = min(reversed(self._frames), key=lambda tracks: abs(tracks.stamp - stamp), default=None)
         if nearest is None or abs(ahead := stamp - nearest.stamp) > MAX_HORIZON:
             return {}
-        seen = ~nearest.coasting
+        seen = counted(nearest, self._min_existence)
         return dict(
             zip(nearest.ids[seen].tolist(), nearest.boxes[seen] + ahead * nearest.velocities[seen], strict=True)
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from noougat_ros.formats.existence import ExistenceSettings
 from noougat_ros.tracking.settings import MAX_HORIZON, Settings, TrackerSettings, WindowSettings, setting
 
 MAX_HORIZONS = 20
@@ -95,8 +96,10 @@ class ImageSettings(Settings):
 
 
 @dataclass(frozen=True)
-class PipelineSettings(WindowSettings, PlannerSettings, DetectorSettings, ImageSettings, TrackerSettings):
-    """The five groups together."""
+class PipelineSettings(
+    ExistenceSettings, WindowSettings, PlannerSettings, DetectorSettings, ImageSettings, TrackerSettings
+):
+    """The six groups together."""
 
     def part(self, *groups: type[Settings]) -> dict[str, Any]:
         """The values that belong to `groups`, as keyword arguments."""

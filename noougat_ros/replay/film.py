@@ -25,7 +25,7 @@ class Film:
     """Use it in a `with` block. A recording without images is drawn on a blank one for each tracked frame."""
 
     def __init__(self, path: Path, recording: Recording, settings: PipelineSettings, health: Health) -> None:
-        self._health, self._painter = health, Painter()
+        self._health, self._painter = health, Painter(settings.min_existence)
         self._patience = settings.stale_timeout
         self._pictures = recording.pictures()
         self._next = next(self._pictures, None)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.existence import counted
 from noougat_ros.formats.messages.tracks import TrackArray
 from noougat_ros.formats.output import Draft, open_text
 from noougat_ros.formats.recordings import Arrival, Recording, Selection, open_recording
@@ -80,7 +81,9 @@ def run_job(job: Job, warn: Warn | None = None, watch: Watch | None = None) -> S
                 raise InputError(f"{job.source}: no message could be tracked. {'; '.join(causes)}")
             if (missing := recording.missing()) and sinks.bag:
                 sinks.bag.note("noougat_ros", {"partial": "; ".join(missing)})
-        if not sinks.boxes:
+        if not sinks.boxes and sinks.doubtful:
+            warn(f"All {sinks.doubtful} boxes are doubtful, and text rows leave those out. Lower --min-existence")
+        elif not sinks.boxes:
             warn(f"No object was found in {sinks.frames} frames, so the result is empty")
         written = [draft.publish(partial=bool(missing)) for draft in drafts.values()]
     return Summary(written, sinks.frames, sinks.boxes, dict(counts + sinks.health.counts), missing, warnings)
@@ -99,11 +102,11 @@ class _Sinks:
         stack: ExitStack,
     ) -> None:
         self.health = Health(warn)
-        self.frames = self.boxes = 0
+        self.frames = self.boxes = self.doubtful = 0
         self.bag: BagWriter | None = None
         self._film: Film | None = None
         self._horizons = [ahead for ahead in settings.forecast_horizons if ahead] if settings.window == 1 else []
-        self._last_row_frame = -1
+        self._last_row_frame, self._min_existence = -1, settings.min_existence
         self._rows: dict[str, TextIO] = {
             kind: stack.enter_context(open_text(paths[kind])) for kind in ROW_FORMATS.keys() & paths
         }
@@ -122,13 +125,15 @@ class _Sinks:
     def _on_frame(self, frame: int, message: TrackArray) -> None:
         tracks = message.tracks
         self.frames += 1
-        self.boxes += len(tracks) - int(tracks.coasting.sum())
+        kept = counted(tracks, self._min_existence)
+        self.boxes += int(kept.sum())
+        self.doubtful += int((~kept & ~tracks.coasting).sum())
         if self._film:
             ahead = [self.player.pipeline.tracker.forecast(tracks.stamp + horizon) for horizon in self._horizons]
             self._film.add(message.heading.stamp, tracks, ahead)
         if self._rows and self._is_next(frame):
             for kind, file in self._rows.items():
-                file.write(ROW_FORMATS[kind](frame, tracks))
+                file.write(ROW_FORMATS[kind](frame, tracks, self._min_existence))
 
     def _is_next(self, frame: int) -> bool:
         """Frame numbers that come from a bag's stamps may fail to advance."""

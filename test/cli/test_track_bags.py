@@ -168,7 +168,8 @@ def test_a_window_gives_the_same_tracks_in_a_bag_as_in_rows_despite_silences(tmp
     expected = tracked(folder, tmp_path / "out.txt", "--window", 64)
     assert noougat("track", folder, "-o", tmp_path / "out.mcap", "--window", 64).status == 0
     results = [decode_tracks(data).tracks for *_, data in Bag(tmp_path / "out.mcap").messages(["/tracks"])]
-    assert [i for tracks in results for i in sorted(tracks.ids[~tracks.coasting])] == expected[:, 1].tolist()
+    seen = [tracks.ids[~tracks.coasting & (tracks.existence >= 0.5)] for tracks in results]
+    assert [i for ids in seen for i in sorted(ids)] == expected[:, 1].tolist()
 
 
 @pytest.mark.parametrize("release", ["noetic", "jazzy"])
@@ -210,5 +211,7 @@ def test_images_are_not_decoded_for_rows(tmp_path, expected):
 def test_real_bags_without_detections_are_refused_with_their_topics(data, tmp_path):
     status, said = noougat("track", data / "bags", "-o", tmp_path / "out")
     assert status == 1
-    assert said.count(f"has no {DETECTIONS} messages. Its topics are: ") == len(list((data / "bags").iterdir()))
+    ours = len(list(data.glob("bags/noougat_*.mcap")))  # these hold the tracker's outputs alone
+    assert said.count("a tracker's output, but no detector's") == ours
+    assert said.count(f"has no {DETECTIONS} messages. Its topics are: ") == len(list((data / "bags").iterdir())) - ours
     assert not list(tmp_path.iterdir())

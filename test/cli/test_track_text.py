@@ -34,7 +34,7 @@ def assert_same(written, results):
         [frame, tracks.ids[i], *tracks.boxes[i, :2], *(tracks.boxes[i, 2:] - tracks.boxes[i, :2])]
         for frame, tracks in enumerate(results, 1)
         for i in np.argsort(tracks.ids)
-        if not tracks.coasting[i]
+        if not tracks.coasting[i] and tracks.existence[i] >= 0.5
     ]
     np.testing.assert_allclose(written[:, :6], expected, atol=0.011)
 

@@ -6,8 +6,8 @@ from noougat_ros.tracking.tracks import Tracks
 BLACK = np.zeros((300, 400, 3), np.uint8)
 
 
-def one(stamp, box, stddev=1.0, label="person"):
-    columns = [7], [box], [0.9], [label], [[0.0] * 4], [[stddev] * 4], [0], [False]
+def one(stamp, box, stddev=1.0, label="person", existence=1.0):
+    columns = [7], [box], [0.9], [label], [[0.0] * 4], [[stddev] * 4], [0], [False], [existence], [np.inf]
     return Tracks(stamp, *map(np.array, columns))
 
 
@@ -19,6 +19,16 @@ def test_draws_a_box_its_trail_and_its_uncertain_forecast_on_a_copy():
     assert drawn[150, 70].any()
     assert [drawn[180, x].any() for x in (235, 243, 257, 265)] == [False, True, True, False]
     assert not BLACK.any()
+
+
+def test_a_doubtful_object_is_drawn_thin_with_its_existence():
+    def drawn(existence, **options):
+        return Painter(**options).draw(BLACK, one(0.0, [110, 100, 150, 200], existence=existence))
+
+    sure, doubtful = drawn(0.5), drawn(0.2)
+    assert 0 < doubtful[180].any(axis=1).sum() < sure[180].any(axis=1).sum()
+    assert doubtful[:95].any(axis=2).sum() > sure[:95].any(axis=2).sum()
+    assert (drawn(0.2, min_existence=0.1) == sure).all()
 
 
 def test_old_trails_fade_and_a_rewind_clears_them():

@@ -5,11 +5,12 @@ from noougat_ros.formats.rows import kitti_rows, mot_rows
 from noougat_ros.tracking.tracks import Tracks
 
 
-def tracks(label):
+def tracks(label, existence=(1.0, 1.0, 1.0)):
     """A seen object, a filled gap and a coasting object."""
     boxes = np.array([[10, 20, 40.256, 60]] * 3)
     classes, index, coasting = np.array([label] * 3, object), np.array([0, -1, -1]), np.array([False, False, True])
-    return Tracks(0.0, np.array([5, 2, 3]), boxes, np.full(3, 0.5), classes, boxes * 0, boxes * 0, index, coasting)
+    columns = np.array([5, 2, 3]), boxes, np.full(3, 0.5), classes, boxes * 0, boxes * 0, index, coasting
+    return Tracks(0.0, *columns, np.array(existence), np.full(3, np.inf))
 
 
 def test_motchallenge_rows():
@@ -21,6 +22,13 @@ def test_motchallenge_rows():
 def test_kitti_rows():
     rest = "-10 10.00 20.00 40.26 60.00 -1 -1 -1 -1000 -1000 -1000 -10 0.5\n"
     assert kitti_rows(0, tracks("Car")) == f"0 2 Car -1 3 {rest}0 5 Car -1 -1 {rest}"
+
+
+@pytest.mark.parametrize("rows", [mot_rows, kitti_rows])
+def test_a_row_needs_an_existence_of_a_half_or_of_the_setting(rows):
+    filled, seen = rows(0, tracks("Car")).splitlines(keepends=True)
+    unsure = tracks("Car", existence=(0.5, 0.499, 1.0))
+    assert [rows(0, unsure), rows(0, unsure, 0.0), rows(0, unsure, 0.6)] == [seen, filled + seen, ""]
 
 
 @pytest.mark.parametrize(

@@ -123,3 +123,13 @@ def test_compressed_images_follow_the_remapped_name_and_the_viewer_leaves_with_i
         (viewer,) = psutil.Process(rig.process.pid).children()
         rig.node.destroy_subscription(next(one for one in rig.node.subscriptions if one.topic_name.endswith(output)))
         rig.until(lambda: not viewer.is_running())
+
+
+def test_the_viewer_and_the_diagnostics_have_the_nodes_min_existence():
+    with Rig(stale_timeout=30.0, min_existence=1.0) as rig:
+        start_drawing(rig, Image, "image", 10)
+        (viewer,) = [child for child in psutil.Process(rig.process.pid).children() if "viewer" in str(child.cmdline())]
+        assert "min_existence:=1.00000000000000000" in viewer.cmdline()
+        rig.listen("tracks")
+        (track,) = rig.until(lambda: rig.last("tracks")).tracks
+        assert rig.reported("doubtful_tracks", lambda count: int(count) == (track.existence < 1))

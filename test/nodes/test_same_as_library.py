@@ -32,6 +32,8 @@ def assert_same(messages, expected):
         assert message.tracks.ids.tolist() == tracks.ids.tolist()
         assert message.tracks.detection_index.tolist() == tracks.detection_index.tolist()
         np.testing.assert_allclose(message.tracks.boxes, tracks.boxes, atol=0.01)
+        np.testing.assert_allclose(message.tracks.existence, tracks.existence, atol=1e-3)
+        np.testing.assert_allclose(1 / message.tracks.time_to_contact, 1 / tracks.time_to_contact, atol=1e-3)
 
 
 def first_of_each_stamp(raw):

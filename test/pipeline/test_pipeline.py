@@ -112,6 +112,26 @@ def test_a_silence_is_reported_on_time():
     assert spreads == sorted(set(spreads))
 
 
+@pytest.mark.parametrize("settings", [{}, {"min_existence": 1.0}])
+def test_the_planner_gets_every_row_with_its_existence_and_contact_in_a_silence_too(settings):
+    bench = Bench(**settings)
+    for step in range(20):
+        bench.detect([[295 - step, 295 - step, 345 + step, 345 + step]])
+    last = bench.pipeline.tracks
+    assert np.isfinite(last.time_to_contact).tolist() == [True]
+    first = len(bench.sent["forecasts"]) - 1
+    bench.wait(SECOND)
+    assert bench.sent["tracks"][-1].heading.status is Status.STALE
+    assert bench.sent["predicted_detections"][-1].ids == ["1"]
+    for message in [*bench.sent["tracks"][first:], *bench.sent["forecasts"][first:]]:
+        assert message.tracks.existence.tolist() == last.existence.tolist()
+        assert message.tracks.time_to_contact.tolist() == last.time_to_contact.tolist()
+    for message in bench.sent["forecasts"][first:]:
+        for ahead in message.ahead:
+            expected = bench.pipeline.tracker.forecast(ahead.stamp)
+            assert ahead.time_to_contact.tolist() == expected.time_to_contact.tolist()
+
+
 @pytest.mark.parametrize("fault", ["frozen", "unusable"])
 def test_messages_that_are_not_tracked_do_not_keep_the_status_ok(fault):
     bench = Bench()

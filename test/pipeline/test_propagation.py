@@ -41,11 +41,12 @@ def show(live, seconds, *puppets, **size):
     live.image(encode_compressed_image(round(seconds * SECOND), "camera", picture), 1)
 
 
-def track(live, seconds, boxes, velocity=0.0):
+def track(live, seconds, boxes, velocity=0.0, existence=1.0):
     count, ids = len(boxes), np.array(list(boxes), int)
     corners = np.reshape(list(boxes.values()), (-1, 4))
     motion = np.tile([velocity, 0, velocity, 0], (count, 1)), np.ones((count, 4))
-    tracks = Tracks(seconds, ids, corners, np.ones(count), ids, *motion, np.arange(count), np.zeros(count, bool))
+    columns = ids, corners, np.ones(count), ids, *motion, np.arange(count), np.zeros(count, bool)
+    tracks = Tracks(seconds, *columns, np.full(count, existence), np.full(count, np.inf))
     heading = Heading(round(seconds * SECOND), "camera", Status.OK, None, (0, 0))
     live.tracks(encode_tracks(TrackArray(heading, tracks, ids)))
 
@@ -70,6 +71,24 @@ def test_a_seed_on_an_older_image_rides_the_track_under_it_moved_on_to_the_newes
     show(live, 10.8, Puppet(260, 80))
     assert live.seed(MASK, stamp=10 * SECOND) == 5
     assert live.step()[1].boxes[5] == pytest.approx(Puppet(260, 80).box, abs=4)
+
+
+def test_a_doubtful_track_seeds_nothing_and_carries_no_seed(live):
+    show(live, 10, walker(0))
+    track(live, 10, {5: walker(0).box}, existence=0.2)
+    with pytest.raises(ValueError, match="The tracks are: none"):
+        live.seed(Seed(), identity=5)
+    assert live.seed(MASK) == FIRST_OWN_ID
+
+
+def test_an_object_outlasts_a_spell_of_doubt_about_its_track(live):
+    show(live, 10, walker(0))
+    track(live, 10, {5: walker(0).box})
+    assert live.seed(MASK) == 5
+    for seconds in (14, 18, 22):
+        track(live, seconds, {5: Puppet(250, 50).box}, existence=0.2)
+    show(live, 22, walker(0))
+    assert live.step()[1].boxes[5] == pytest.approx(walker(0).box, abs=4)
 
 
 def test_an_id_alone_seeds_its_tracks_box_and_ends_with_the_track(live):

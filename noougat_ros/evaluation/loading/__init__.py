@@ -111,7 +111,7 @@ class _Loader:
         self.opened.append(recording)
         feed = results = None
         if topic:
-            results = recorded.from_topics(recording, topic, self.notes.append)
+            results = recorded.from_topics(recording, topic, self.notes.append, self.settings.min_existence)
             numbering = streams.numbered(results.results, selection.rate)
         if detections or not topic:
             feed, numbering = streams.read_feed(
@@ -183,11 +183,12 @@ class _Loader:
     def _results_from(self, path: Path, numbering: Numbering) -> Recorded:
         if not is_bag(path):
             self.files.append(path)
+            recorded.note_no_existence(path.name, self.notes.append, self.settings.min_existence)
             return recorded.from_rows(path, numbering)
         recording = self._open_bag(path)
         if not (topic := recorded.results_topic(recording.bag, None, None)):
             raise InputError(f"{path} has no tracked_detections, tracks or forecasts topic")
-        return recorded.from_topics(recording, topic, self.notes.append)
+        return recorded.from_topics(recording, topic, self.notes.append, self.settings.min_existence)
 
 
 def is_one_source(path: Path) -> bool:

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder
+from noougat_ros.evaluation.loading.doubts import DoubtHistory
 from noougat_ros.evaluation.loading.streams import Numbering, once_through
 from noougat_ros.evaluation.runs import Forecaster, Series, interpolating
 from noougat_ros.evaluation.scoring import seen
 from noougat_ros.evaluation.subject import Recorded
 from noougat_ros.formats.bags import Bag, Topic
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.existence import MIN_EXISTENCE, counted, doubtful
 from noougat_ros.formats.messages.cdr import SECOND, MessageError
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, TRACKS_TYPE
-from noougat_ros.formats.messages.tracks import ForecastArray, Status, decode_forecasts, decode_tracks
+from noougat_ros.formats.messages.tracks import ForecastArray, Status, TrackArray, decode_forecasts, decode_tracks
 from noougat_ros.formats.recordings import topics
 from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.base import Warn
@@ -61,7 +63,7 @@ def from_rows(path: Path, numbering: Numbering) -> Recorded:
     return Recorded(path.name, series, series)
 
 
-def from_topics(recording: BagRecording, topic: Topic, note: Warn) -> Recorded:
+def from_topics(recording: BagRecording, topic: Topic, note: Warn, min_existence: float = MIN_EXISTENCE) -> Recorded:
     """With the node's forecasts and predicted boxes, if `topic` is one of its outputs and they lie beside it."""
     output = topic.name.rpartition("/")[2]
     prefix = topic.name.removesuffix(output)
@@ -70,42 +72,81 @@ def from_topics(recording: BagRecording, topic: Topic, note: Warn) -> Recorded:
         found = recording.bag.topics.get(prefix + name) if output in (TRACKED, TRACKS, FORECASTS) else None
         return found if found and found.messages and found.type == TOPIC_TYPES[name] else None
 
+    def tracked(history: DoubtHistory | None) -> Iterator[_Message]:
+        if topic.type != DETECTIONS_TYPE:
+            return _own_messages(recording, topic, note, min_existence, history)
+        if output == TRACKED and (tracks := sibling(TRACKS)):
+            return map(detected, _own_messages(recording, tracks, note, min_existence, history))
+        note_no_existence(topic.name, note, min_existence)
+        return _detection_messages(recording, topic)
+
+    def detected(message: _Message) -> _Message:
+        """What `tracked_detections` would have held at this `min_existence`, whichever the node ran with."""
+        tracks = message.whole.tracks
+        rows = counted(tracks, min_existence) & (tracks.detection_index >= 0)
+        return message._replace(rows=(tracks.ids[rows], tracks.boxes[rows], tracks.classes[rows]))
+
     builder, published, forecaster = FramesBuilder(), None, None
-    forecasts = sibling(FORECASTS)
+    forecasts, predicted = sibling(FORECASTS), sibling(PREDICTED)
+    history = DoubtHistory() if predicted else None
     if forecasts:
-        online, forecaster = _forecasts(recording, forecasts, builder, note)
+        messages = _own_messages(recording, forecasts, note, min_existence, history)
+        online, forecaster = _forecasts(messages, forecasts, builder, min_existence)
     else:
-        online = _series(_messages(recording, topic, note), topic, builder)
+        online = _series(tracked(history), topic, builder)
     results = online
     if forecasts and forecasts != topic:
-        results = _series(_messages(recording, topic, note), topic, FramesBuilder())
-    if predicted := sibling(PREDICTED):
-        arrived = (message._replace(stamp=message.received) for message in _messages(recording, predicted, note))
+        results = _series(tracked(None), topic, FramesBuilder())
+    if predicted and history is not None:
+        if not (forecasts or sibling(TRACKS)):
+            note(f"Without forecasts or tracks beside it, doubtful objects on {predicted.name} are scored too")
+        arrived = (_as_received(message, history) for message in _detection_messages(recording, predicted))
         published = _series(arrived, predicted, FramesBuilder(like=builder), check=False)
     return Recorded(topic.name, results, online, forecaster, published)
 
 
-def _messages(recording: BagRecording, topic: Topic, note: Warn) -> Iterator[_Message]:
-    if topic.type == DETECTIONS_TYPE:
-        any_boxes = any_ids = False
-        for stamp, received, boxes in recording.labelled(topic.name):
-            rows = boxes.ids >= 0
-            any_boxes, any_ids = any_boxes or bool(boxes), any_ids or bool(rows.any())
-            yield _Message(stamp or received, received, (boxes.ids[rows], boxes.boxes[rows], boxes.classes[rows]))
-        if any_boxes and not any_ids:
-            raise InputError(_NO_IDS.format(topic.name))
-        return
-    decode, refused = decode_tracks if topic.type == TRACKS_TYPE else decode_forecasts, 0
+def note_no_existence(source: str, note: Warn, min_existence: float) -> None:
+    if min_existence != MIN_EXISTENCE:
+        note(f"{source} holds no existence, so --min-existence does not choose among its boxes")
+
+
+def _detection_messages(recording: BagRecording, topic: Topic) -> Iterator[_Message]:
+    any_boxes = any_ids = False
+    for stamp, received, boxes in recording.labelled(topic.name):
+        rows = boxes.ids >= 0
+        any_boxes, any_ids = any_boxes or bool(boxes), any_ids or bool(rows.any())
+        yield _Message(stamp or received, received, (boxes.ids[rows], boxes.boxes[rows], boxes.classes[rows]))
+    if any_boxes and not any_ids:
+        raise InputError(_NO_IDS.format(topic.name))
+
+
+def _own_messages(
+    recording: BagRecording, topic: Topic, note: Warn, min_existence: float, history: DoubtHistory | None
+) -> Iterator[_Message]:
+    """A TrackArray or ForecastArray topic. `history` is told of every message, under the planner's ids."""
+    decode, refused, cause = decode_tracks if topic.type == TRACKS_TYPE else decode_forecasts, 0, ""
     for _, received, data in recording.bag.messages([topic.name]):
         try:
             message = decode(data)
-        except MessageError:
-            refused += 1
+        except MessageError as error:
+            refused, cause = refused + 1, cause or str(error)
             continue
+        if history is not None:
+            ids = message.forecast_ids if isinstance(message, TrackArray) else message.tracks.ids
+            history.add(received, ids, doubtful(message.tracks, min_existence))
         if message.heading.status is not Status.WAITING:
-            yield _Message(message.heading.stamp, received, seen(message.tracks), message)
+            yield _Message(message.heading.stamp, received, seen(message.tracks, min_existence), message)
+    if refused >= topic.messages:
+        raise InputError(f"Nothing on {topic.name} can be read: {cause}")
     if refused:
         note(f"Messages on {topic.name} that cannot be read: {refused}")
+
+
+def _as_received(message: _Message, history: DoubtHistory) -> _Message:
+    """Predicted boxes under their receive time, without those of doubtful objects."""
+    ids, boxes, classes = message.rows
+    rows = ~history.doubtful(message.received, ids)
+    return _Message(message.received, message.received, (ids[rows], boxes[rows], classes[rows]))
 
 
 def _series(messages: Iterator[_Message], topic: Topic, builder: FramesBuilder, check: bool = True) -> Series:
@@ -120,20 +161,23 @@ def _series(messages: Iterator[_Message], topic: Topic, builder: FramesBuilder, 
     return Series(stamps, arrivals, builder.build().identified(topic.name) if check else builder.build())
 
 
-def _forecasts(recording: BagRecording, topic: Topic, builder: FramesBuilder, note: Warn) -> tuple[Series, Forecaster]:
+def _forecasts(
+    messages: Iterator[_Message], topic: Topic, builder: FramesBuilder, min_existence: float
+) -> tuple[Series, Forecaster]:
     """Each object's path runs from its box at capture time through those predicted."""
     paths, times = FramesBuilder(), []
 
-    def keeping_paths(messages: Iterator[_Message]) -> Iterator[_Message]:
+    def keeping_paths() -> Iterator[_Message]:
         for message in once_through(messages, lambda message: message.stamp, topic.name, []):
             forecast: ForecastArray = message.whole
             knots = sorted(zip(forecast.stamps, forecast.ahead, strict=True), key=lambda knot: knot[0])
+            rows = counted(forecast.tracks, min_existence)
             for stamp, tracks in [(message.stamp, forecast.tracks), *knots]:
-                paths.add(None, tracks.boxes[~forecast.tracks.coasting])
+                paths.add(None, tracks.boxes[rows])
                 times.append(stamp / SECOND)
             counts.append(len(knots) + 1)
             yield message
 
     counts: list[int] = []
-    series = _series(keeping_paths(_messages(recording, topic, note)), topic, builder)
+    series = _series(keeping_paths(), topic, builder)
     return series, interpolating(series.boxes, np.array(counts), np.array(times), paths.build())

@@ -32,7 +32,8 @@ _TERMS = {
     "Held boxes": "The newest result as it is.",
     "Constant velocity": "The same boxes moved on in straight lines, with gains fitted to this input in hindsight.",
     "Learned forecast": "The tracker's own prediction for the frame's time.",
-    "As published": "The node's newest predicted_detections as recorded: with coasting objects, and not moved on.",
+    "As published": "The node's newest predicted_detections as recorded: with coasting objects, without doubtful ones, "
+    "and not moved on.",
     "Later detections": "Without ground truth, a box is compared with the detection that its own track took in the "
     "frame that it was shown for. This measures forecasts; it cannot see missed objects or wrong identities.",
 }

@@ -17,9 +17,9 @@ Guides = Callable[[Shot], dict[int, Array]]
 """Boxes by track id. Pictures are asked for in order."""
 
 
-def read_guides(path: Path) -> Guides:
+def read_guides(path: Path, min_existence: float) -> Guides:
     """Text rows go by frame number, and a bag's messages by stamp."""
-    return _from_bag(Bag(path)) if is_bag(path) else _from_rows(path)
+    return _from_bag(Bag(path), min_existence) if is_bag(path) else _from_rows(path)
 
 
 def _from_rows(path: Path) -> Guides:
@@ -34,12 +34,12 @@ def _from_rows(path: Path) -> Guides:
     return guides
 
 
-def _from_bag(bag: Bag) -> Guides:
+def _from_bag(bag: Bag, min_existence: float) -> Guides:
     found = topics.of_type(bag, [TRACKS_TYPE])
     if len(found) != 1:
         raise InputError(f"{bag.path} must have one {TRACKS_TYPE} topic, but has: {topics.listing(found)}")
     frames = (decode_tracks(message.data).tracks for message in bag.messages([found[0].name]))
-    history, newest = TrackHistory(), 0.0
+    history, newest = TrackHistory(min_existence), 0.0
 
     def guides(shot: Shot) -> dict[int, Array]:
         nonlocal newest

@@ -79,7 +79,7 @@ class Marker:
         if true_boxes := self._true_boxes if self._rows is None else self._target_rows(self._rows, len(stamps)):
             from noougat_ros.evaluation.target import score_target
 
-            scores |= score_target(self._followed, true_boxes, stamps, ready, self._size)
+            scores |= score_target(self._followed, true_boxes, stamps, ready, self._size, self._request.min_existence)
         return scores
 
     def _true_mask(self, shot: Shot) -> Array | None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.existence import MIN_EXISTENCE
 from noougat_ros.formats.keypoints import read_keypoints
 from noougat_ros.formats.masks import MaskStyle, read_mask
 from noougat_ros.formats.shots import Shots
@@ -35,6 +36,7 @@ class Request:
     video: Path | None = None
     processing_time: float = 0.0
     overwrite: bool = False
+    min_existence: float = MIN_EXISTENCE
 
     @property
     def inputs(self) -> list[Path]:

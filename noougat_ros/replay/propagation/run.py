@@ -45,7 +45,7 @@ def propagate(request: Request, warn: Warn, progress: Progress, propagator: "Pro
     """All that can be refused is, before a backbone is loaded. A `propagator` that is passed in is reset and used."""
     shots = Shots(request.frames, request.images, request.rate)
     sowing, marker = read_seeds(request, shots), Marker(request)
-    guides = read_guides(request.tracks) if request.tracks else None
+    guides = read_guides(request.tracks, request.min_existence) if request.tracks else None
     first = min(sowing.seeds)
     picked, ready = _schedule(request, shots, first)
     if request.output.is_file():
@@ -65,7 +65,7 @@ def propagate(request: Request, warn: Warn, progress: Progress, propagator: "Pro
         with ExitStack() as files:
             video = files.enter_context(VideoWriter(film_path, _rate(shots))) if film_path else None
             with_ids = any(by_id.keys() != {1} for by_id in sowing.seeds.values())
-            results = Folder(folder.path, files, sowing.style, with_ids, bool(request.box))
+            results = Folder(folder.path, files, sowing.style, with_ids, bool(request.box), request.min_existence)
             riders = _Riders(propagator or propagation.Propagator(**request.settings), sowing, guides, warn)
             stamps: list[float] = []
             unreadable: list[str] = []

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from noougat_ros.formats.drawing import colour_of, draw_box
+from noougat_ros.formats.existence import doubtful
 from noougat_ros.formats.keypoints import KeypointWriter
 from noougat_ros.formats.masks import MaskStyle
 from noougat_ros.formats.shots import Shot
@@ -22,14 +23,22 @@ _FORECAST_COLUMNS = "frame,horizon,x1,y1,x2,y2,stddev_x1,stddev_y1,stddev_x2,std
 class Folder:
     """A PNG for each frame if there is a `style`, or else keypoints.csv. `files` closes what is opened."""
 
-    def __init__(self, path: Path, files: ExitStack, style: MaskStyle | None, with_ids: bool, with_box: bool) -> None:
+    def __init__(
+        self,
+        path: Path,
+        files: ExitStack,
+        style: MaskStyle | None,
+        with_ids: bool,
+        with_box: bool,
+        min_existence: float,
+    ) -> None:
         def opened(name: str) -> TextIO:
             return files.enter_context((path / name).open("w", encoding="utf-8", newline=""))
 
         path.mkdir()
         self._path, self._style = path, style
         self._keypoints = None if style else KeypointWriter(opened("keypoints.csv"), with_ids)
-        self._target = _Target(opened("boxes.txt"), opened("forecasts.csv")) if with_box else None
+        self._target = _Target(opened("boxes.txt"), opened("forecasts.csv"), min_existence) if with_box else None
 
     def write(self, shot: Shot, labels: Labels) -> Array | None:
         """Returns the followed box's furthest forecast, if there is one."""
@@ -44,10 +53,11 @@ class Folder:
 class _Target:
     """The followed box is the tracker's one detection, and so gets its forecasts."""
 
-    def __init__(self, rows: TextIO, forecasts: TextIO) -> None:
+    def __init__(self, rows: TextIO, forecasts: TextIO, min_existence: float) -> None:
         from noougat_ros import Tracker
 
         self._rows, self._forecasts, self._tracker = rows, forecasts, Tracker()
+        self._min_existence = min_existence
         forecasts.write(_FORECAST_COLUMNS)
 
     def write(self, shot: Shot, labels: Labels) -> Array | None:
@@ -57,9 +67,11 @@ class _Target:
             self._rows.write(f"{shot.frame + 1},1,{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.3f},-1,-1,-1\n")
         self._tracker.configure(image_size=labels.image_size)
         tracks = self._tracker.update(shot.stamp, boxes, [1.0] * len(boxes))
-        if not len(tracks):
+        rows = np.lexsort((-tracks.ids, tracks.coasting))
+        rows = rows[~doubtful(tracks, self._min_existence)[rows]]
+        if not len(rows):
             return None
-        row = np.lexsort((-tracks.ids, tracks.coasting))[0]
+        row = rows[0]
         for horizon in _HORIZONS:
             ahead = self._tracker.forecast(shot.stamp + horizon)
             numbers = ",".join(f"{value:.2f}" for value in (*ahead.boxes[row], *ahead.stddev[row]))

@@ -1,0 +1,32 @@
+"""Which rows count as objects where there is no place for an existence: in text, in counts and in scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from noougat_ros.tracking.settings import Settings, setting
+from noougat_ros.tracking.tracks import Array, Tracks
+
+MIN_EXISTENCE = 0.5
+
+
+def existence_setting(effect: str) -> Any:
+    """A `min_existence`. `effect` says what becomes of doubtful objects."""
+    return setting(MIN_EXISTENCE, f"Objects with a lower existence are doubtful. {effect}", bounds=(0.0, 1.0))
+
+
+@dataclass(frozen=True)
+class ExistenceSettings(Settings):
+    min_existence: float = existence_setting(
+        "They are drawn thin, and left out of text rows, scores and `tracked_detections`. "
+        "`tracks`, `forecasts` and `predicted_detections` always list them."
+    )
+
+
+def doubtful(tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> Array:
+    """(n,) true where the tracker is not sure enough that the row is a real object."""
+    return tracks.existence < min_existence
+
+
+def counted(tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> Array:
+    """(n,) true for the rows that are neither doubtful nor only remembered."""
+    return ~(tracks.coasting | doubtful(tracks, min_existence))
