@@ -20,8 +20,11 @@ class BagWriter:
     It writes straight to `path`: give it the draft from `safe_output`.
     """
 
-    def __init__(self, path: Path, topics: Mapping[str, str]) -> None:
-        """`topics` maps each name, such as /tracks, to its type, such as noougat_ros/msg/TrackArray."""
+    def __init__(self, path: Path, topics: Mapping[str, str], definitions: Mapping[str, str] | None = None) -> None:
+        """`topics` maps each name, such as /tracks, to its type, such as noougat_ros/msg/TrackArray.
+
+        `definitions` has the texts, by type, of messages that are copied from another bag. A text may be empty.
+        """
         from mcap.writer import Writer
 
         self._folder = None if path.suffix.lower() == ".mcap" else path
@@ -31,11 +34,17 @@ class BagWriter:
         self._path, self._topics = path, dict(topics)
         self._counts: Counter[str] = Counter()
         self._span = (0, 0)
-        texts = {kind: typestore().generate_msgdef(kind, ros_version=2)[0] for kind in topics.values()}
+        given = definitions or {}
+        texts = {
+            kind: given[kind] if kind in given else typestore().generate_msgdef(kind, ros_version=2)[0]
+            for kind in topics.values()
+        }
         self._file = path.open("wb")
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2")
-        schemas = {kind: self._writer.register_schema(kind, "ros2msg", text.encode()) for kind, text in texts.items()}
+        schemas = {
+            kind: self._writer.register_schema(kind, _language(text), text.encode()) for kind, text in texts.items()
+        }
         self._channels = {
             name: self._writer.register_channel(name, "cdr", schemas[kind], {"offered_qos_profiles": ""})
             for name, kind in topics.items()
@@ -96,6 +105,11 @@ class BagWriter:
             "relative_file_paths": [self._path.name],
             "files": [{"path": self._path.name, **extent()}],
         }
+
+
+def _language(definition: str) -> str:
+    """rosbag2 stores a type that has no .msg file as IDL, under a line of equals signs."""
+    return "ros2idl" if definition.lstrip("=\n").startswith("IDL: ") else "ros2msg"
 
 
 def encode_compressed_image(stamp: int, frame_id: str, picture: bytes) -> bytes:
