@@ -1,4 +1,7 @@
-"""A planner's side of tracker_node: go only while fresh forecasts keep the middle of the image clear."""
+"""A planner's side of tracker_node: go only while fresh forecasts show a clear middle and nothing close to contact.
+
+It heeds every object, whatever its existence: a needless stop costs less than a wrong "the road is clear".
+"""
 
 import contextlib
 
@@ -9,6 +12,20 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
 LEFT, RIGHT = 540.0, 740.0  # pixels
+BRAKING_TIME = 2.0  # seconds
+
+
+def is_harmless(state):
+    """For a Track or a Prediction. The tests ask for safety and not for danger, so that a NaN fails them."""
+    aside = state.box.x1 - state.stddev.x1 >= RIGHT or state.box.x2 + state.stddev.x2 <= LEFT
+    return aside and state.time_to_contact > BRAKING_TIME  # inf if the object is not closing
+
+
+def decide(message):
+    if message.format != ForecastArray.FORMAT or message.status != ForecastArray.OK:
+        return "stop: no fresh view"
+    hazards = [one.track.id for one in message.forecasts if not all(map(is_harmless, [one.track, *one.predictions]))]
+    return f"stop for {hazards}" if hazards else "go"
 
 
 class Planner(Node):
@@ -23,15 +40,7 @@ class Planner(Node):
 
     def plan(self):
         fresh = self.get_clock().now() - self.heard < Duration(seconds=0.5)  # the tracker itself may be gone
-        in_the_way = [
-            forecast.track.id
-            for forecast in self.latest.forecasts
-            if any(p.box.x1 - p.stddev.x1 < RIGHT and p.box.x2 + p.stddev.x2 > LEFT for p in forecast.predictions)
-        ]
-        if not fresh or self.latest.status != ForecastArray.OK:
-            decision = "stop: no fresh view"
-        else:
-            decision = f"stop for {in_the_way}" if in_the_way else "go"
+        decision = decide(self.latest) if fresh else "stop: no fresh view"
         if decision != self.decision:
             self.decision = decision
             self.get_logger().info(decision)

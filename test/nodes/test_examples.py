@@ -1,11 +1,13 @@
 """What config/ and the docs offer."""
 
+import math
 import runpy
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
+from noougat_ros.msg import Box, Forecast, ForecastArray, Prediction, Track
 from ros_rig import Rig
 
 from noougat_ros.nodes.settings import NodeSettings
@@ -24,6 +26,31 @@ def test_the_node_starts_with_each_parameter_file(name):
     assert yaml.safe_load(path.read_text())["/**"]["ros__parameters"].keys() <= NodeSettings.parameters().keys()
     with Rig("--params-file", path) as rig:
         assert "WARN" not in rig.ready().log
+
+
+@pytest.mark.parametrize("existence", [0.01, 1.0])
+@pytest.mark.parametrize(
+    ("lefts", "contacts", "decision"),
+    [
+        ((100, 100), (math.inf, math.inf), "go"),
+        ((100, 100), (5, 4.5), "go"),
+        ((100, 100), (2.3, 1.8), "stop for [7]"),
+        ((100, 100), (1, math.inf), "stop for [7]"),
+        ((100, 600), (math.inf, math.inf), "stop for [7]"),
+        ((600, 100), (math.inf, math.inf), "stop for [7]"),
+        ((100, math.nan), (math.inf, math.inf), "stop for [7]"),
+        ((100, 100), (math.inf, math.nan), "stop for [7]"),
+    ],
+)
+def test_the_planner_heeds_the_way_and_the_time_to_contact_of_every_object(lefts, contacts, decision, existence):
+    decide = runpy.run_path(ROOT / "docs/planner.py")["decide"]
+    now, later = (
+        {"box": Box(x1=float(left), x2=left + 40.0), "time_to_contact": float(contact)}
+        for left, contact in zip(lefts, contacts, strict=True)
+    )
+    forecast = Forecast(track=Track(id=7, existence=existence, **now), predictions=[Prediction(**later)])
+    assert decide(ForecastArray(status=ForecastArray.OK, forecasts=[forecast])) == decision
+    assert decide(ForecastArray(status=ForecastArray.OK, format=1, forecasts=[forecast])) == "stop: no fresh view"
 
 
 def test_the_planner_stops_for_a_walker_who_is_not_yet_in_the_way_and_for_a_dead_detector():
