@@ -7,7 +7,7 @@ uint64 id  # from 1; never given to a second object until the node is restarted 
 uint64 forecast_id
 
 float64 score  # at the last sighting, on the detector's own scale
-float64 existence  # from 0 to 1, how sure the tracker is that this is a real object
+float64 existence 1.0  # from 0 to 1, how sure the tracker is that this is a real object
 Box box  # pixels
 Box velocity  # pixels a second
 Box stddev  # pixels; one standard deviation of each edge
