@@ -74,7 +74,10 @@ def hungarian(trainer):
     optimizer.step(loss)
     networks, weights, bias = Networks.load(""), fit.weight.detach().numpy()[0], fit.bias.item()
     judge = networks.judge
-    networks.judge = lambda one: (0.5 + np.tanh((pair_features(one.graph) @ weights + bias) / 2) / 2, judge(one)[1])
+    networks.judge = lambda one: (
+        0.5 + np.tanh((pair_features(one.graph) @ weights + bias)[:, None] / 2) / 2,
+        judge(one)[1],
+    )
     return networks
 
 

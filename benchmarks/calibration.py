@@ -13,6 +13,7 @@ from accuracy import SUITES, load
 from scipy.optimize import linear_sum_assignment
 
 from noougat_ros import Tracker
+from noougat_ros.formats.existence import counted
 from noougat_ros.formats.sequence import find_sequences, read_sequence
 
 HORIZONS = (0.0, 0.2, 0.6)
@@ -38,7 +39,7 @@ def covered(clip, truth):
         pairs = [
             (row, truth[index].ids[column])
             for row, column in paired(tracks.boxes, truth[index].boxes)
-            if not tracks.coasting[row]
+            if counted(tracks)[row]
         ]
         for horizon, record in hits.items():
             if (later := index + round(horizon * clip.rate)) < len(truth):

@@ -18,8 +18,8 @@
     # Seconds for which a hidden object can still return under its id. It also limits coast_time. Range: 0.1 to 5.
     max_age: 4.0
 
-    # A detection with this score or more (0 to 1) is always reported, from its first frame. The network decides on
-    # weaker ones. Range: 0 to 1.
+    # A detection with this score or more (0 to 1) is listed as sure from its first frame. The network judges weaker
+    # ones. Range: 0 to 1.
     confident_score: 0.85
 
     # How images give the camera's motion: by tracked corners, by Tracktor's slower ECC alignment, or not at all.
@@ -69,8 +69,8 @@
     # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
     max_fill: 2.0
 
-    # Objects with a lower existence are doubtful. They are drawn thin, and left out of text rows, scores and
-    # `tracked_detections`. `tracks`, `forecasts` and `predicted_detections` always list them. Range: 0 to 1.
+    # Objects with a lower existence are doubtful. They are drawn thin, and left out of text rows and scores. The topics
+    # always list them. Range: 0 to 1.
     min_existence: 0.5
 
     # For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.

@@ -65,5 +65,5 @@ def same(a, b, tolerance=0.0):
     for one, other in zip(a, b, strict=True):
         for name in ("ids", "classes", "detection_index", "coasting", "scores"):
             np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
-        for name in ("boxes", "velocities", "stddev"):
+        for name in ("boxes", "velocities", "stddev", "existence"):
             np.testing.assert_allclose(getattr(one, name), getattr(other, name), rtol=0, atol=tolerance)

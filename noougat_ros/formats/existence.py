@@ -17,8 +17,7 @@ def existence_setting(effect: str) -> Any:
 @dataclass(frozen=True)
 class ExistenceSettings(Settings):
     min_existence: float = existence_setting(
-        "They are drawn thin, and left out of text rows, scores and `tracked_detections`. "
-        "`tracks`, `forecasts` and `predicted_detections` always list them."
+        "They are drawn thin, and left out of text rows and scores. The topics always list them."
     )
 
 

@@ -16,8 +16,9 @@ from noougat_ros.learning.answers import identify
 from noougat_ros.learning.detector import detect
 from noougat_ros.learning.embedder import embed
 from noougat_ros.learning.noise import log_uniform, wander
+from noougat_ros.learning.quirks import detect_tidily, on_arrival, with_odd_scores, with_second_labels
 from noougat_ros.learning.scenes import Scene
-from noougat_ros.tracking.forecast import HORIZONS
+from noougat_ros.tracking.estimates import HORIZONS
 from noougat_ros.tracking.tracks import Array, Frame
 
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
@@ -27,6 +28,7 @@ ABRUPT = 0.4  # share of filmed clips
 SHAKY = 0.4  # share of the clips of a lone object whose true box itself trembles
 REAL_DETECTOR = 0.65  # share of clips, in scenes that have one
 ROUGHENED = 0.6  # share of those: real detections are few enough to be learned by heart
+TIDY, ODD_SCORES, SECOND_LABELS, ODD_STAMPS = 0.75, 0.3, 0.08, 0.12  # shares of the clips of plain scenes
 
 
 @dataclass(frozen=True)
@@ -78,16 +80,21 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
         order = _jerked(rng, order, rate)
     stamps = places / rate
 
-    moving = rng.random() < (0.6 if filmed or len(scene.truth) <= scene.length else 0.2)
+    lone = len(scene.truth) <= scene.length and not scene.plain
+    moving = rng.random() < (0.6 if filmed or lone else 0.2) * (0.3 if scene.plain else 1)
     poses = _poses(rng, scene, len(order), rate, moving)
     truth, scored, classes = _objects(rng, scene, order, poses, crop=not real)
-    if not real and len(scene.truth) <= scene.length and rng.random() < SHAKY:
+    if not real and lone and rng.random() < SHAKY:
         truth = _shaken(rng, truth, rate)
     futures = _between(truth, places[:, None] + np.array(HORIZONS) * rate)
     shown = order[places.astype(int)]
     if real:
         found = _gather(scene.detections[rng.integers(len(scene.detections))], shown, poses[places.astype(int)])
         found = _roughened(rng, found) if rng.random() < ROUGHENED else found
+    elif scene.plain and rng.random() < TIDY:
+        found = _label(rng, detect_tidily(rng, futures[:, 0], scene.image_size), classes)
+        found = with_second_labels(rng, found) if rng.random() < SECOND_LABELS else found
+        found = with_odd_scores(rng, stamps, found) if rng.random() < ODD_SCORES else found
     else:
         found = _label(rng, detect(rng, stamps, futures[:, 0], flawless), classes)
     ignore = _gather(scene.ignore if real and scene.ignore else Boxes.empty(), shown, poses[places.astype(int)])
@@ -96,7 +103,7 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
 
     told = rng.random() < (0.4 if moving or scene.camera_motion is not None else 0.1) and not (places % 1).any()
     return Clip(
-        stamps,
+        on_arrival(rng, stamps) if scene.plain and not filmed and rng.random() < ODD_STAMPS else stamps,
         _rescore(rng, found)[kept],
         answers[kept],
         futures,

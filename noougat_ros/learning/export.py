@@ -15,10 +15,11 @@ from torch import Tensor, nn
 
 from noougat_ros.learning.association import STEPS, WIDTH, AssociationNetwork
 from noougat_ros.learning.joint import JointPredictor
-from noougat_ros.learning.migration import Tensors, from_format_1
+from noougat_ros.learning.migration import Tensors, migrated
 from noougat_ros.learning.motion import MotionPredictor
 from noougat_ros.tracking.forecast import CONTEXT_WIDTH, CUE_WIDTH
-from noougat_ros.tracking.graph import EDGE_WIDTH, NEIGHBOURS, NODE_WIDTH
+from noougat_ros.tracking.graph import EDGE_WIDTH, NODE_WIDTH
+from noougat_ros.tracking.neighbours import NEIGHBOURS
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.weights import MANIFEST, MODELS, TENSORS, find_weights, interface
@@ -36,7 +37,7 @@ class Model(nn.Module):
     @classmethod
     def of(cls, tensors: Tensors, version: int) -> "Model":
         """A model of the tensors' own size."""
-        tensors = from_format_1(tensors) if version == 1 else tensors
+        tensors = migrated(tensors, version)
         model = cls(tensors["association.link.weight"].shape[1], sum(name.endswith("tell.bias") for name in tensors))
         model.load_state_dict(tensors)
         return model

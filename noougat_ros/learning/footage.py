@@ -57,10 +57,13 @@ def visual_lessons(
             last = sight.history.newest(stamp + lag)
             glimpses = sight.history.glimpses[min(first + 1, last) : last + 1]
             if all(glimpse.flow is not None for glimpse in glimpses):
-                anchors, *inputs = sight.inputs(tracker, first, last)
+                estimates, *inputs = sight.inputs(tracker, first, last)
                 rows = rng.permutation(np.flatnonzero(whose >= 0))[:MOST_OBJECTS]
                 futures = clip.futures[np.searchsorted(clip.stamps, glimpses[-1].stamp)]
-                yield *(part[rows] for part in inputs), forecast_targets(anchors[rows], futures[:, whose[rows]])
+                yield (
+                    *(part[rows] for part in inputs),
+                    forecast_targets(estimates["anchor"][rows], futures[:, whose[rows]]),
+                )
 
 
 def collage(rng: Generator) -> Array:

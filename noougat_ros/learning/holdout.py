@@ -17,7 +17,8 @@ from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.clips import Clip, draw_clip
 from noougat_ros.learning.scenes import Scene, Source
 from noougat_ros.tracking.detections import UNKNOWN
-from noougat_ros.tracking.forecast import HORIZONS
+from noougat_ros.tracking.estimates import HORIZONS
+from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
 from noougat_ros.tracking.settings import TrackerSettings
@@ -52,7 +53,7 @@ def _tallies(networks: Networks, clip: Clip) -> list[dict[str, metrics.Tally]]:
     tracker, results = OnlineTracker(TrackerSettings(image_size=clip.image_size), networks), []
     for frame, answers in clip.frames():
         (tracks,) = tracker.push(frame)
-        judged = answers["identity"][tracks.detection_index[~tracks.coasting]] != UNKNOWN
+        judged = answers["identity"][tracks.detection_index[~tracks.coasting & (tracks.existence >= SURE)]] != UNKNOWN
         both = tracks, tracker.forecast(frame.stamp + HORIZONS[1])
         results.append([[column[judged] for column in seen(one)] for one in both])
     tallies = []

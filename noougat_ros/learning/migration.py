@@ -1,32 +1,38 @@
-"""Tensors in weights format 1 as this release's, for further training. The networks compute just what they did."""
+"""Tensors of an older format as this release's, for further training. The networks compute just what they did."""
 
 import torch
 from torch import Tensor
 
+from noougat_ros.tracking.estimates import HORIZONS
 from noougat_ros.tracking.features import names
-from noougat_ros.tracking.forecast import HORIZONS
-from noougat_ros.tracking.weights import LAYOUTS, columns
+from noougat_ros.tracking.weights import FORMAT, LAYOUTS, columns
 
 Tensors = dict[str, Tensor]
 
 
-def from_format_1(old: Tensors) -> Tensors:
+def migrated(old: Tensors, version: int) -> Tensors:
     new = dict(old)
-    _move_biases(new)
+    if version == FORMAT:
+        return new
+    if version == 1:
+        _move_biases(new)
     for layout in ("node", "edge"):
-        new[f"association.read_{layout}.weight"] = _widened(old[f"association.read_{layout}.weight"], layout, 1)
+        name = f"association.read_{layout}.weight"
+        new[name] = _widened(old[name], layout, version)
     for branch in ("motion", "joint.motion"):
-        new[f"{branch}.encode.0.weight"] = _widened(old[f"{branch}.encode.0.weight"], "context", 1)
+        new[f"{branch}.encode.0.weight"] = _widened(old[f"{branch}.encode.0.weight"], "context", version)
         for name in (f"{branch}.mix.factors.weight", f"{branch}.mix.factors.bias"):
-            new[name] = _widened(old[name].unflatten(0, (len(HORIZONS), -1)), "cues", 1).flatten(0, 1)
+            factors = _widened(old[name].unflatten(0, (len(HORIZONS), -1)), "cues", version)
+            shared, course = factors.tensor_split([-4 * len(HORIZONS)], 1)
+            new[name] = torch.cat([shared.flatten(0, 1), course[0]])
     return new
 
 
-def _widened(tensor: Tensor, layout: str, axis: int) -> Tensor:
-    """With zeros for the features that format 1 lacks."""
+def _widened(tensor: Tensor, layout: str, version: int) -> Tensor:
+    """With zeros along the second axis for the features that the format lacks."""
     shape = list(tensor.shape)
-    shape[axis] = len(names(LAYOUTS[layout]))
-    return tensor.new_zeros(shape).index_copy(axis, torch.from_numpy(columns(layout, 1)), tensor)
+    shape[1] = len(names(LAYOUTS[layout]))
+    return tensor.new_zeros(shape).index_copy(1, torch.from_numpy(columns(layout, version)), tensor)
 
 
 def _move_biases(tensors: Tensors) -> None:

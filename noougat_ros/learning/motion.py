@@ -1,14 +1,15 @@
 """PVT++'s motion predictor.
 
 The paper's network gives a relative motion factor, which multiplies the track's recent speed. This one gives such a
-factor for that speed and for each other cue, and sums the products. So steady motion is carried on exactly, whatever
-its scale, while the floor under the speed lets an object at rest be predicted to start.
+factor for that speed and for each other cue, and adds the products to the physical estimate. So a correction is in
+proportion to the object's own motion, while the floor under the speed lets one at rest be predicted to start.
 """
 
 import torch
 from torch import Tensor, nn
 
-from noougat_ros.tracking.forecast import CONTEXT_WIDTH, HORIZONS, OFFSETS, RATES
+from noougat_ros.tracking.estimates import HORIZONS
+from noougat_ros.tracking.forecast import CONTEXT_WIDTH, OFFSETS, RATES
 
 HIDDEN, WIDTH = 96, 48
 COVERAGE, COVERAGE_SIGMAS = 0.9, 1.645  # stddev is fitted so that this many of it hold this share of outcomes
@@ -17,21 +18,25 @@ HORIZON_WEIGHTS = (2.0, 2.0, 1.0, 0.5, 0.25)
 
 
 class Mixer(nn.Module):
-    """A head for each horizon, which gives each cue its factor. The rates are also multiplied by the horizon."""
+    """A head for each horizon, which gives each cue its factor. The rates are also multiplied by the horizon.
+
+    With `course`, the cues end in a motion for each horizon. Its factor starts at 1, and every other at 0.
+    """
 
     totals: Tensor
 
-    def __init__(self, offsets: int, rates: int) -> None:
+    def __init__(self, offsets: int, rates: int, course: bool = False) -> None:
         super().__init__()
-        self.factors = nn.Linear(WIDTH, len(HORIZONS) * 4 * (offsets + rates))
-        nn.init.zeros_(self.factors.weight)
-        nn.init.zeros_(self.factors.bias)
+        self.shared, outputs = 4 * (offsets + rates), 4 * len(HORIZONS)
         reach = (torch.tensor([[1.0]] * offsets + [[horizon]] * rates) for horizon in HORIZONS)
         totals = torch.block_diag(*(torch.kron(column, torch.eye(4)) for column in reach))
-        self.register_buffer("totals", totals, persistent=False)
+        self.register_buffer("totals", torch.cat([totals, torch.eye(outputs)]) if course else totals, persistent=False)
+        self.factors = nn.Linear(WIDTH, len(self.totals))
+        nn.init.zeros_(self.factors.weight)
+        self.factors.bias.data = (torch.arange(len(self.totals)) >= len(totals)).float()
 
     def forward(self, encoded: Tensor, cues: Tensor) -> Tensor:
-        terms = self.factors(encoded) * torch.cat([cues] * len(HORIZONS), 1)
+        terms = self.factors(encoded) * torch.cat([cues[:, : self.shared]] * (len(HORIZONS) - 1) + [cues], 1)
         return (terms @ self.totals).view(-1, len(HORIZONS), 4)
 
 
@@ -41,7 +46,7 @@ class MotionPredictor(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encode = nn.Sequential(nn.Linear(CONTEXT_WIDTH, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, WIDTH), nn.ReLU())
-        self.mix = Mixer(len(OFFSETS), len(RATES))
+        self.mix = Mixer(len(OFFSETS), len(RATES), course=True)
         self.doubts = nn.Linear(WIDTH, len(HORIZONS) * 4)
         nn.init.constant_(self.doubts.bias, -3.0)
         accumulation = torch.kron(torch.ones(len(HORIZONS), len(HORIZONS)).triu(), torch.eye(4))

@@ -17,10 +17,19 @@ class Plan(Settings):
         "Start from the shipped weights, or from --weights. Data without ground truth implies it. It changes these "
         "defaults: " + ", ".join(f"{name} {value:g}" for name, value in ADAPTING.items()) + ".",
     )
+    new_predictors: bool = setting(
+        False,
+        "When adapting, train the predictors from nothing and at the full step size. It takes a long run to do well.",
+    )
     rounds: int = setting(130, "Rounds of rollouts and learning.", bounds=(1, 100_000))
     clips: int = setting(200, "Clips in each round.", bounds=(1, 10_000))
     learning_rate: float = setting(5e-3, "The highest step size.", bounds=(0.0, 1.0))
     generated: float = setting(0.12, "Share of clips from generated scenes.", bounds=(0.0, 1.0))
+    encounters: float = setting(
+        0.15,
+        "Share of clips that are set aside for generated moments with a plain right answer, such as a car that brakes.",
+        bounds=(0.0, 1.0),
+    )
     windowed: float = setting(0.4, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
     filmed_clips: int = setting(
         300,

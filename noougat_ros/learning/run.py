@@ -13,7 +13,9 @@ import torch
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import safe_output
 from noougat_ros.learning.export import Model
+from noougat_ros.learning.joint import JointPredictor
 from noougat_ros.learning.migration import Tensors
+from noougat_ros.learning.motion import MotionPredictor
 from noougat_ros.learning.plan import Plan
 from noougat_ros.learning.scenes import Source
 from noougat_ros.learning.training import Trainer
@@ -48,18 +50,22 @@ def train(
         model = Model.of({name[6:]: one for name, one in tensors.items() if name.startswith("model/")}, version)
     else:
         model = Model.load(weights) if plan.adapt else Model()
-    if not (plan.adapt or plan.filmed_clips):
+        if plan.new_predictors:
+            model.motion, model.joint = MotionPredictor(), JointPredictor()
+    fresh = plan.new_predictors or not plan.adapt
+    if fresh and not plan.filmed_clips:
         model.joint.load_state_dict(Model.load(weights).joint.state_dict())
     trainer, losses = Trainer(model, sources, plan, device), dict[str, float]()
     if version == FORMAT:  # an older format's momenta have other shapes, and a few steps rebuild them
         _restore_optimizers(trainer, tensors)
     for number in watch(range(done, plan.rounds), "round"):
-        losses = trainer.run_round(number)
+        losses["association"] = trainer.run_round(number)
         metadata = {"format": str(FORMAT), "training": json.dumps(provenance), "rounds": str(number + 1)}
         _save(trainer, folder / CHECKPOINT, metadata)
-    if plan.filmed_clips and (trainer.filmed or not plan.adapt):
+    losses["motion"] = trainer.train_motion(lambda clips: watch(clips, "clip"))
+    if plan.filmed_clips and (trainer.filmed or fresh):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
-    if not plan.adapt:
+    if fresh:
         model.association.temper_looks()
     model.association.real.bias.data -= plan.caution
     trainer.exporter.save(folder, provenance)
@@ -97,10 +103,8 @@ def _read(path: Path, provenance: dict[str, Any]) -> tuple[int, int, Tensors]:
             metadata, tensors = file.metadata(), safetensors.torch.load_file(path)
     except safetensors.SafetensorError as error:
         raise OutputError(f"{path} is damaged ({error}). Choose a new folder") from error
-    before, version = (
-        {"caution": 0.0, "hold_out": 0.0} | json.loads(metadata["training"]),
-        int(metadata.get("format", 1)),
-    )
+    before, version = json.loads(metadata["training"]), int(metadata.get("format", 1))
+    before = {name: getattr(Plan, name) for name in Plan.specs()} | before  # an older run had fewer settings
     if version > FORMAT:
         raise OutputError(f"{path} is in weights format {version}. Upgrade noougat_ros")
     if changed := [name for name, value in provenance.items() if before.get(name) != value]:

@@ -17,6 +17,7 @@ class Scene:
         ignore: Regions that nobody labelled.
         camera_motion: (length, 2, 3), if known.
         pictures: A thumbnail of each frame, if there is footage.
+        plain: Whether it is a generated moment with a plain right answer, to be shown mostly undisturbed.
     """
 
     rate: float
@@ -27,6 +28,7 @@ class Scene:
     ignore: Boxes | None = None
     camera_motion: Array | None = None
     pictures: tuple[Array, ...] = ()
+    plain: bool = False
 
 
 @dataclass(frozen=True)

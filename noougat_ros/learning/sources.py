@@ -18,6 +18,7 @@ from noougat_ros.pipeline.intake import Sighting
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.replay.frames import read_frames
 from noougat_ros.tracker import track_sequence
+from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.intake import RESTART
 from noougat_ros.tracking.tracks import Array, Frame
 from noougat_ros.vision.thumbnails import Thumbnail
@@ -101,7 +102,8 @@ class Reader:
         ]
         size = run[-1].image_size
         tracks = list(track_sequence(frames, image_size=size, weights=self.settings.weights))
-        truth = _stacked(numbers, tracks, ("ids", "classes"))[~np.concatenate([one.coasting for one in tracks])]
+        truth = _stacked(numbers, tracks, ("ids", "classes"))
+        truth = truth[np.concatenate([~one.coasting & (one.existence >= SURE) for one in tracks])]
         lasting = np.bincount(truth.ids)[truth.ids] >= SHORTEST_TRACK * rate
         truth = dataclasses.replace(truth, scores=lasting.astype(float))
         return Scene(

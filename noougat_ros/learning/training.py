@@ -1,4 +1,4 @@
-"""The training steps. Each round rolls the tracker out on fresh clips, then learns from them.
+"""The training steps. Each round rolls the tracker out on fresh clips, then learns association from them.
 
 A round depends on nothing but the seed, its number and the checkpoint before it, so a resumed run ends with the same
 weights as an unbroken one.
@@ -13,11 +13,12 @@ from torch import nn
 
 from noougat_ros.learning.batches import Batch, ObjectBatches, graph_batches
 from noougat_ros.learning.clips import draw_clip
+from noougat_ros.learning.encounters import encounter
 from noougat_ros.learning.export import Exporter, Model
 from noougat_ros.learning.footage import collage, visual_lessons
 from noougat_ros.learning.generated import generate
 from noougat_ros.learning.plan import Plan
-from noougat_ros.learning.rollouts import Recorder
+from noougat_ros.learning.rollouts import Recorder, forecast_lessons
 from noougat_ros.learning.scenes import Scene, Source
 from noougat_ros.tracking.graph import TOP_LEVEL
 
@@ -25,6 +26,7 @@ WINDOWS = (2, 4, 8, 16, 32, 64, 128, 128, 128, 256, 256, 256)
 # Shares of clips whose detections are the labels themselves. A lone object has little to teach but forecasting.
 FLAWLESS, FLAWLESS_GENERATED, FLAWLESS_ALONE = 0.1, 0.3, 0.4
 FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 8
+MOST_MOTION_CLIPS, MOTION_PASSES = 12_000, 12
 COLLAGES = 60  # pictures to paint with, where there is no footage
 WARM_UP = 0.3  # rounds
 LARGEST_GRADIENT = 0.3
@@ -48,15 +50,20 @@ class Trainer:
         self.exporter = Exporter(model)
         self.optimizers = {name: _optimizers(network) for name, network in model.named_children()}
 
-    def run_round(self, number: int) -> dict[str, float]:
-        """Train association and the motion predictor, and return their mean losses."""
+    def run_round(self, number: int) -> float:
+        """Train association, and return its mean loss."""
         rng = np.random.default_rng([self._plan.seed, number])
-        recorder = self.roll_out(rng, number)
-        lessons = {
-            "association": graph_batches(rng, recorder.lessons),
-            "motion": ObjectBatches(rng, recorder.forecasts, 2),
-        }
-        return {name: self._descend(name, batches, number, self._plan.rounds) for name, batches in lessons.items()}  # type: ignore[arg-type]
+        batches = graph_batches(rng, self.roll_out(rng, number).lessons)
+        return self._descend("association", batches, number, self._plan.rounds)
+
+    def train_motion(self, watch: Callable[[range], Iterable[int]]) -> float:
+        """Train the motion predictor on one shuffled pool of tracks, which fits better than a round's few clips."""
+        rng, judge = np.random.default_rng([self._plan.seed, self._plan.rounds, 1]), self.exporter.networks().judge
+        lessons = []
+        for _ in watch(range(min(self._plan.rounds * self._plan.clips, MOST_MOTION_CLIPS))):
+            scene, flawless = self._draw_scene(rng)
+            lessons.append(forecast_lessons(rng, judge, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless)))
+        return self._descend("motion", ObjectBatches(rng, lessons, MOTION_PASSES), 0, 1)
 
     def train_jointly(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the visual branch together with a copy of the motion branch. `watch` shows progress over clips."""
@@ -67,11 +74,13 @@ class Trainer:
             real = filmed and rng.random() < REAL_FOOTAGE
             scene, flawless = (filmed[rng.integers(len(filmed))], FLAWLESS) if real else self._draw_scene(rng)
             lessons += visual_lessons(rng, scene, draw_clip(rng, scene, FILMED_FRAMES, flawless, True), stock, networks)
-        if not self._plan.adapt:
+        if self._plan.new_predictors or not self._plan.adapt:
             self.model.joint.motion.load_state_dict(self.model.motion.state_dict())
         return self._descend("joint", ObjectBatches(rng, lessons, FILMED_PASSES), 0, 1)
 
     def _draw_scene(self, rng: Generator) -> tuple[Scene, float]:
+        if rng.random() < self._plan.encounters:
+            return encounter(rng), FLAWLESS_GENERATED
         if rng.random() < self._plan.generated:
             return generate(rng, self._plan.generated), FLAWLESS_GENERATED
         shares = np.array([source.share for source in self._sources])
@@ -97,6 +106,7 @@ class Trainer:
     def _descend(self, name: str, batches: list[Batch] | ObjectBatches, number: int, rounds: int) -> float:
         """The step size rises briefly, holds, and falls to nothing by the end of the last round."""
         optimizers, network, total = self.optimizers[name], getattr(self.model, name), 0.0
+        rate = Plan.learning_rate if self._plan.new_predictors and name != "association" else self._plan.learning_rate
         for step, batch in enumerate(batches):
             progress = number + (step + 1) / len(batches)
             share = min(progress / min(WARM_UP, rounds / 20), 1.0, 1.6 * (1.003 - progress / rounds))
@@ -105,7 +115,7 @@ class Trainer:
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, error_if_nonfinite=True, foreach=True)
             for optimizer in optimizers:
-                optimizer.param_groups[0]["lr"] = self._plan.learning_rate * share
+                optimizer.param_groups[0]["lr"] = rate * share
                 optimizer.step()
             total += loss.item()
         return total / max(len(batches), 1)

@@ -245,7 +245,7 @@ class Pipeline:
         if self._windowed:
             self._windowed.frame(sighting, status, tracks)
         else:
-            self._outputs.frame(sighting, status, tracks, tracks.ids, self.settings.min_existence)
+            self._outputs.frame(sighting, status, tracks, tracks.ids)
         if 0 < step <= SECOND:
             self._interval += (step - self._interval) / 4
         patience = min(max(HEARTBEAT, _OVERDUE_INTERVALS * self._interval), self.settings.stale_timeout * SECOND)

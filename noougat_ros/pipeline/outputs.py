@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noougat_ros.formats.existence import doubtful
 from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, FORECASTS_TYPE, TRACKS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
@@ -38,12 +37,10 @@ class Outputs:
         latency = (now - sighting.stamp) / SECOND if sighting.stamped and now else None
         return Heading(sighting.stamp, sighting.frame_id, status, latency, sighting.image_size)
 
-    def frame(
-        self, sighting: Sighting, status: Status, tracks: Tracks, forecast_ids: Array, min_existence: float
-    ) -> None:
-        """Publish one frame's results at capture time. `min_existence` bears on `tracked_detections` alone."""
+    def frame(self, sighting: Sighting, status: Status, tracks: Tracks, forecast_ids: Array) -> None:
+        """Publish one frame's results at capture time."""
         if self.wanted(TRACKED):
-            self.publish(TRACKED, _seen_objects(sighting, tracks, min_existence))
+            self.publish(TRACKED, _seen_objects(sighting, tracks))
         if (wanted := self.wanted(TRACKS)) or self.on_frame:
             heading = self.heading(sighting, status, self.clock())
             message = TrackArray(heading, indexed_by_message(tracks, sighting), forecast_ids)
@@ -70,9 +67,8 @@ def indexed_by_message(tracks: Tracks, sighting: Sighting) -> Tracks:
     return dataclasses.replace(tracks, detection_index=np.append(sighting.rows, -1)[tracks.detection_index])
 
 
-def _seen_objects(sighting: Sighting, tracks: Tracks, min_existence: float) -> bytes:
-    """Without the doubtful ones, which this message has no way to mark."""
-    seen = np.flatnonzero((tracks.detection_index >= 0) & ~doubtful(tracks, min_existence))
+def _seen_objects(sighting: Sighting, tracks: Tracks) -> bytes:
+    seen = np.flatnonzero(tracks.detection_index >= 0)
     poses = None if sighting.poses is None else sighting.poses[tracks.detection_index[seen]]
     rows = tracks.boxes[seen], tracks.scores[seen], tracks.classes[seen], tracks.ids[seen]
     return encode_detections(sighting.stamp, sighting.frame_id, *rows, poses)

@@ -43,7 +43,7 @@ class Windowed:
             self._tracker.prepare_for_images()
         self._glimpses: deque[Glimpse] = deque(maxlen=_GLIMPSES)
         self._outputs, self._health, self._defer = outputs, health, defer
-        self._window, self._min_existence = settings.window, settings.min_existence
+        self._window = settings.window
         self._streams = settings.graph == "bipartite"
         self._jobs: deque[Callable[[], None]] = deque()
         self._waiting: deque[_Waiting] = deque()
@@ -107,6 +107,6 @@ class Windowed:
         for tracks in window:
             sighting, status, online_ids = self._waiting.popleft()
             self._last = sighting, tracks, online_ids[tracks.detection_index]
-            self._outputs.frame(sighting, status, *self._last[1:], self._min_existence)
+            self._outputs.frame(sighting, status, *self._last[1:])
             if self._defer and len(self._jobs) < self._window:
                 time.sleep(_PAUSE)

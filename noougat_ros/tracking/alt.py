@@ -8,12 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .graph import ONLINE, UNGROUPED, Graph, Groups, build
+from .compiling import kernel
+from .graph import HEAD, HEAD_NODE, ON_COURSE, ONLINE, TAIL, Graph, build
+from .neighbours import UNGROUPED, Groups
 from .rounding import match
 from .tracklets import begin_all
 from .tracks import Array
 
 ONLINE_THRESHOLD = 0.42  # under a half, since online each refusal costs an identity
+LAST_RESORT = 1e-3  # above the threshold
+PLAINLY = 0.98  # the probability of what the network is not asked
+_NOTHING_ASKED = np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
 LONE_LENIENCE = 0.17  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
 
 
@@ -27,24 +32,35 @@ class Question(NamedTuple):
 
 
 Judge = Callable[[Question], tuple[Array, Array]]
-"""Gives the probability that each edge is a true link, and that each node is a real object."""
+"""Gives the probability that each edge is a true link, (e, 1), and that each node is a real object, (n, 1)."""
 
 
 class Verdict(NamedTuple):
-    """For each head: the tail that it continues (or -1), and the probability that it is real."""
+    """For each head: the tail that it continues (or -1), and the probabilities that it is real and that the link is."""
 
     predecessors: Array
     real: Array
-    graph: Graph
-    links: Array
+    sureness: Array
 
-    @property
-    def sureness(self) -> Array:
-        """The probability of each head's link."""
-        heads, sure = self.graph.ends[1:, 1], np.zeros(len(self.real), np.float32)
-        chosen = self.predecessors[heads] == self.graph.tails[1:]
-        sure[heads[chosen]] = self.links[1:][chosen]
-        return sure
+
+@kernel
+def _decide(links: Array, places: Array, linked: Array, real: Array, threshold: float) -> tuple[Array, Array]:
+    """A link that is on course is worth just enough to be made if both of its ends are left over."""
+    weights = linked[1:, 0].copy()
+    for edge in range(1, len(links)):
+        if links[edge, ON_COURSE]:
+            weights[edge - 1] = max(linked[edge, 0], threshold + LAST_RESORT * (1 + linked[edge, 0]))
+    predecessors = match(links[1:, TAIL].copy(), links[1:, HEAD].copy(), weights, threshold, len(places))
+    beliefs = np.zeros((2, len(places)), np.float32)
+    for j in range(len(places)):
+        if places[j, TAIL] >= 0:
+            predecessors[j], beliefs[0, j], beliefs[1, j] = places[j, TAIL], PLAINLY, PLAINLY
+        else:
+            beliefs[0, j] = real[places[j, HEAD_NODE], 0]
+    for edge in range(1, len(links)):
+        if predecessors[links[edge, HEAD]] == links[edge, TAIL]:
+            beliefs[1, links[edge, HEAD]] = linked[edge, 0]
+    return predecessors, beliefs
 
 
 def link(
@@ -57,10 +73,10 @@ def link(
     max_age: float,
     threshold: float,
 ) -> Verdict:
-    graph = Graph(*build(tails, heads, moments, groups, max_age))
-    links, real = judge(Question(graph, level, tails, heads))
-    predecessors = match(graph.tails[1:], graph.ends[1:, 1].copy(), links[1:], threshold, len(heads))
-    return Verdict(predecessors, real[: len(heads)], graph, links)
+    graph = Graph._make(build(tails, heads, moments, groups, max_age, level))
+    linked, real = judge(Question(graph, level, tails, heads)) if len(graph.nodes) > 1 else _NOTHING_ASKED
+    predecessors, beliefs = _decide(graph.links, graph.heads, linked, real, threshold)
+    return Verdict(predecessors, beliefs[0], beliefs[1])
 
 
 def link_frame(judge: Judge, tails: Array, detections: Array, moment: Array, max_age: float) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 _jit: Any = numba.njit
 
@@ -38,6 +39,14 @@ def kernel(function: F) -> F:
         return _jit(function, **_OPTIONS)
     finally:
         config.CACHE_DIR = previous
+
+
+def blank(count: int, dtype: np.dtype[Any]) -> Any:
+    """Zeroed records for a kernel to fill, made without a walk over their fields.
+
+    `np.zeros` takes that walk. So does each later call with an array that a kernel has returned, whose dtype is a copy.
+    """
+    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
 
 
 def subroutine(function: F) -> F:

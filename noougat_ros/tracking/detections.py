@@ -1,23 +1,27 @@
 """One frame as the networks see it: a moment, which describes the scene, and a record for each detection."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .boxes import STILL, H, Record, W, Warp, X, Y, bottom, box_of, chained, clamp, intersection, inverted, warp_of
-from .compiling import kernel, subroutine
+from .clock import CLOCK, capture_time
+from .compiling import blank, kernel, subroutine
 from .crowd import follow_crowd
 from .looks import LOOK, SPREAD
+from .outline import RIGHT, side
+from .scores import STREAK, follow_scores, is_known, probability, usual_best
+from .screening import CANDIDATE, screen
 from .tracks import Array
 
 CROWD_X, CROWD_Y = 4, 5
 CHANNELS = 6  # of a state: the box, then the crowd's total shift, which the same filters follow
 
-LARGEST, SMALLEST = 1e8, 1e-8  # coordinates and sizes beyond these are invalid
-FAINTEST = 0.1  # boxes that score under this share of the detector's usual best are ignored
-PERCENT = (20.0, 100.0)  # a usual best in this range is read as a percentage
-PEAK_MEMORY = 60.0  # seconds
-TRIAL_FRAMES = 10  # first frames, in which a peak far above all later scores is taken for a stray
+FAINTEST = 0.1  # a box that scores under this share of its class's usual best counts only once it has recurred
+FAINT_OVERLAP = 0.15  # and only under this IoU with a stronger box
+TIE = 0.75  # IoU from which the first of two boxes with one score counts as the stronger
+BORDER = 0.004, 0.03  # how near to the border a side is cut by it: a share of the image, or else of the box
 GROUND_MEMORY = 5.0  # seconds
 CAMERA_MEMORY = 0.25  # seconds
 
@@ -30,16 +34,18 @@ GROUND = np.dtype([(name, "f8") for name in ("weight", "bottom", "height", "vari
 
 MOMENT = np.dtype(
     [
-        ("stamp", "f8"),
+        ("stamp", "f8"),  # on the tracker's own clock, as are all stamps past this point
+        ("clock", CLOCK),
         ("frames", "i8"),  # frames so far, this one included
         ("serials", "i8"),  # detections so far
         ("interval", "f8"),  # usual seconds between frames
         ("image_size", "f8", 2),
+        ("extent", "f8", 2),  # the furthest right and down that a box has reached
         ("has_camera", "i8"),
         ("warp", "f8", 6),  # from the frame before
         ("camera_rates", "f8", (2, 6)),  # (warp - identity) a second: the latest, and smoothed
-        ("peak_score", "f8"),  # the detector's usual best
-        ("floor_score", "f8"),  # its usual worst, as a share of the best
+        ("knows_scores", "i8"),  # whether a box has recurred, to show what a real one scores
+        ("floor_score", "f8"),  # the detector's usual worst, as a share of its usual best
         ("usual_size", "f8"),  # pixels
         ("ground", GROUND),
         ("crowd", "f8", 2),  # pixels, summed over all frames
@@ -59,16 +65,21 @@ DETECTION = np.dtype(
         ("serial", "i8"),
         ("row", "i8"),  # in the caller's arrays
         ("label", "i8"),
+        ("labels", "i8"),  # a `label_bit` for each label that the detector gave this object in this frame
         ("state", "f8", CHANNELS),
         ("floor", "f8"),  # the moment's
         ("given_score", "f8"),
         ("score", "f8"),  # from 0 to 1
-        ("relative_score", "f8"),  # as a share of the detector's usual best
+        ("peak_score", "f8"),  # its class's usual best, from 0 to 1
+        ("relative_score", "f8"),  # as a share of that
+        ("streak", "i8"),  # frames in a row with such a box here
         ("covered", "f8"),  # share hidden by boxes that are nearer, which is to say lower
         ("rivalled", "f8"),  # IoU with a stronger box
         ("contained", "f8"),  # share inside a stronger box
         ("crowded", "f8"),  # IoU with any box, weighted by its score
         ("margins", "f8", 4),  # to the image's left, top, right and bottom, in box sizes, up to 1
+        ("cut", "i1", 4),  # whether each side lies on the image's border
+        ("outermost", "i1", 4),  # whether it lies where the border may be, as no box has gone further
         ("truth", TRUTH),
         ("has_look", "i8"),
         ("look", "f4", LOOK),
@@ -102,29 +113,6 @@ def _follow_clock(before: Record, moment: Record, warp: Warp, has_camera: bool) 
             rate = (warp[i] - STILL[i]) / elapsed
             moment.camera_rates[0, i] = rate
             moment.camera_rates[1, i] += (1 - math.exp(-elapsed / CAMERA_MEMORY)) * (rate - moment.camera_rates[1, i])
-
-
-@subroutine
-def _relative(score: float, peak: float) -> float:
-    """Margins and logits spread far below their peak where probabilities bunch near it, so they are bent to match."""
-    share = clamp(score / peak, 0.0, 1.0) if peak > 0 else 1.0
-    return share if peak <= 1 or PERCENT[0] <= peak <= PERCENT[1] else 1 - (1 - share) ** 3
-
-
-@subroutine
-def _follow_scores(moment: Record, best: float, worst: float) -> None:
-    """The peak rises within a few frames, but no single score can carry it far; it sinks slowly."""
-    peak = moment.peak_score
-    if peak <= 0 or (peak > 1 and 0 < best < FAINTEST * peak and moment.frames < TRIAL_FRAMES):
-        peak = best
-    elif best > peak:
-        peak = min(best, max(1.2 * peak, 1.0))
-    else:
-        peak += min(moment.interval / PEAK_MEMORY, 1.0) * (best - peak)
-    moment.peak_score = peak
-    floor = max(_relative(worst, peak), FAINTEST)
-    fresh = floor < moment.floor_score or not moment.floor_score
-    moment.floor_score += (1.0 if fresh else 0.01) * (floor - moment.floor_score)
 
 
 @subroutine
@@ -166,39 +154,84 @@ def _note_overlap(detection: Record, other: Record, shared: float) -> None:
     detection.crowded = max(detection.crowded, overlap * other.relative_score)
     if bottom(theirs) > bottom(own):
         detection.covered += (1 - detection.covered) * inside * other.relative_score
-    if other.given_score > detection.given_score:
+    tied = other.given_score == detection.given_score and other.serial < detection.serial and overlap > TIE
+    if other.given_score > detection.given_score or tied:
         detection.rivalled = max(detection.rivalled, overlap)
         detection.contained = max(detection.contained, inside)
 
 
 @subroutine
-def _fill(detection: Record, moment: Record, corners: Array, score: float) -> None:
-    left, top, right, low = corners[0], corners[1], corners[2], corners[3]
-    detection.stamp, detection.frame, detection.serial = moment.stamp, moment.frames - 1, moment.serials
-    moment.serials += 1
-    detection.state[X], detection.state[Y] = (left + right) / 2, (top + low) / 2
-    detection.state[W], detection.state[H] = right - left, low - top
-    detection.given_score = score
-    detection.relative_score = _relative(score, moment.peak_score)
-    detection.score = min(score, 1.0) if 0 < moment.peak_score <= 1 else detection.relative_score
-    detection.truth.identity = UNKNOWN
-    width, height = moment.image_size[0], moment.image_size[1]
-    for side, room in enumerate((left, top, width - right, height - low)):
-        detection.margins[side] = clamp(room / detection.state[W + side % 2], -1.0, 1.0) if width * height else 1.0
+def _place(detection: Record, moment: Record) -> None:
+    """Where the box lies in the image. Its left and top borders are known even if its size is not."""
+    box, known = box_of(detection.state), moment.image_size[0] * moment.image_size[1] > 0
+    breadth = moment.image_size[0] if known else moment.extent[X]
+    near = max(BORDER[0] * breadth, BORDER[1] * math.sqrt(box[W] * box[H]))
+    for c in range(4):
+        room = moment.image_size[c % 2] - side(box, c) if c >= RIGHT else side(box, c)
+        detection.margins[c] = clamp(room / box[W + c % 2], -1.0, 1.0) if known else 1.0
+        detection.cut[c] = abs(room) < near and (known or c < RIGHT)
+        detection.outermost[c] = c >= RIGHT and side(box, c) > moment.extent[c % 2] - near
 
 
 @subroutine
-def _is_valid(corners: Array, score: float) -> bool:
-    bounded = math.isfinite(score)
-    for value in corners:
-        bounded &= abs(value) < LARGEST
-    return bounded and corners[2] - corners[0] > SMALLEST and corners[3] - corners[1] > SMALLEST
+def _admit(room: Array, candidates: Array, scale: Record, moment: Record) -> Array:
+    """The candidates that count, as detections in blank `room`."""
+    count, worst = 0, 1.0
+    for candidate in candidates:
+        if candidate.merged:
+            continue
+        score, peak = probability(scale, candidate.score), usual_best(scale, candidate.label)
+        relative = min(score / peak, 1.0) if peak > 0 else 1.0
+        worst = min(worst, relative)
+        lasting = candidate.streak >= STREAK and candidate.rivalled < FAINT_OVERLAP
+        if relative < FAINTEST and is_known(scale) and not lasting:
+            continue
+        detection, count = room[count], count + 1
+        detection.stamp, detection.frame, detection.serial = moment.stamp, moment.frames - 1, moment.serials
+        moment.serials += 1
+        detection.row, detection.label, detection.labels = candidate.row, candidate.label, candidate.labels
+        detection.given_score, detection.score, detection.peak_score = candidate.score, score, peak
+        detection.relative_score, detection.streak = max(relative, FAINTEST), candidate.streak
+        detection.truth.identity = UNKNOWN
+        for c in range(4):
+            detection.state[c] = candidate.box[c]
+        for axis in (X, Y):
+            moment.extent[axis] = max(moment.extent[axis], side(box_of(candidate.box), RIGHT + axis))
+    if len(candidates):
+        floor = max(worst, FAINTEST)
+        fresh = floor < moment.floor_score or not moment.floor_score
+        moment.floor_score += (1.0 if fresh else 0.01) * (floor - moment.floor_score)
+    return room[:count]
+
+
+class Described(NamedTuple):
+    """One frame: its moment (an array of one), its detections from left to right, and all of its valid boxes."""
+
+    moment: Array
+    detections: Array
+    candidates: Array
+
+    @classmethod
+    def blank(cls, count: int) -> "Described":
+        return cls(blank(1, MOMENT), blank(count, DETECTION), blank(count, CANDIDATE))
+
+
+def describe(scale: Array, before: Described, stamp: float, boxes: Array, *rest: Any) -> Described:
+    """The frame that follows `before`. `scale` is brought up to date."""
+    moment, detections, candidates = Described.blank(len(boxes))
+    count, valid = _describe(scale, *before, moment, detections, candidates, stamp, boxes, *rest)
+    return Described(moment, detections[:count], candidates[:valid])
 
 
 @kernel
-def describe(
+def _describe(
+    scale: Array,
     before: Array,
     earlier: Array,
+    earlier_candidates: Array,
+    moments: Array,
+    detections: Array,
+    candidates: Array,
     stamp: float,
     boxes: Array,
     scores: Array,
@@ -206,41 +239,24 @@ def describe(
     warp: Warp,
     has_camera: bool,
     image_size: tuple[int, int],
-) -> tuple[Array, Array, int]:
-    """The next moment (an array of one), its detections from left to right, and the number of invalid boxes.
-
-    `before` and `earlier` are the results for the frame before.
-    """
-    moments = before.copy()
+) -> tuple[int, int]:
+    """Returns the numbers of detections and of candidates."""
+    moments[0] = before[0]
     moment = moments[0]
-    moment.stamp = stamp
+    moment.stamp = capture_time(moment.clock, stamp, not moment.frames)
     moment.image_size[0], moment.image_size[1] = image_size
     _follow_clock(before[0], moment, warp, has_camera)
 
-    lefts = np.full(len(boxes), np.inf)
-    invalid, count, best, worst = 0, 0, -np.inf, np.inf
-    for row in range(len(boxes)):
-        if _is_valid(boxes[row], scores[row]):
-            lefts[row] = boxes[row, 0]
-            best, worst = max(best, scores[row]), min(worst, scores[row])
-        else:
-            invalid += 1
-    if invalid < len(boxes):
-        _follow_scores(moment, best, worst)
-    for row in range(len(boxes)):
-        if moment.peak_score > 0 and scores[row] < FAINTEST * moment.peak_score:
-            lefts[row] = np.inf
-        count += lefts[row] < np.inf
-
-    detections: Array = np.zeros(count, DETECTION)
+    candidates = screen(candidates, boxes, scores, labels, moment.stamp, earlier_candidates, warp)
+    follow_scores(scale[0], candidates, moment.stamp, moment.interval)
+    moment.knows_scores = is_known(scale[0])
+    detections = _admit(detections, candidates, scale[0], moment)
     area = weight = 0.0
-    for i, row in enumerate(np.argsort(lefts, kind="mergesort")[:count]):
-        detection = detections[i]
-        detection.row, detection.label = row, labels[row]
-        _fill(detection, moment, boxes[row], scores[row])
+    for detection in detections:
+        _place(detection, moment)
         area += detection.relative_score * math.sqrt(detection.state[W] * detection.state[H])
         weight += detection.relative_score
-    if count:
+    if len(detections):
         moment.usual_size += (0.1 if moment.usual_size else 1.0) * (area / weight - moment.usual_size)
     _measure_overlaps(detections)
     _fit_ground(moment.ground, detections, moment.interval)
@@ -249,4 +265,4 @@ def describe(
     for detection in detections:
         detection.state[CROWD_X], detection.state[CROWD_Y] = moment.crowd[X], moment.crowd[Y]
         detection.floor = moment.floor
-    return moments, detections, invalid
+    return len(detections), len(candidates)

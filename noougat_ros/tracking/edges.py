@@ -6,9 +6,10 @@ from .boxes import Box, H, Record, W, X, Y, box_of, change, clamp, giou, interse
 from .compiling import subroutine
 from .detections import CROWD_X, CROWD_Y
 from .features import GAIN, camera_rate, layout, log_miss
+from .imm import variance_after
 from .looks import distance as look_distance
 from .outline import BOTTOM, LEFT, RIGHT, SNAPSHOTS, TOP, anchor_of, side, side_miss, tolerance
-from .tracklets import FAST, LONG, MEDIUM, SLOW, believed, level, predicted
+from .tracklets import FAST, LONG, MEDIUM, SLOW, believed, level, predicted, same_label
 from .tracks import Array
 
 STILLEST_MISS = 0.01  # box sizes
@@ -79,6 +80,9 @@ EDGE = layout(
     # How far the camera's motion has carried the tail in the last frame, and how much of that was sudden
     ("camera_shift", 2),
     ("camera_jolt", 2),
+    # Against the physical estimate, and in its standard deviations
+    ("course", OFFSET),
+    ("course_surprise", 2),
 )
 
 
@@ -214,8 +218,23 @@ def _outline_cues(out: Record, tail: Record, head: Record, medium: Box, slow: Bo
 
 
 @subroutine
-def describe_edge(out: Record, tail: Record, head: Record, moment: Record, distance: float) -> None:
-    """Both ends must be in the same frame's coordinates."""
+def _course_cues(out: Record, tail: Record, course: Box, found: Box, gap: float) -> None:
+    """Of each two opposite sides, the one that fits better counts: the other may be hidden."""
+    _offset(out.course, course, found)
+    if tail.hits > 1:
+        for axis in (X, Y):
+            least = math.inf
+            for c in (axis, axis + 2):
+                one = tail.kinematics.sides[c]
+                least = min(
+                    least, (side(found, c) - side(course, c)) ** 2 / (variance_after(one, gap) + one.noise + 1e-30)
+                )
+            out.course_surprise[axis] = rough_log(least + 0.5) / 2
+
+
+@subroutine
+def describe_edge(out: Record, tail: Record, head: Record, moment: Record, course: Box, distance: float) -> None:
+    """Both ends must be in the same frame's coordinates. `course` is the tail's physical estimate for then."""
     old, new, interval, slope = tail.last, head.last, moment.interval, moment.ground.slope
     gap, found = new.stamp - old.stamp, box_of(new.state)
     medium_time, slow_time = believed(gap, interval, MEDIUM), believed(gap, interval, SLOW)
@@ -240,6 +259,7 @@ def describe_edge(out: Record, tail: Record, head: Record, moment: Record, dista
     _residual(out.slow_means, box_of(tail.slow.mean), box_of(head.slow.mean), slope)
     _residual(out.long_means, box_of(tail.long.mean), box_of(head.long.mean), slope)
     _outline_cues(out, tail, head, medium, slow, interval)
+    _course_cues(out, tail, course, found, gap)
     _offset(out.sheltered, box_of(tail.shelter.box), found)
     if tail.shelter.cover:
         out.behind_host = 2 * intersection(box_of(tail.shelter.host), found) / (found[W] * found[H])
@@ -257,7 +277,7 @@ def describe_edge(out: Record, tail: Record, head: Record, moment: Record, dista
     out.score_surprise = GAIN * abs(new.relative_score - (old.relative_score + tail.recent_score) / 2)
     out.score_against_usual = GAIN * (head.usual_score - tail.usual_score)
     out.cover_change = 4 * abs(new.covered - old.covered)
-    out.other_label = 2.0 * (tail.label != head.label)
+    out.other_label = 2.0 * (not same_label(tail, head))
     out.distance = distance
     _face_one_way(out, out.last.x < 0)
 
@@ -276,6 +296,7 @@ def _face_one_way(out: Record, leftward: bool) -> None:
             out.back_medium,
             out.back_slow,
             out.sheltered,
+            out.course,
         ):
             offset.x = -offset.x
         for pair in (out.velocity_change, out.camera_shift, out.camera_jolt):

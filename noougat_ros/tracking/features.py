@@ -10,6 +10,7 @@ import numpy as np
 
 from .boxes import H, Record, W, X, Y, change, rough_log
 from .compiling import subroutine
+from .imm import STEADY
 from .outline import BOTTOM, LEFT, RIGHT, TOP
 from .tracks import Array
 
@@ -73,6 +74,8 @@ NODE = layout(
     ("anchor_age", 3),
     "shelter",
     "exposure",
+    "streak",
+    "steadiness",
 )
 
 
@@ -117,13 +120,17 @@ def describe_node(out: Record, end: Record, moment: Record, is_head: bool, room:
     for c in range(4):
         out.fast_miss[c], out.slow_miss[c] = 3 * GAIN * end.fast_miss[c], 3 * GAIN * end.slow_miss[c]
     out.interval = 4 * math.sqrt(moment.interval)
-    out.peak_score = 3 * (1 - min(moment.peak_score, 1.0)) if moment.peak_score > 0 else 0.0
+    out.peak_score = 3 * (1 - last.peak_score)
     out.floor_score = 2 * moment.floor_score
     out.support = 2 / (1 + moment.support / 2)
     out.unrest = 4 * moment.unrest
     out.has_camera = moment.has_camera
     out.perspective = moment.ground.slope
     out.shelter, out.exposure = 2 * end.shelter.cover, 4 * min(end.shelter.exposure, 3.0)
+    out.streak = rough_log(min(last.streak, 100))
+    if end.hits > 1:
+        for c in range(4):
+            out.steadiness += end.kinematics.sides[c].modes[STEADY].weight
     outline = end.outline
     for k, (one, other) in enumerate(((LEFT, RIGHT), (TOP, TOP), (BOTTOM, BOTTOM))):
         out.anchor_age[k] = 4 * min(max(outline.anchor_age[one], outline.anchor_age[other]), 2.0)

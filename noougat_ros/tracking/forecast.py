@@ -1,7 +1,7 @@
 """PVT++'s motion predictor, as far as it is not a network: its input.
 
-A motion is (shift / width, shift / height, log width ratio, log height ratio) from a track's last box. The network
-gives one for each of a few horizons, the first of which is now: that one refines a seen box and moves a coasting one.
+The network gives a motion for each of a few horizons, the first of which is now: that one refines a seen box and moves
+a coasting one. It starts from the object's course, and adds a correction that it mixes from other cues.
 """
 
 import math
@@ -10,16 +10,16 @@ from collections.abc import Callable
 import numpy as np
 
 from .boxes import STILL, H, Record, W, X, Y, clamp, rough_log
-from .compiling import kernel, subroutine
+from .compiling import blank, kernel, subroutine
 from .detections import CROWD_X
+from .estimates import ESTIMATE, HORIZONS, estimate_course
 from .features import NODE, camera_rate, describe_node, layout, names, squashed
 from .graph import NODE_WIDTH
+from .outline import BOTTOM
 from .roster import is_listed
-from .settings import MAX_HORIZON
 from .tracklets import STEPS, carry, level
 from .tracks import Array
 
-HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; motion is linear between them
 LEAST_SPEED = 0.05  # box sizes a second, so that an object at rest can be predicted to start
 SPEED_STEPS = 3  # PVT++'s k
 LEAST_JITTER = 0.002  # box sizes
@@ -34,6 +34,7 @@ OFFSETS = (
     "slow_drift",
     "crowd_stray",
     "anchor",
+    "filtered_fit",
 )
 RATES = (
     "speed",
@@ -48,23 +49,40 @@ RATES = (
     "steady_camera",
     "fourth_step",
     "early_steps",
+    "filtered",
+    "scene",
 )
-CUES = layout(*((name, 4) for name in OFFSETS + RATES))
-"""Motions that the network mixes. The rates, which are a second, it also multiplies by the horizon."""
+CUES = layout(*((name, 4) for name in OFFSETS + RATES), ("course", 4 * len(HORIZONS)))
+"""Motions that the network mixes, then the course. It multiplies the rates, which are a second, by the horizon."""
 
 CONTEXT = layout(
     ("node", NODE),
-    ("relative", CUES),
+    ("relative", layout(*((name, 4) for name in OFFSETS + RATES))),
     ("margins", 4),
     ("roughness", 4),
     "log_jitter",
     ("strides", 4 * STEPS),
     ("kinks", 4),
+    ("cut", 4),
+    ("rate_doubts", 4),
+    ("growth", 3),
 )
 CUE_WIDTH, CONTEXT_WIDTH = len(names(CUES)), len(names(CONTEXT))
 
 Predictor = Callable[[Array, Array], tuple[Array, Array]]
 """From contexts and cues to motions and to the corners' stddev in box sizes, both (n, horizons, 4)."""
+
+
+@subroutine
+def _filter_cues(out: Record, tail: Record, moment: Record, shared_growth: float) -> None:
+    """The filters' own rates, and a wider view: the long trend, and the growth that the others and the ground imply."""
+    own, state = tail.kinematics, tail.last.state
+    for axis in (X, Y):
+        out.filtered[axis] = (own.rates[axis] + own.rates[axis + 2]) / 2 / state[W + axis]
+        out.filtered[W + axis] = (own.rates[axis + 2] - own.rates[axis]) / state[W + axis]
+        out.scene[axis] = tail.long.slope[axis] / state[W + axis]
+    out.scene[W] = own.growth
+    out.scene[H] = (shared_growth + clamp(moment.ground.slope * own.rates[BOTTOM] / state[H], -1.0, 1.0)) / 2
 
 
 @subroutine
@@ -111,14 +129,17 @@ def _gait(context: Record, end: Record, c: int) -> None:
 
 
 @subroutine
-def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment: Record, direction: float) -> None:
+def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment: Record, estimate: Record) -> None:
     context, own, unseen = contexts[row], cues[row], moment.stamp - end.last.stamp
-    _cues(own, end, moment, direction)
+    context.growth[0], context.growth[1] = 4 * estimate.growth, 4 * estimate.sure_growth
+    context.growth[2] = rough_log(10 * estimate.growth_doubt + 0.01)
     describe_node(context.node, end, moment, False, unseen)
     context.log_jitter = math.log((own.jitter[X] + own.jitter[H]) / (20 * LEAST_JITTER))
     values, relative = cues[row : row + 1].view(np.float32), contexts[row : row + 1].view(np.float32)[NODE_WIDTH:]
     for c in range(4):
         context.margins[c] = 2 * (1 - end.last.margins[c])
+        context.cut[c] = 2.0 * estimate.cut[c]
+        context.rate_doubts[c] = rough_log(20 * estimate.doubt[2, c] / end.last.state[W + c % 2] + 0.01)
         _gait(context, end, c)
         kink = abs(own.step[c] - 2 * own.second_step[c] + own.third_step[c])
         context.roughness[c] = math.log(0.05 + (kink + 0.1 * LEAST_SPEED) / own.speed[c])
@@ -129,25 +150,39 @@ def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment
 
 
 @subroutine
-def describe_objects(ends: Array, slots: Array, moment: Record, direction: float) -> tuple[Array, Array, Array]:
-    """Last boxes, and the predictor's two inputs. `direction` is 1 for tails, and -1 for heads."""
-    anchors, contexts, cues = np.empty((len(slots), 4)), np.zeros(len(slots), CONTEXT), np.zeros(len(slots), CUES)
+def describe_objects(
+    estimates: Array, ends: Array, slots: Array, moment: Record, direction: float
+) -> tuple[Array, Array]:
+    """Fill in the estimates, and return the predictor's two inputs. `direction` is 1 for tails, and -1 for heads."""
+    contexts, cues = np.zeros(len(slots), CONTEXT), np.zeros(len(slots), CUES)
+    growth, weight = 0.0, 1.0
+    for slot in slots:
+        share = min(ends[slot].span, 1.0) * ends[slot].recent_score
+        growth, weight = growth + share * clamp(ends[slot].kinematics.growth, -1.0, 1.0), weight + share
     for row, slot in enumerate(slots):
-        _describe_object(contexts, cues, row, ends[slot], moment, direction)
-        for c in range(4):
-            anchors[row, c] = ends[slot].last.state[c]
-    return anchors, squashed(contexts, CONTEXT_WIDTH), cues.view(np.float32).reshape((len(cues), CUE_WIDTH))
+        end = ends[slot]
+        _cues(cues[row], end, moment, direction)
+        _filter_cues(cues[row], end, moment, growth / weight)
+        estimate_course(estimates[row], cues[row], end, moment.stamp - end.last.stamp)
+        _describe_object(contexts, cues, row, end, moment, estimates[row])
+    return squashed(contexts, CONTEXT_WIDTH), cues.view(np.float32).reshape((len(cues), CUE_WIDTH))
+
+
+def survey(tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
+    """The slots of the tracks that are listed at this moment, their estimates, and the predictor's two inputs."""
+    estimates = blank(len(tracks), ESTIMATE)
+    slots, contexts, cues = _survey(estimates, tracks, tails, moment, coast_time)
+    return slots, estimates[: len(slots)], contexts, cues
 
 
 @kernel
-def survey(tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
-    """The slots of the tracks that are listed at this moment, their last boxes, and the predictor's two inputs."""
+def _survey(estimates: Array, tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, ...]:
     slots, count = np.empty(len(tracks), np.int64), 0
     for i in range(len(tracks)):
         slots[count] = i
         count += is_listed(tracks[i], tails[i], moment[0], coast_time)
-    anchors, contexts, cues = describe_objects(tails, slots[:count], moment[0], 1.0)
-    return slots[:count], anchors, contexts, cues
+    contexts, cues = describe_objects(estimates, tails, slots[:count], moment[0], 1.0)
+    return slots[:count], contexts, cues
 
 
 @kernel
@@ -168,7 +203,9 @@ def project(tails: Array, slots: Array, moment: Array, spans: Array, warps: Arra
         later.crowd[c] += later.crowd_velocity[c] * spans[0]
     for slot in slots:
         carry(moved[slot], moments, later.frames - 1)
-    return describe_objects(moved, slots, later, 1.0)
+    estimates = np.empty(len(slots), ESTIMATE)
+    contexts, cues = describe_objects(estimates, moved, slots, later, 1.0)
+    return estimates, contexts, cues
 
 
 def constant_velocity(_: Array, cues: Array) -> tuple[Array, Array]:

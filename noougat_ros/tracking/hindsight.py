@@ -9,10 +9,11 @@ from .chains import moment_of
 from .compiling import kernel, subroutine
 from .detections import CROWD_X, warp_between
 from .edges import with_crowd
+from .estimates import ESTIMATE, corners_of, motion_to
+from .existence import GO_ON, SURE
 from .forecast import describe_objects
 from .linking import WindowLinker, heads_by_frame
 from .reporting import Outlook, Reporter
-from .roster import GO_ON
 from .settings import SLACK, TrackerSettings
 from .tracks import Array
 
@@ -20,7 +21,7 @@ SMOOTHING = 0.7  # of the two sides' corrections, summed. Over a half, since eac
 STEADY = 0.2  # box widths by which the trend usually misses, in place and in width together
 BRIEF = 0.51  # seconds
 ON_COURSE = 0.2  # IoU
-SURE = 0.6  # probability of a link from which the gap that it spans is filled
+SURE_LINK = 0.6  # probability of a link from which the gap that it spans is filled
 
 
 class Hindsight:
@@ -43,13 +44,13 @@ class Hindsight:
         outlook = reporter.report(stamp, moment, settings)
         backward, _ = reporter.predict(*_backward_inputs(next(self._heads), moment), settings)
         ahead = linker.detections, linker.moments, targets
-        _revise(outlook.paths.motions, outlook.slots, reporter.tails, stamp, detections, backward, *ahead)
+        _revise(outlook.paths.corners, outlook.slots, reporter.tails, moment, detections, backward, *ahead)
         return outlook
 
 
 @kernel
 def _backward_inputs(heads: Array, moment: Array) -> tuple[Array, Array]:
-    return describe_objects(heads, np.arange(len(heads)), moment[0], -1.0)[1:]
+    return describe_objects(np.empty(len(heads), ESTIMATE), heads, np.arange(len(heads)), moment[0], -1.0)
 
 
 @kernel
@@ -72,7 +73,7 @@ def _sureness_needed(tail: Record, target: Record) -> float:
     on_course = iou(with_crowd(tail, tail.slow, gap, target.state), box_of(target.state)) >= ON_COURSE
     if on_course and tail.slow_miss[X] + tail.slow_miss[W] < STEADY:
         return 0.0
-    return SURE if on_course or gap <= BRIEF else np.inf
+    return SURE_LINK if on_course or gap <= BRIEF else np.inf
 
 
 @kernel
@@ -83,10 +84,11 @@ def _bridge(
     targets = np.full(len(tracks), -1)
     for slot in range(len(tracks)):
         track, place = tracks[slot], np.searchsorted(predecessors, tails[slot].last.serial)
-        if track.id and track.row < 0 and place < len(predecessors) and predecessors[place] == tails[slot].last.serial:
+        doubtful = track.sure_for > 0 and (track.row < 0 or track.existence < SURE)
+        if doubtful and place < len(predecessors) and predecessors[place] == tails[slot].last.serial:
             target = step = successors[place]
             least = _sureness_needed(tails[slot], detections[target])
-            while step >= 0 and detections[step].stamp - track.reported <= longest and links[step].sure >= least:
+            while step >= 0 and detections[step].stamp - track.last_sure <= longest and links[step].sure >= least:
                 if links[step].real >= GO_ON:
                     track.bridged, targets[slot] = True, target
                     break
@@ -96,10 +98,10 @@ def _bridge(
 
 @kernel
 def _revise(
-    motions: Array,
+    corners: Array,
     slots: Array,
     tails: Array,
-    stamp: float,
+    moment: Array,
     present: Array,
     backward: Array,
     detections: Array,
@@ -107,12 +109,13 @@ def _revise(
     targets: Array,
 ) -> None:
     """Move each path so that it starts from the box that hindsight gives. `backward` runs beside `present`."""
-    wanted = np.empty(4)
+    wanted, stamp = np.empty(4), moment[0].stamp
     for row, slot in enumerate(slots):
         last = tails[slot].last
         if last.stamp == stamp:
+            forward = motion_to(box_of(last.state), box_of(corners[row, 0]))
             for c in range(4):
-                wanted[c] = SMOOTHING * (motions[row, 0, c] + backward[last.serial - present[0].serial, 0, c])
+                wanted[c] = SMOOTHING * (forward[c] + backward[last.serial - present[0].serial, 0, c])
         elif targets[slot] >= 0:
             target = detections[targets[slot]]
             box = warped(box_of(target.state), warp_between(moments, target.frame, last.frame), True)
@@ -125,7 +128,8 @@ def _revise(
                 wanted[c] = share * math.log(box[c] / last.state[c])
         else:
             continue
+        start = corners_of(box_of(last.state), wanted)
         for c in range(4):
-            shift = wanted[c] - motions[row, 0, c]
-            for k in range(motions.shape[1]):
-                motions[row, k, c] += shift
+            shift = start[c] - corners[row, 0, c]
+            for k in range(corners.shape[1]):
+                corners[row, k, c] += shift

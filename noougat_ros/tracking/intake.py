@@ -9,9 +9,11 @@ import numpy as np
 
 from .boxes import STILL, Warp
 from .crowd import CONFIDENT
-from .detections import DETECTION, LARGEST, MOMENT, describe
+from .detections import Described, describe
 from .labels import Labels
 from .looks import MAX_EMBEDDING, dress
+from .scores import SCALE
+from .screening import LARGEST
 from .settings import MAX_DETECTIONS
 from .tracks import Array, Counts, Frame
 
@@ -52,8 +54,9 @@ class Intake:
 
     def reset(self) -> None:
         self.stamp, self._embedding_length = -math.inf, 0
-        self.moment, self.detections = np.zeros(1, MOMENT), np.zeros(0, DETECTION)
-        self._before_leap: tuple[float, Array, Array] | None = None
+        self._scale, self._described = np.zeros(1, SCALE), Described.blank(0)
+        self.moment, self.detections, _ = self._described
+        self._before_leap: tuple[float, Described] | None = None
 
     @property
     def counts(self) -> Counts:
@@ -79,14 +82,15 @@ class Intake:
             if warp is STILL and seen.camera_motion is not None:
                 warp = tuple(seen.camera_motion.ravel().tolist())
 
-        earlier, self.stamp = self.detections, stamp
-        self.moment, self.detections, invalid = describe(
-            self.moment, earlier, stamp, boxes, scores, labels, warp, warp is not STILL, image_size
+        before, self.stamp = self._described, stamp
+        self._described = describe(
+            self._scale, before, stamp, boxes, scores, labels, warp, warp is not STILL, image_size
         )
+        self.moment, self.detections, valid = self._described
         if embeddings is not None:
-            dress(self.moment, self.detections, earlier, embeddings)
+            dress(self.moment, self.detections, before.detections, embeddings)
         self._counts["frames"] += 1
-        self._counts["invalid_boxes"] += invalid
+        self._counts["invalid_boxes"] += len(boxes) - len(valid)
         return arrival
 
     def confident_boxes(self) -> Array:
@@ -117,12 +121,12 @@ class Intake:
             return Arrival.DROPPED
         before, self._before_leap = self._before_leap, None
         if step > RESTART:
-            self._before_leap = self.stamp, self.moment, self.detections
+            self._before_leap = self.stamp, self._described
             return Arrival.LEAP
         if step > 0:
             return Arrival.NEXT
         if before and math.isfinite(before[0]) and stamp - before[0] >= SAME_TIME:
-            self.stamp, self.moment, self.detections = before
+            self.stamp, self._described = before
             return Arrival.RETURN
         self._counts["restarts"] += 1
         self.reset()

@@ -12,9 +12,11 @@ import numpy as np
 from .alt import Judge, link
 from .chains import joined, look_back, picked, tie, unlinked
 from .detections import DETECTION, MOMENT
-from .graph import MERGING, UNGROUPED, WINDOWED
+from .existence import TRY
+from .graph import MERGING, WINDOWED
 from .hierarchy import Hierarchy
-from .roster import TRY, Roster
+from .neighbours import UNGROUPED
+from .roster import Roster
 from .settings import TrackerSettings
 from .tracklets import END
 from .tracks import Array

@@ -1,5 +1,6 @@
 """The trained networks, run by ONNX Runtime."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,23 +24,25 @@ def session(model: bytes | str) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-class _FormatOne:
-    """A session for weights in format 1, which have fewer features and read the graph's tables by column."""
+class _Older:
+    """A session for weights in an older format. They have fewer features, and in format 1 read tables by column."""
 
-    def __init__(self, model: bytes) -> None:
-        self._session = session(model)
+    def __init__(self, model: bytes, version: int) -> None:
+        self._session, self._turned = session(model), ("ends", "neighbours") if version == 1 else ()
         layouts = {"nodes": "node", "edges": "edge", "contexts": "context", "cues": "cues"}
-        self._columns = {name: columns(layout, 1) for name, layout in layouts.items()}
+        self._columns = {name: columns(layout, version) for name, layout in layouts.items()}
 
     def run(self, outputs: tuple[str, ...], feed: dict[str, Array]) -> Any:
         fewer = {name: feed[name].take(kept, 1) for name, kept in self._columns.items() if name in feed}
-        turned = {name: feed[name].T.copy() for name in ("ends", "neighbours") if name in feed}
+        turned = {name: feed[name].T.copy() for name in self._turned if name in feed}
         return self._session.run(outputs, feed | fewer | turned)
 
 
 class Networks:
+    """`physical` is whether the predictors have seen the physical estimate, and so are held to it."""
+
     def __init__(self, association: bytes, forecast: bytes, joint: bytes, version: int = FORMAT) -> None:
-        start = _FormatOne if version == 1 else session
+        start, self.physical = session if version == FORMAT else partial(_Older, version=version), version >= 3
         self._association, self._forecast, self._joint = start(association), start(forecast), start(joint)
 
     @classmethod
@@ -52,11 +55,10 @@ class Networks:
             raise ValueError(f"The networks in {folder} are missing or damaged: {error}") from error
 
     def judge(self, question: Question) -> tuple[Array, Array]:
-        nodes, edges, ends, neighbours, _ = question.graph
+        nodes, edges, ends, neighbours = question.graph[:4]
         level = _LEVELS[question.level]
         feed = {"nodes": nodes, "edges": edges, "ends": ends, "neighbours": neighbours, "levels": level}
-        links, real = self._association.run(("links", "real"), feed)
-        return links.ravel(), real.ravel()
+        return self._association.run(("links", "real"), feed)
 
     def predict(self, contexts: Array, cues: Array) -> tuple[Array, Array]:
         motions, spreads = self._forecast.run(("motions", "spreads"), {"contexts": contexts, "cues": cues})

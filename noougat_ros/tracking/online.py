@@ -17,7 +17,7 @@ class OnlineTracker:
     def __init__(self, settings: TrackerSettings, networks: Networks) -> None:
         self.settings, self.networks = settings, networks
         self.intake = Intake()
-        self.reporter = Reporter(networks.predict, self.intake.labels)
+        self.reporter = Reporter(networks.predict, networks.physical, self.intake.labels)
         self.reset()
 
     def reset(self) -> None:

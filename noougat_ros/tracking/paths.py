@@ -5,93 +5,151 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .boxes import Record, W, X, Y, clamp
+from .boxes import Record, W, X, Y, box_of, clamp
 from .compiling import kernel, subroutine
-from .forecast import HORIZONS
+from .estimates import HORIZONS, corners_of
+from .existence import SURE
+from .kinematics import THINNEST, magnification
 from .tracks import Array
 
-# A detector's steady error, which no track can reveal, across and down
-BIAS = (0.02, 0.01)  # box sizes
-DOUBTFUL_BIAS = (5.5, 2.4)  # pixels more, in full for a track whose scores usually fall short of 1 by...
-FULL_DOUBT = 0.15
-LARGEST_BIAS = 0.2  # box sizes
+LEEWAY = 2.0  # of the physical estimate's stddev, by which a learned correction may move a side
+LEAST_SPREAD = 0.5  # of that stddev
+BRAKING_SPREAD = 0.3  # box sizes a second, for each unit by which the growth has just changed
 BIAS_FADING = 0.9  # of the spread's growth takes the bias's place: a forecast's spread was learned with some in it
 GROWTH = 0.82  # of a spread with the horizon, against training's, whose cameras are wilder than real ones
 COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
+EXISTENCE_MEMORY = 1.5  # seconds in which an unseen object's existence halves
+FURTHEST_CONTACT = 100.0  # seconds; an object that closes more slowly is not closing
 
 
 class Paths(NamedTuple):
-    """Where objects are heading: `anchors` (n, 4) are their last boxes, then comes a `Predictor`'s output.
+    """Where objects are heading.
 
-    `biases` (n, 2) are the detector's likely steady errors across and down, in box sizes.
+    Attributes:
+        estimates: (n,) ESTIMATE records.
+        corners: (n, horizons, 4) in pixels.
+        spreads: (n, horizons, 4) their stddev in box sizes.
+        physical: Whether the corners rest on the estimates.
     """
 
-    anchors: Array
-    motions: Array
+    estimates: Array
+    corners: Array
     spreads: Array
-    biases: Array
+    physical: bool
 
 
 @subroutine
-def _corner(anchor: Array, motion: Array, c: int) -> float:
-    axis = c % 2
-    size = anchor[W + axis]
-    half = size * math.exp(clamp(motion[W + axis], -2.0, 2.0)) / 2
-    return anchor[axis] + size * motion[axis] + (half if c >= 2 else -half)
+def _hold(corners: Array, spreads: Array, estimate: Record, k: int) -> None:
+    """Keep the learned correction within what the physical estimate leaves in doubt."""
+    for c in range(4):
+        size, doubt, course = estimate.anchor[W + c % 2], estimate.doubt[k, c], estimate.course[k, c]
+        leeway = LEEWAY * doubt
+        corners[c] = clamp(corners[c], course - leeway, course + leeway)
+        spreads[c] = max(spreads[c], LEAST_SPREAD * doubt / size, BRAKING_SPREAD * estimate.growth_change * HORIZONS[k])
+    for axis in (X, Y):
+        least = THINNEST / 2 * (estimate.course[k, axis + 2] - estimate.course[k, axis])
+        lack = least - (corners[axis + 2] - corners[axis])
+        if lack > 0:
+            corners[axis], corners[axis + 2] = corners[axis] - lack / 2, corners[axis + 2] + lack / 2
 
 
 @kernel
-def boxes_at(
-    anchors: Array, motions: Array, spreads: Array, biases: Array, horizon: float
-) -> tuple[Array, Array, Array]:
-    """Corners, their velocities and their stddev, each (n, 4), for a horizon from 0 to MAX_HORIZON."""
-    k = 0
-    while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
-        k += 1
-    length = HORIZONS[k + 1] - HORIZONS[k]
-    share = (horizon - HORIZONS[k]) / length
-    count = len(anchors)
-    boxes, velocities, stddev = np.empty((count, 4)), np.empty((count, 4)), np.empty((count, 4))
-    for row in range(count):
-        for c in range(4):
-            start, stop = _corner(anchors[row], motions[row, k], c), _corner(anchors[row], motions[row, k + 1], c)
-            boxes[row, c], velocities[row, c] = start + share * (stop - start), (stop - start) / length
-            spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
-            now = spreads[row, 0, c]
-            spread = now + GROWTH * (spread - now)
-            unseen = max(biases[row, c % 2] ** 2 - BIAS_FADING * (spread**2 - now**2), 0.0)
-            stddev[row, c] = math.sqrt(spread**2 + unseen) * anchors[row, W + c % 2]
-    return boxes, velocities, stddev
+def lay_paths(estimates: Array, motions: Array, spreads: Array, physical: bool) -> Array:
+    """The corners that a predictor's motions lead to. It widens `spreads` where the estimate is less certain."""
+    corners = np.empty(motions.shape)
+    for row in range(len(estimates)):
+        for k in range(len(HORIZONS)):
+            found = corners_of(box_of(estimates[row].anchor), motions[row, k])
+            for c in range(4):
+                corners[row, k, c] = found[c]
+            if physical:
+                _hold(corners[row, k], spreads[row, k], estimates[row], k)
+    return corners
 
 
 @subroutine
-def _bias(tail: Record, moment: Record, c: int) -> float:
-    doubt = min((1 - tail.usual_score * clamp(moment.peak_score, 0.0, 1.0)) / FULL_DOUBT, 1.0)
-    return min(math.sqrt(BIAS[c] ** 2 + doubt * (DOUBTFUL_BIAS[c] / tail.last.state[W + c]) ** 2), LARGEST_BIAS)
+def _between(k: int, horizon: float, growth: float) -> tuple[float, float]:
+    """The share of the way from one horizon's box to the next one's, and its rate. What closes in speeds up."""
+    start, stop = HORIZONS[k], HORIZONS[k + 1]
+    ratio = magnification(growth, start) / magnification(growth, stop)
+    share = (horizon - start) / (stop - start)
+    bend = 1 / (1 + share * (ratio - 1))
+    return share * ratio * bend, ratio * bend * bend / (stop - start)
+
+
+@subroutine
+def _follow_growth(velocities: Array, box: Array, estimate: Record, growth: float) -> None:
+    """Give the sides the rates that the object's growth asks for. A side that is cut goes with the opposite one."""
+    for axis in (X, Y):
+        length = box[axis + 2] - box[axis]
+        if estimate.cut[axis] and not estimate.cut[axis + 2]:
+            velocities[axis] = velocities[axis + 2] - growth * length
+        elif estimate.cut[axis + 2] and not estimate.cut[axis]:
+            velocities[axis + 2] = velocities[axis] + growth * length
+        elif not estimate.cut[axis]:
+            own = (velocities[axis + 2] - velocities[axis]) / length
+            lack = (growth - own) * length / 2
+            most = (LEEWAY * estimate.growth_doubt + abs(estimate.sure_growth) / 2) * length
+            lack = clamp(lack, -most, most)
+            velocities[axis], velocities[axis + 2] = velocities[axis] - lack, velocities[axis + 2] + lack
+
+
+@kernel
+def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, horizon: float) -> tuple[Array, Array]:
+    """Corners, their velocities and their stddev as (3, n, 4), and the times to contact, at a horizon."""
+    k = 0
+    while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
+        k += 1
+    results, contacts = np.empty((3, len(estimates), 4)), np.empty(len(estimates))
+    for row in range(len(estimates)):
+        estimate = estimates[row]
+        share, rate = _between(k, horizon, estimate.sure_growth * physical)
+        for c in range(4):
+            start, stop = corners[row, k, c], corners[row, k + 1, c]
+            results[0, row, c], results[1, row, c] = start + share * (stop - start), (stop - start) * rate
+            spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
+            now = spreads[row, 0, c]
+            spread = now + GROWTH * (spread - now)
+            unseen = max(estimate.bias[c % 2] ** 2 - BIAS_FADING * (spread**2 - now**2), 0.0)
+            results[2, row, c] = math.sqrt(spread**2 + unseen) * estimate.anchor[W + c % 2]
+        if physical:
+            growth = estimate.growth * magnification(estimate.sure_growth, horizon)
+            _follow_growth(results[1, row], results[0, row], estimate, growth)
+        closing = estimate.sure_growth > 1 / FURTHEST_CONTACT and estimate.growth > 0
+        contacts[row] = max(1 / estimate.growth - horizon, 0.0) if closing else np.inf
+    return results, contacts
 
 
 @kernel
 def roll_call(
-    tracks: Array, tails: Array, moment: Array, slots: Array, anchors: Array, spreads: Array
+    tracks: Array,
+    tails: Array,
+    moment: Array,
+    slots: Array,
+    estimates: Array,
+    motions: Array,
+    spreads: Array,
+    physical: bool,
 ) -> tuple[Array, ...]:
-    """The listed tracks' ids, scores, labels, detection rows, coasting flags and biases.
+    """The listed tracks' corners, then their other columns, in few arrays since each costs time to hand to Python.
 
+    They are the ids, labels and detection rows (3, n); the scores and existence (2, n); and the coasting flags.
     It also widens `spreads` where needed, so that an object only gets less certain while it coasts.
     """
-    count = len(slots)
-    ids, labels, rows = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
-    scores, coasting, biases = np.empty(count), np.empty(count, np.bool_), np.empty((count, 2))
+    count, corners = len(slots), lay_paths(estimates, motions, spreads, physical)
+    numbers, beliefs, coasting = np.empty((3, count), np.int64), np.empty((2, count)), np.empty(count, np.bool_)
     for row in range(count):
         track, tail = tracks[slots[row]], tails[slots[row]]
-        ids[row], scores[row], labels[row], rows[row] = track.id, track.score, tail.label, track.row
+        numbers[0, row], numbers[1, row], numbers[2, row] = track.id, tail.label, track.row
+        existence = track.existence * 0.5 ** ((moment[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
+        beliefs[0, row], beliefs[1, row] = tail.last.given_score, max(existence, SURE * track.bridged)
         coasting[row] = track.row < 0 and not track.bridged
-        biases[row, X], biases[row, Y] = _bias(tail, moment[0], X), _bias(tail, moment[0], Y)
         for c in range(4):
-            size = anchors[row, W + c % 2]
+            size = estimates[row].anchor[W + c % 2]
             if track.row < 0:
                 least = track.stddev[c] / size * (1 + COASTING_GROWTH * moment[0].interval)
                 shortfall = max(least - spreads[row, 0, c], 0.0)
                 for k in range(len(HORIZONS)):
                     spreads[row, k, c] += shortfall
             track.stddev[c] = spreads[row, 0, c] * size
-    return ids, scores, labels, rows, coasting, biases
+    return corners, numbers, beliefs, coasting

@@ -12,6 +12,11 @@ from .settings import MAX_HORIZON, TrackerSettings
 from .tracks import Array, Tracks
 
 
+def _frozen(array: Array) -> Array:
+    array.setflags(write=False)
+    return array
+
+
 class Outlook(NamedTuple):
     """One frame's objects, which can be read off at its stamp or later. The paths count from `start`."""
 
@@ -24,36 +29,35 @@ class Outlook(NamedTuple):
     classes: Array
     rows: Array
     coasting: Array
+    existence: Array
 
     def at(self, stamp: float) -> Tracks:
         stamp = min(max(stamp, self.stamp), self.stamp + MAX_HORIZON)
-        boxes, velocities, stddev = boxes_at(*self.paths, max(stamp - self.start, 0.0))
-        columns = self.ids, boxes, self.scores, self.classes, velocities, stddev, self.rows, self.coasting
-        heights, growth = boxes[:, 3] - boxes[:, 1], velocities[:, 3] - velocities[:, 1]
-        contact = np.divide(heights, growth, out=np.full(len(boxes), np.inf), where=growth > 0)
-        columns += np.clip(self.scores, 0.5, 1.0), contact
-        for column in columns:
-            column.setflags(write=False)
-        return Tracks(stamp, *columns)
+        motion, contact = boxes_at(*self.paths, max(stamp - self.start, 0.0))
+        motion, contact = _frozen(motion), _frozen(contact)
+        ids, scores, classes, rows, coasting, existence = self[4:]
+        return Tracks(stamp, ids, motion[0], scores, classes, motion[1], motion[2], rows, coasting, existence, contact)
 
     def remembered(self) -> Tracks:
         """The answer to a frame that was dropped: the same objects, none of them seen in it."""
-        return self._replace(rows=np.full_like(self.rows, -1), coasting=np.ones_like(self.coasting)).at(self.stamp)
+        rows, coasting = _frozen(np.full_like(self.rows, -1)), _frozen(np.ones_like(self.coasting))
+        return self._replace(rows=rows, coasting=coasting).at(self.stamp)
 
 
 class Reporter(Roster):
-    def __init__(self, predictor: Predictor, labels: Labels) -> None:
+    def __init__(self, predictor: Predictor, physical: bool, labels: Labels) -> None:
         super().__init__()
-        self._predictor, self._labels = predictor, labels
+        self._predictor, self._physical, self._labels = predictor, physical, labels
 
     def predict(self, contexts: Array, cues: Array, settings: TrackerSettings) -> tuple[Array, Array]:
         learned = settings.forecaster == "learned" and len(cues)
         return (self._predictor if learned else constant_velocity)(contexts, cues)
 
     def report(self, stamp: float, moment: Array, settings: TrackerSettings) -> Outlook:
-        slots, anchors, contexts, cues = survey(self.tracks, self.tails, moment, settings.coast_time)
+        slots, estimates, contexts, cues = survey(self.tracks, self.tails, moment, settings.coast_time)
         motions, spreads = self.predict(contexts, cues, settings)
-        called = roll_call(self.tracks, self.tails, moment, slots, anchors, spreads)
-        ids, scores, labels, rows, coasting, biases = called
-        paths = Paths(anchors, motions, spreads, biases)
-        return Outlook(stamp, stamp, paths, slots, ids, scores, self._labels.decode(labels), rows, coasting)
+        physical = self._physical and settings.forecaster == "learned"
+        corners, *columns = roll_call(self.tracks, self.tails, moment, slots, estimates, motions, spreads, physical)
+        numbers, beliefs, coasting = map(_frozen, columns)
+        paths, classes = Paths(estimates, corners, spreads, physical), _frozen(self._labels.decode(numbers[1]))
+        return Outlook(stamp, stamp, paths, slots, numbers[0], beliefs[0], classes, numbers[2], coasting, beliefs[1])

@@ -1,31 +1,32 @@
-"""The live tracks, and their life cycle: tentative, reported, coasting, remembered, gone."""
+"""The live tracks, and their life cycle: tentative, listed, coasting, remembered, gone."""
 
 import numpy as np
 
-from .boxes import H, Record, W, X, intersection
+from .boxes import H, Record, W, X, box_of, intersection, iou
 from .chains import joined, picked
 from .compiling import kernel, subroutine
-from .settings import SLACK, TrackerSettings
+from .existence import SURE, TRY, existence_of, is_confident, is_in_plain_view, is_persistent
+from .gating import course_of
+from .scores import ALONE
+from .settings import MAX_DETECTIONS, SLACK, TrackerSettings
 from .shelter import follow_shelter
 from .tracklets import END, SLOW, absorb, begin, believed, carry, predicted
 from .tracks import Array
 
-# Probabilities that a detection is real, from which it...
-TRY = 0.15  # starts a tentative track, which nobody is told of
-GO_ON = 0.4  # is reported as part of a known track
-ANNOUNCE = 0.6  # gives its track an id
-DUPLICATE = 0.7  # IoU with a stronger box from which a confident score is no longer taken at its word
-
 TENTATIVE_FRAMES, TENTATIVE_TIME = 2.5, 0.2  # a tentative track ends once unseen for both
+MOST_TRACKS = 2 * MAX_DETECTIONS  # that go into a frame; beyond it, those unseen for longest end early
+SAME_PLACE = 0.6  # IoU from which a box of another class is taken for an unseen object itself
 LEAST_INSIDE = 0.25  # share of a coasting box that must be in the image
 
 TRACK = np.dtype(
     [
         ("id", "i8"),  # 0 while tentative
-        ("row", "i8"),  # of this frame's reported detection, or -1
-        ("bridged", "i8"),  # whether a window fills this frame
-        ("reported", "f8"),  # stamp of the last reported detection
-        ("score", "f8"),  # its score, as given
+        ("row", "i8"),  # of this frame's detection, or -1 if it has none or no id
+        ("bridged", "i8"),  # whether a window vouches for it in this frame
+        ("replaced", "i8"),  # whether another track has taken over its box since it was last seen
+        ("existence", "f8"),  # at the last detection
+        ("sure_for", "f8"),  # seconds in all for which that has been SURE or more
+        ("last_sure", "f8"),  # the last time that it was
         ("stddev", "f8", 4),  # as last reported
     ]
 )
@@ -33,8 +34,9 @@ TRACK = np.dtype(
 
 @subroutine
 def _lives_on(track: Record, tail: Record, moment: Record, max_age: float) -> bool:
-    patience = max_age if track.id else min(max(TENTATIVE_FRAMES * moment.interval, TENTATIVE_TIME), max_age)
-    return moment.stamp - tail.last.stamp <= patience + SLACK
+    """A track that was never sure is remembered for about as long as it was seen."""
+    patience = max(TENTATIVE_FRAMES * moment.interval, TENTATIVE_TIME, tail.span if track.id else 0.0)
+    return moment.stamp - tail.last.stamp <= (max_age if track.sure_for else min(patience, max_age)) + SLACK
 
 
 @kernel
@@ -64,29 +66,46 @@ def _extend(
     last_id: int,
 ) -> tuple[int, int]:
     """Returns the new number of tracks and the last id given out."""
+    lefts, listed = np.empty(len(detections)), np.zeros(len(detections), np.bool_)
     for j in range(len(detections)):
         detection, slot = detections[j], slots[j]
-        confident = detection.score >= confident_score and detection.rivalled < DUPLICATE
+        lefts[j] = detection.state[X] - detection.state[W] / 2
         if slot >= 0:
             absorb(tails[slot], detection, moment[0].interval)
-        elif confident or real[j] >= TRY:
+        elif _starts_track(detection, real[j], confident_score):
             slot, count = count, count + 1
-            tracks[slot].id, tracks[slot].row, tracks[slot].bridged = 0, -1, False
+            tracks[slot].id, tracks[slot].row, tracks[slot].bridged, tracks[slot].sure_for = 0, -1, False, 0.0
             begin(tails[slot], detection)
         else:
             continue
         track = tracks[slot]
-        if confident or real[j] >= (GO_ON if track.id else ANNOUNCE):
-            if not track.id:
-                track.id = last_id = last_id + 1
-            track.row, track.reported, track.score = detection.row, detection.stamp, detection.given_score
-    lefts = np.empty(len(detections))
-    for j in range(len(detections)):
-        lefts[j] = detections[j].state[X] - detections[j].state[W] / 2
+        track.existence = existence_of(tails[slot], track.sure_for, real[j], moment[0], confident_score)
+        if track.existence >= SURE:
+            track.sure_for, track.last_sure = track.sure_for + moment[0].interval, detection.stamp
+        if not track.id and (track.sure_for or is_persistent(tails[slot])):
+            track.id = last_id = last_id + 1
+        if track.id:
+            track.row, track.replaced, listed[j] = detection.row, False, True
     for slot in range(count):
-        if tails[slot].last.stamp < moment[0].stamp:
-            follow_shelter(tails[slot].shelter, detections, lefts, moment[0].interval)
+        tail = tails[slot]
+        if tail.last.stamp < moment[0].stamp:
+            host = follow_shelter(tail.shelter, detections, lefts, moment[0].interval)
+            if host >= 0 and listed[host] and _is_relabelled(tail, detections[host]):
+                tracks[slot].replaced = True
     return count, last_id
+
+
+@subroutine
+def _starts_track(detection: Record, real: float, confident_score: float) -> bool:
+    recurs = detection.streak > 1 and detection.rivalled < ALONE
+    return real >= TRY or recurs or is_confident(detection, confident_score) or is_in_plain_view(detection)
+
+
+@subroutine
+def _is_relabelled(tail: Record, detection: Record) -> bool:
+    """Whether a box is the unseen object itself, under another class."""
+    found = box_of(detection.state)
+    return detection.label != tail.label and iou(course_of(tail, detection.stamp - tail.last.stamp), found) > SAME_PLACE
 
 
 @subroutine
@@ -100,11 +119,11 @@ def _in_image(tail: Record, moment: Record) -> bool:
 @subroutine
 def is_listed(track: Record, tail: Record, moment: Record, coast_time: float) -> bool:
     """Whether the track has a row in this moment's results."""
-    if not track.id:
+    if not track.id or track.replaced:
         return False
     if track.row >= 0 or track.bridged:
         return True
-    return moment.stamp - track.reported <= coast_time + SLACK and _in_image(tail, moment)
+    return moment.stamp - tail.last.stamp <= coast_time + SLACK and _in_image(tail, moment)
 
 
 class Roster:
@@ -127,13 +146,17 @@ class Roster:
         self.restore(picked(self.tracks, wanted), picked(self.tails, wanted))
 
     def expiring(self, moment: Array, settings: TrackerSettings) -> Array:
-        """The tails of the reported tracks that `age` is about to end."""
+        """The tails of the once sure tracks that `age` is about to end."""
         unseen = moment["stamp"] - self.tails["last"]["stamp"]
-        return picked(self.tails, (self.tracks["id"] > 0) & (unseen > settings.max_age + SLACK))
+        return picked(self.tails, (self.tracks["sure_for"] > 0) & (unseen > settings.max_age + SLACK))
 
     def age(self, moment: Array, settings: TrackerSettings) -> None:
         """Begin a frame: end the tracks that have been unseen for too long, and follow the camera."""
-        self._resize(_age(self.tracks, self.tails, moment, settings.max_age))
+        max_age = settings.max_age
+        if len(self.tracks) > MOST_TRACKS:
+            unseen = moment["stamp"] - self.tails["last"]["stamp"]
+            max_age = min(max_age, np.partition(unseen, MOST_TRACKS)[MOST_TRACKS] - 2 * SLACK)
+        self._resize(_age(self.tracks, self.tails, moment, max_age))
 
     def extend(self, moment: Array, detections: Array, slots: Array, real: Array, settings: TrackerSettings) -> None:
         """Give each detection to the track in its slot, or start one for it if its slot is -1 and it may be `real`."""

@@ -133,8 +133,8 @@ class TrackerSettings(Settings):
     )
     confident_score: float = setting(
         0.85,
-        "A detection with this score or more (0 to 1) is always reported, from its first frame. "
-        "The network decides on weaker ones.",
+        "A detection with this score or more (0 to 1) is listed as sure from its first frame. "
+        "The network judges weaker ones.",
         bounds=(0.0, 1.0),
         live=True,
     )

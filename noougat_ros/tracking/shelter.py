@@ -26,8 +26,11 @@ def begin_shelter(shelter: Record, detection: Record) -> None:
 
 
 @subroutine
-def follow_shelter(shelter: Record, detections: Array, lefts: Array, interval: float) -> None:
-    """One more frame has not shown the object. `lefts` are the detections' left edges, which are in order."""
+def follow_shelter(shelter: Record, detections: Array, lefts: Array, interval: float) -> int:
+    """One more frame has not shown the object. Returns the detection that covers it, or -1.
+
+    `lefts` are the detections' left edges, which are in order.
+    """
     box, host = box_of(shelter.box), box_of(shelter.host)
     start = np.searchsorted(lefts, box[X] - SEARCH * max(box[W], box[H]))
     best, chosen = 0.0, -1
@@ -46,3 +49,4 @@ def follow_shelter(shelter: Record, detections: Array, lefts: Array, interval: f
         for c in range(4):
             shelter.host[c] = found[c]
     shelter.exposure += interval * max(1 - 1.5 * shelter.cover, 0.0)
+    return chosen

@@ -12,10 +12,12 @@ import math
 import numpy as np
 
 from .boxes import STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
-from .compiling import kernel, subroutine
+from .compiling import blank, kernel, subroutine
 from .detections import CHANNELS, DETECTION, NOBODY, UNKNOWN, warp_between
+from .kinematics import KINEMATICS, begin_kinematics, carry_kinematics, follow_kinematics
 from .looks import LOOK, distance
 from .outline import OUTLINE, SNAPSHOTS, begin_outline, follow_outline
+from .screening import label_bit
 from .shelter import SHELTER, begin_shelter
 from .tracks import Array
 
@@ -59,6 +61,7 @@ END = np.dtype(
         ("slow_miss", "f8", 4),
         ("clear", "f8", 4),  # the box as last seen unoccluded
         ("clear_age", "f8"),
+        ("kinematics", KINEMATICS),
         ("outline", OUTLINE),
         ("shelter", SHELTER),
         ("recent_score", "f8"),
@@ -129,6 +132,7 @@ def begin(end: Record, detection: Record) -> None:
         end.clear[c], end.fast_miss[c], end.slow_miss[c] = detection.state[c], 0.0, 0.0
         for k in range(STEPS):
             end.steps[k, c] = 0.0
+    begin_kinematics(end.kinematics, detection)
     begin_outline(end.outline, detection, _clearness(detection))
     begin_shelter(end.shelter, detection)
     _follow_look(end, detection, 0.0)
@@ -137,12 +141,16 @@ def begin(end: Record, detection: Record) -> None:
     _follow_truth(end.claim, detection.truth, 0.0, 1.0)
 
 
-@kernel
 def begin_all(detections: Array) -> Array:
-    ends = np.empty(len(detections), END)
+    ends = blank(len(detections), END)
+    _begin_each(ends, detections)
+    return ends
+
+
+@kernel
+def _begin_each(ends: Array, detections: Array) -> None:
     for i in range(len(detections)):
         begin(ends[i], detections[i])
-    return ends
 
 
 @subroutine
@@ -159,6 +167,7 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     slow = predicted(end, end.slow, believed(elapsed, interval, SLOW))
     medium = predicted(end, end.medium, believed(elapsed, interval, MEDIUM))
     follow_outline(end.outline, end.last, detection, medium, end.hits, interval, clearness)
+    follow_kinematics(end.kinematics, end.last, detection, end.hits)
     surprise = max(steady, 1 / max(end.hits - 2, 1))  # the first step had no velocity to go by
     freshness = clearness**2 * min(elapsed / 0.05, 1.0)
     for c in range(4):
@@ -180,7 +189,7 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     end.best_score = max(end.best_score, detection.relative_score)
     end.usual_cover += steady * (detection.covered - end.usual_cover)
     begin_shelter(end.shelter, detection)
-    _vote(end, detection.label)
+    _vote(end, detection)
     _follow_look(end, detection, min(elapsed, interval))
     _follow_truth(end.claim, detection.truth, min(elapsed, interval), clearness)
     end.last = detection
@@ -214,8 +223,22 @@ def _follow_look(end: Record, detection: Record, seconds: float) -> None:
 
 
 @subroutine
-def _vote(end: Record, label: int) -> None:
-    if label == end.label:
+def _is_also(detection: Record, label: int) -> bool:
+    """Whether the detector gave the same object this label too."""
+    return detection.labels & ~label_bit(detection.label) & label_bit(label) != 0
+
+
+@subroutine
+def same_label(tail: Record, head: Record) -> bool:
+    return tail.label == head.label or _is_also(head.last, tail.label) or _is_also(tail.last, head.label)
+
+
+@subroutine
+def _vote(end: Record, detection: Record) -> None:
+    label = detection.label
+    if label != end.label and _is_also(detection, end.label):  # it counts against the label, but is no other object
+        end.label, end.votes, end.dissent = (end.label, end.votes - 1, 0) if end.votes > 1 else (label, 1, 0)
+    elif label == end.label:
         end.votes, end.dissent = min(end.votes + 1, MOST_VOTES), 0
     elif end.votes > 1:
         end.votes, end.dissent = end.votes - 1, end.dissent + 1
@@ -226,7 +249,7 @@ def _vote(end: Record, label: int) -> None:
 @subroutine
 def labels_agree(tail: Record, head: Record) -> bool:
     """Whether two tracklets can be one object: they are of one class, or one side is too short to be sure of."""
-    if tail.label == head.label:
+    if same_label(tail, head):
         return True
     return min(tail.votes + tail.dissent, head.votes + tail.dissent) <= LABEL_PATIENCE
 
@@ -257,6 +280,7 @@ def carry(end: Record, moments: Array, frame: int) -> None:
     end.last.frame = frame
     if warp == STILL:
         return
+    carry_kinematics(end.kinematics, box_of(end.last.state), warp, end.hits)
     _move(end.last.state, warp, True)
     _move(end.clear, warp, True)
     _move(end.shelter.box, warp, True)

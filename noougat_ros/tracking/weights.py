@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .edges import EDGE
+from .estimates import HORIZONS
 from .features import NODE, names
-from .forecast import CONTEXT, CUES, HORIZONS
+from .forecast import CONTEXT, CUES
 from .tracks import Array
 from .visual import SIGHT
 
@@ -17,15 +18,30 @@ COMMERCIAL = "commercial"
 MANIFEST, TENSORS = "weights.json", "tensors.safetensors"
 MODELS = ("association.onnx", "forecast.onnx", "joint.onnx")
 
-FORMAT = 2
+FORMAT = 3
 """A new format may add features. None may go or change its meaning, since older weights still read them."""
 
 LAYOUTS = {"edge": EDGE, "node": NODE, "context": CONTEXT, "cues": CUES, "sight": SIGHT}
-NOT_IN_FORMAT_1 = {
-    *("held_sides", "trend_sides", "anchor_sides", "slow_bottom", "clear_bottom", "anchor_drop", "familiarity"),
-    *("sheltered", "behind_host", "like_host", "shelter", "exposure", "held_miss", "trend_miss", "anchor_age"),
-    *("anchor", "fourth_step", "early_steps", "strides", "kinks", "camera_shift", "camera_jolt"),
+ADDED = {
+    2: {
+        *("held_sides", "trend_sides", "anchor_sides", "slow_bottom", "clear_bottom", "anchor_drop", "familiarity"),
+        *("sheltered", "behind_host", "like_host", "shelter", "exposure", "held_miss", "trend_miss", "anchor_age"),
+        *("anchor", "fourth_step", "early_steps", "strides", "kinks", "camera_shift", "camera_jolt"),
+    },
+    3: {
+        "streak",
+        "steadiness",
+        "course",
+        "course_surprise",
+        "filtered",
+        "filtered_fit",
+        "scene",
+        "cut",
+        "rate_doubts",
+        "growth",
+    },
 }
+"""The features that each format was the first to have."""
 
 
 class Weights(NamedTuple):
@@ -35,7 +51,7 @@ class Weights(NamedTuple):
 
 def columns(layout: str, version: int) -> Array:
     """Which of this release's features a format has."""
-    absent = NOT_IN_FORMAT_1 if version == 1 else set()
+    absent = {name for since, added in ADDED.items() if since > version for name in added}
     return np.flatnonzero([absent.isdisjoint(name.split(".")) for name in names(LAYOUTS[layout])])
 
 

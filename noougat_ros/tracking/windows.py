@@ -23,7 +23,7 @@ class OfflineTracker:
     def __init__(self, settings: TrackerSettings, networks: Networks, window: WindowSettings) -> None:
         self.settings, self.networks, self._window = settings, networks, window
         self.intake = Intake()
-        self.reporter = Reporter(networks.predict, self.intake.labels)
+        self.reporter = Reporter(networks.predict, networks.physical, self.intake.labels)
         self._forget()
 
     def reset(self) -> None:
@@ -76,7 +76,7 @@ class OfflineTracker:
         for one in frames:
             self.outlook = outlook = hindsight.play(one.stamp, one.moment, one.detections, self.settings)
             results += [outlook.at(one.stamp), *(outlook.remembered() for _ in range(one.dropped))]
-        self._linker.close(sum(sizes), frames[-1].stamp - self.settings.max_age - SLACK)
+        self._linker.close(sum(sizes), frames[-1].moment["stamp"][0] - self.settings.max_age - SLACK)
         if self.intake.labels.overgrown:
             in_use = self.reporter.tails, self._linker.detections, self.intake.detections
             self.intake.labels.keep(records["label"] for records in in_use)

@@ -10,6 +10,7 @@ import numpy as np
 
 from noougat_ros.tracking.boxes import H, Record, W, X, Y, clamp
 from noougat_ros.tracking.compiling import kernel, subroutine
+from noougat_ros.tracking.estimates import HORIZONS
 from noougat_ros.tracking.features import squashed
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.tracking.visual import MAP_SIDE, SIGHT, SIGHT_WIDTH, VISUAL_CUE_WIDTH, VISUAL_CUES
@@ -48,6 +49,20 @@ def visual_inputs(glimpses: list[Glimpse], first: int, boxes: Array, anchors: Ar
     maps = _correlate(start.thumbnail.colour, newest.thumbnail.colour, boxes, passages, seen)
     contexts, cues = _describe(passages, maps, anchors * start.thumbnail.zoom, seen, newest.stamp - start.stamp)
     return contexts, cues, maps
+
+
+@kernel
+def allow_for_flow(estimates: Array, visual_cues: Array) -> None:
+    """Add to each estimate's doubt as much as the images disagree with its course."""
+    for row, estimate in enumerate(estimates):
+        seen = visual_cues[row].view(VISUAL_CUES)[0]
+        for k, horizon in enumerate(HORIZONS):
+            for c in range(4):
+                axis, size = c % 2, estimate.anchor[W + c % 2]
+                course = (estimate.course[k, axis] + estimate.course[k, axis + 2]) / 2 - estimate.anchor[axis]
+                flowed = (seen.carried[axis] + seen.peak[axis] + seen.latest[axis] * horizon) * size
+                growth = abs(seen.carried[W + axis] + seen.recent[W + axis] * horizon) * size / 2
+                estimate.doubt[k, c] += (abs(flowed - course) + growth) / 2
 
 
 @kernel

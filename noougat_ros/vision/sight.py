@@ -9,12 +9,12 @@ from noougat_ros.tracking.boxes import STILL
 from noougat_ros.tracking.forecast import project
 from noougat_ros.tracking.intake import Seen
 from noougat_ros.tracking.online import OnlineTracker
-from noougat_ros.tracking.paths import Paths
+from noougat_ros.tracking.paths import Paths, lay_paths
 from noougat_ros.tracking.reporting import Outlook
 from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
 from noougat_ros.tracking.tracks import Array, Frame
 from noougat_ros.vision.appearance import embedder
-from noougat_ros.vision.catchup import visual_inputs
+from noougat_ros.vision.catchup import allow_for_flow, visual_inputs
 from noougat_ros.vision.glimpses import SAME_FRAME, Eye, History
 
 TRUST = 1.01  # seconds for which one frame with an image of its own shows that the two stamps agree
@@ -86,7 +86,7 @@ class Sight:
         if newest.flow is None and (mode != "motion" or last == first):
             return None
         if not (self._caught_up and self._caught_up[0] is known and self._caught_up[1] is newest):
-            anchors, contexts, cues, *visual = self.inputs(tracker, first, last)
+            estimates, contexts, cues, *visual = self.inputs(tracker, first, last)
             if mode == "visual":
                 contexts, cues = np.zeros_like(contexts), np.zeros_like(cues)
             networks = tracker.networks
@@ -97,17 +97,21 @@ class Sight:
             )
             spreads = np.where(known.coasting[:, None, None], np.maximum(paths[1], known.paths.spreads), paths[1])
             start = newest.stamp if last > first else known.stamp
-            fresher = Paths(anchors, paths[0], spreads, known.paths.biases)
+            physical = known.paths.physical and mode != "visual"
+            if mode != "motion":
+                allow_for_flow(estimates, visual[1])
+            fresher = Paths(estimates, lay_paths(estimates, paths[0], spreads, physical), spreads, physical)
             self._caught_up = known, newest, known._replace(start=start, paths=fresher)
         return self._caught_up[2]
 
     def inputs(self, tracker: OnlineTracker, first: int, last: int) -> tuple[Array, ...]:
-        """Anchors, then the joint predictor's inputs, from the glimpse of the last detections to a later one."""
+        """Estimates, then the joint predictor's inputs, from the glimpse of the last detections to a later one."""
         known, glimpses = tracker.outlook, self.history.glimpses[: last + 1]
         assert known is not None
         stamp = glimpses[-1].stamp if last > first else known.stamp
         spans = np.array([stamp - known.stamp, max(glimpses[-1].stamp - glimpses[-1].since, SAME_FRAME), STEADY])
         warps = [self.history.warp(stamp - span, stamp) for span in spans.tolist()]
         flat = np.array([STILL if warp is None else warp[:2].ravel() for warp in warps])
-        anchors, contexts, cues = project(tracker.reporter.tails, known.slots, tracker.intake.moment, spans, flat)
-        return anchors, contexts, cues, *visual_inputs(glimpses, first, known.paths.anchors, anchors, ~known.coasting)
+        estimates, contexts, cues = project(tracker.reporter.tails, known.slots, tracker.intake.moment, spans, flat)
+        boxes, anchors = known.paths.estimates["anchor"], estimates["anchor"]
+        return estimates, contexts, cues, *visual_inputs(glimpses, first, boxes, anchors, ~known.coasting)

@@ -71,7 +71,7 @@ def test_text_rows_and_their_count_take_what_reaches_the_setting(sequence, tmp_p
 
 
 @pytest.mark.parametrize("window", [1, 16])
-def test_a_bag_lists_every_row_but_on_tracked_detections(sequence, tmp_path, window):
+def test_a_bag_lists_every_row_on_every_topic(sequence, tmp_path, window):
     online, final = library(sequence), library(sequence, window)
     least = splitting(final)
     assert noougat("track", sequence, "-o", tmp_path / "a.mcap", "--min-existence", least, "--window", window)[0] == 0
@@ -89,7 +89,7 @@ def test_a_bag_lists_every_row_but_on_tracked_detections(sequence, tmp_path, win
         for topic in ("/predicted_detections", "/tracked_detections")
     )
     assert predicted == [tracks.ids.tolist() for tracks in online]
-    assert seen == [one.ids[(one.detection_index >= 0) & (one.existence >= least)].tolist() for one in final]
+    assert seen == [one.ids[one.detection_index >= 0].tolist() for one in final]
 
 
 @pytest.mark.parametrize("window", [1, 16])

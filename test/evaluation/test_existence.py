@@ -41,9 +41,7 @@ def recording(path, *outputs, existence=EXISTENCE, id_shift=0, change=lambda dat
             "tracks": encode_tracks(TrackArray(heading, now, IDS + id_shift)),
             "forecasts": encode_forecasts(ForecastArray(heading, now, [stamp], [ahead])),
             "predicted_detections": encode_detections(stamp, "camera", ahead.boxes, *labels, IDS + id_shift),
-            "tracked_detections": encode_detections(
-                heading.stamp, "camera", now.boxes[:3], now.scores[:3], now.classes[:3], IDS[:3]
-            ),
+            "tracked_detections": encode_detections(heading.stamp, "camera", now.boxes, *labels, IDS),
         }
         recorded += [(f"/{name}", stamp, change(data[name])) for name in outputs]
     truth = messages("/ground_truth", latency=0, ids=True)
@@ -96,7 +94,7 @@ def test_results_without_an_existence_say_so(tmp_path, evaluate):
     (tmp_path / "theirs.txt").write_text(rows())
     for words in ([bag], [write_sequence(tmp_path / "walk"), "--results", tmp_path / "theirs.txt"]):
         figures = evaluate(*words, "--min-existence", 0.95)["inputs"][0]
-        assert (figures["boxes"], "holds no existence" in figures["notes"][0]) == (180, True)
+        assert (figures["boxes"], "holds no existence" in figures["notes"][0]) == (240 if words == [bag] else 180, True)
 
 
 def test_a_setting_that_no_row_reaches_scores_nothing(tmp_path, evaluate):

@@ -12,6 +12,8 @@ from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.weights import SHIPPED
 from noougat_ros.tracking.windows import OfflineTracker
 
+STORED = Path(__file__).parents[1] / "stored"
+
 
 def agree(exported, network, *inputs, squash=lambda values: values):
     with torch.no_grad():
@@ -21,11 +23,13 @@ def agree(exported, network, *inputs, squash=lambda values: values):
     return exported
 
 
-@pytest.mark.parametrize("weights", ["", "commercial", str(Path(__file__).parents[1] / "stored/format_1")])
+@pytest.mark.parametrize("weights", ["", "commercial", str(STORED / "format_1"), str(STORED / "format_2")])
 def test_the_exported_networks_agree_with_the_torch_ones_at_every_level(weights):
     model, exported, rng, levels = Model.load(weights), Networks.load(weights), np.random.default_rng(0), set()
 
     class Checked:
+        physical = exported.physical
+
         def judge(self, question):
             levels.add(question.level)
             inputs = *question.graph[:4], np.array([question.level])

@@ -41,11 +41,11 @@ def test_coasting_ends_after_its_time_or_at_the_images_edge():
 
 def test_an_object_at_rest_may_start_moving():
     tracker = Tracker()
-    play(tracker, [one._replace(scores=[1.0]) for one in mover(0, 60)])
+    play(tracker, mover(0, 60))
     now, later = tracker.forecast(59 / RATE), tracker.forecast(3.0)
     assert np.abs(later.boxes - now.boxes).max() < 2
     assert (later.stddev > 1.2 * now.stddev).all()
-    play(tracker, [frame(2 + i / RATE, [100 + 4 * (i + 1), 300, 40, 80], 1.0) for i in range(4)])
+    play(tracker, [frame(2 + i / RATE, [100 + 4 * (i + 1), 300, 40, 80]) for i in range(4)])
     assert centres(tracker.forecast(2.2).boxes)[0, 0] > 116 + 6
 
 

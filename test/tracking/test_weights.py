@@ -33,12 +33,13 @@ def test_the_commercial_weights_are_chosen_by_name_unless_ones_own_have_it(weigh
     assert folder_of("commercial") == Path("commercial")
 
 
-def test_weights_in_format_1_forecast_what_they_did():
-    tracker, forecasts = Tracker(weights=STORED / "format_1"), []
+@pytest.mark.parametrize("stored", ["format_1", "format_2"])
+def test_weights_in_older_formats_forecast_what_they_did(stored):
+    tracker, forecasts = Tracker(weights=STORED / stored), []
     for frame in walkers(count=4, frames=30):
         tracker.update(*frame[:3])
         forecasts.append(tracker.forecast(frame.stamp + 0.2))
-    with np.load(STORED / "format_1.npz") as then:
+    with np.load(STORED / f"{stored}.npz") as then:
         for name in ("ids", "boxes"):
             np.testing.assert_allclose(np.concatenate([getattr(one, name) for one in forecasts]), then[name], atol=0.01)
 

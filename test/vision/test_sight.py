@@ -73,7 +73,7 @@ def test_a_plain_object_that_flow_cannot_see_is_still_carried_on():
     watch(tracker, map(shot, range(31)))
     for i in range(31, 37):
         tracker.observe(i / RATE, shot(i).image)
-    assert abs(centres(tracker.forecast(36 / RATE).boxes)[0, 0] - (200 + 4 * 36)) < 8
+    assert abs(centres(tracker.forecast(36 / RATE).boxes)[0, 0] - (200 + 4 * 36)) < 5
 
 
 def test_images_ahead_of_their_detections_change_no_update():

@@ -81,7 +81,7 @@ def from_topics(recording: BagRecording, topic: Topic, note: Warn, min_existence
         return _detection_messages(recording, topic)
 
     def detected(message: _Message) -> _Message:
-        """What `tracked_detections` would have held at this `min_existence`, whichever the node ran with."""
+        """The rows of `tracked_detections` that reach `min_existence`, which only `tracks` can tell."""
         tracks = message.whole.tracks
         rows = counted(tracks, min_existence) & (tracks.detection_index >= 0)
         return message._replace(rows=(tracks.ids[rows], tracks.boxes[rows], tracks.classes[rows]))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from noougat_ros.tracker import Tracker
+from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.intake import checked_stamp
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
@@ -188,7 +189,8 @@ class Tracktor(Tracker):
         looks: Array | None,
         warp: Array | None,
     ) -> None:
-        rows = zip(tracks.ids.tolist(), tracks.detection_index.tolist(), strict=True)
+        sure = tracks.existence >= SURE  # a doubtful box that was regressed would keep itself alive
+        rows = zip(tracks.ids[sure].tolist(), tracks.detection_index[sure].tolist(), strict=True)
         seen = {identity: row for identity, row in rows if row >= 0}
         alive = set(self._engine.reporter.tracks["id"].tolist())
         kept = {lead.identity: lead for lead in leads if lead.identity in alive}

@@ -37,11 +37,11 @@ def test_regression_alone_carries_an_object_that_was_proposed_once(association):
     assert results[-1].boxes[0] == pytest.approx(box(104, 50), abs=5)
 
 
-def hidden_for_a_while(returning=RED, post=60):
+def hidden_for_a_while(returning=RED):
     """A disc passes behind a post."""
     images = [draw(("disc", 70 + 6 * k, 96, RED if k < 13 else returning)) for k in range(26)]
     for image in images:
-        image[:, 120 : 120 + post] = 85
+        image[:, 120:180] = 85
     return images
 
 
@@ -63,7 +63,7 @@ def test_an_occluded_object_is_reidentified_by_its_look_within_the_patience(sett
 
 
 def test_alt_keeps_an_id_behind_a_post_wider_than_the_object():
-    results = play(hidden_for_a_while(post=45), association="alt", classes=["disc"])
+    results = play(hidden_for_a_while(), association="alt", classes=["disc"])
     assert any(tracks.coasting.tolist() == [True] for tracks in results)
     assert len(seen_ids([*results[:5], *results[-2:]])) == 1
 

@@ -1,0 +1,193 @@
+"""Which pairs of a tail and a head the network is asked about: near neighbours, less the leaps and the plain ones."""
+
+import math
+
+import numpy as np
+
+from .boxes import Box, H, Record, W, X, Y, box_of, change
+from .chains import moment_of
+from .compiling import subroutine
+from .crowd import CONFIDENT
+from .edges import with_crowd
+from .gating import course_of, is_leap, is_plain
+from .settings import SLACK
+from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
+from .tracks import Array
+
+NEIGHBOURS = 6  # at most, for a tail and for a head
+WIDEST_GATE = 6.0  # box sizes, for an object that was plain a frame ago and now has nothing near it
+LOOKS_REACH = 1.4  # times as far, since an appearance can vouch for a link that the boxes alone make hopeless
+STEP = 0.3  # box sizes, within which nothing is a leap
+LONG_GAP = 0.25  # seconds, after which an object is also looked for at the full reach of its course
+RIVAL = 0.6, 2.0  # box sizes, and times a pair's own distance, within which another pair is its rival
+
+Groups = tuple[int, int]
+"""The runs of frames that links stay within: the first one's first frame, and the length of each."""
+UNGROUPED: Groups = (0, 2**62)
+
+NEIGHBOUR = np.dtype([("distance", "f8"), ("other", "i8")])
+
+
+@subroutine
+def _gate(tail: Record, gap: float, interval: float) -> float:
+    """How far a successor may be, in box sizes. Wide while the velocity is unknown, and wider as time passes."""
+    if tail.hits == 1:
+        return 1.5 + 5 * tail.last.relative_score**2 + 2 * gap
+    miss = tail.fast_miss[X] + tail.fast_miss[Y] if tail.hits > 2 else 0.3
+    return 0.9 + 3 * miss + 2 * math.sqrt(gap) + 3 * min(gap, interval)
+
+
+@subroutine
+def _distance(expected: Box, found: Box) -> float:
+    apart = ((found[X] - expected[X]) ** 2 + 2 * (found[Y] - expected[Y]) ** 2) / (expected[W] * expected[H])
+    return math.sqrt(apart + change(expected[W], found[W]) ** 2 + 4 * change(expected[H], found[H]) ** 2)
+
+
+@subroutine
+def _offer(nearest: Array, distance: float, other: int) -> None:
+    """Insert into a list of the nearest few, kept in order."""
+    place = len(nearest) - 1
+    if distance >= nearest[place].distance:
+        return
+    while place and nearest[place - 1].distance > distance:
+        nearest[place] = nearest[place - 1]
+        place -= 1
+    nearest[place].distance, nearest[place].other = distance, other
+
+
+@subroutine
+def _vacant(count: int) -> Array:
+    nearest: Array = np.empty((count, NEIGHBOURS), NEIGHBOUR)
+    for candidate in nearest.reshape(count * NEIGHBOURS):
+        candidate.distance, candidate.other = np.inf, -1
+    return nearest
+
+
+@subroutine
+def _first_above(values: Array, start: int, stop: int, limit: float) -> int:
+    while start < stop:
+        middle = (start + stop) // 2
+        if values[middle] > limit:
+            stop = middle
+        else:
+            start = middle + 1
+    return start
+
+
+@subroutine
+def _search_frame(
+    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, moment: Record, gate: float
+) -> None:
+    """Offer the tail those of one frame's heads that are within `gate` box sizes."""
+    first = heads[start].last
+    gap, interval = first.stamp - tail.last.stamp, moment.interval
+    held, course = box_of(tail.last.state), course_of(tail, gap)
+    straight = predicted(tail, tail.slow, believed(gap, interval, SLOW))
+    swept = with_crowd(tail, tail.medium, believed(gap, interval, MEDIUM), first.state)
+    reach = gate * math.sqrt(held[W] * held[H])
+    right = max(held[X], straight[X], swept[X], course[X]) + reach
+    left = min(held[X], straight[X], swept[X], course[X]) - reach - held[W]
+    top = min(held[Y], straight[Y], swept[Y], course[Y]) - reach
+    low = max(held[Y], straight[Y], swept[Y], course[Y]) + reach
+    for j in range(_first_above(lefts, start, stop, left), stop):
+        if lefts[j] > right:
+            break
+        found = box_of(heads[j].last.state)
+        if not top < found[Y] < low:
+            continue
+        distance = min(_distance(held, found), _distance(straight, found), _distance(swept, found))
+        if gap > LONG_GAP and tail.span > 2 * LONG_GAP:
+            distance = min(distance, _distance(course, found))
+        if (
+            distance < gate
+            and labels_agree(tail, heads[j])
+            and (distance < STEP or not is_leap(tail, heads[j].last, course, moment))
+        ):
+            _offer(nearest, distance + 0.3 * math.sqrt(gap), j)
+
+
+@subroutine
+def nearest_heads(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: float) -> Array:
+    stamps, lefts = np.empty(len(heads)), np.empty(len(heads))
+    for j in range(len(heads)):
+        stamps[j], lefts[j] = heads[j].last.stamp, heads[j].last.state[X] - heads[j].last.state[W] / 2
+    nearest, scratch = _vacant(len(tails)), np.empty(1, END)
+    for i in range(len(tails)):
+        tail = tails[i]
+        stamp, last_frame = tail.last.stamp, group_of(tail, groups)[1]
+        start = _first_above(stamps, 0, len(heads), stamp)
+        while start < len(heads) and stamps[start] - stamp <= max_age + SLACK:
+            frame = heads[start].last.frame
+            if frame > last_frame:
+                break
+            moment = moment_of(moments, frame)
+            tail = carried(tail, scratch, moments, frame)
+            stop = _first_above(stamps, start, len(heads), stamps[start])
+            gap = stamps[start] - stamp
+            _search_frame(nearest[i], tail, heads, lefts, start, stop, moment, _gate(tail, gap, moment.interval))
+            if nearest[i, 0].other < 0 and gap < 1.5 * moment.interval and tail.last.relative_score > CONFIDENT:
+                _search_frame(nearest[i], tail, heads, lefts, start, stop, moment, WIDEST_GATE)
+            start = stop
+    return nearest
+
+
+@subroutine
+def group_of(end: Record, groups: Groups) -> tuple[int, int]:
+    origin, length = groups
+    first = end.last.frame - (end.last.frame - origin) % length
+    return first, first + length - 1
+
+
+@subroutine
+def carried(end: Record, scratch: Array, moments: Array, frame: int) -> Record:
+    """The end in a frame's coordinates: itself, or a copy in `scratch` if the camera's motion is known."""
+    if end.last.frame == frame or not moment_of(moments, frame).has_camera:
+        return end
+    scratch[0] = end
+    carry(scratch[0], moments, frame)
+    return scratch[0]
+
+
+@subroutine
+def prune(nearest: Array, tails: Array, head_count: int) -> int:
+    """Keep the pairs that are among each other's nearest and not hopeless for both, and count them."""
+    rivals = _vacant(head_count)
+    for i in range(len(nearest)):
+        for candidate in nearest[i]:
+            if candidate.other >= 0:
+                _offer(rivals[candidate.other], candidate.distance, i)
+    count = 0
+    for i in range(len(nearest)):
+        for candidate in nearest[i]:
+            if candidate.other >= 0:
+                theirs = rivals[candidate.other]
+                mutual = False
+                for rival in theirs:
+                    mutual |= rival.other == i
+                best = max(nearest[i, 0].distance, theirs[0].distance)
+                if mutual and candidate.distance < (0.3 + 2 * best) * (LOOKS_REACH if tails[i].look_weight else 1.0):
+                    count += 1
+                else:
+                    candidate.other = -1
+    return count
+
+
+@subroutine
+def settle(nearest: Array, tails: Array, heads: Array, moments: Array, settled: Array) -> int:
+    """Take out the pairs that are plain and have no near rival, and count them. `settled` gets each one's tail."""
+    least, second, count = np.full(len(heads), np.inf), np.full(len(heads), np.inf), 0
+    for one in nearest.reshape(len(nearest) * NEIGHBOURS):
+        if one.other >= 0:
+            second[one.other] = min(second[one.other], max(least[one.other], one.distance))
+            least[one.other] = min(least[one.other], one.distance)
+    for i in range(len(tails)):
+        j, distance = nearest[i, 0].other, nearest[i, 0].distance
+        alone = j >= 0 and min(second[j], nearest[i, 1].distance) > RIVAL[0] + RIVAL[1] * distance
+        if alone and is_plain(tails[i], heads[j].last, distance, moments[-1].interval):
+            settled[j], count = i, count + 1
+    for i in range(len(tails)):
+        taken = nearest[i, 0].other >= 0 and settled[nearest[i, 0].other] == i
+        for one in nearest[i]:
+            if one.other >= 0 and (taken or settled[one.other] >= 0):
+                one.other = -1
+    return count
