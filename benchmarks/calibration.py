@@ -36,10 +36,9 @@ def covered(clip, truth):
     where = [dict(zip(one.ids.tolist(), one.boxes, strict=True)) for one in truth]
     for index, frame in enumerate(clip.frames):
         tracks = tracker.update(*frame[:4], camera_motion=frame.camera_motion)
+        sure = counted(tracks)
         pairs = [
-            (row, truth[index].ids[column])
-            for row, column in paired(tracks.boxes, truth[index].boxes)
-            if counted(tracks)[row]
+            (row, truth[index].ids[column]) for row, column in paired(tracks.boxes, truth[index].boxes) if sure[row]
         ]
         for horizon, record in hits.items():
             if (later := index + round(horizon * clip.rate)) < len(truth):

@@ -15,11 +15,11 @@ from .rounding import match
 from .tracklets import begin_all
 from .tracks import Array
 
-ONLINE_THRESHOLD = 0.42  # under a half, since online each refusal costs an identity
+ONLINE_THRESHOLD = 0.38  # under a half, since online each refusal costs an identity
 LAST_RESORT = 1e-3  # above the threshold
 PLAINLY = 0.98  # the probability of what the network is not asked
 _NOTHING_ASKED = np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
-LONE_LENIENCE = 0.17  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
+LONE_LENIENCE = 0.13  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
 
 
 class Question(NamedTuple):
@@ -46,11 +46,13 @@ class Verdict(NamedTuple):
 @kernel
 def _decide(links: Array, places: Array, linked: Array, real: Array, threshold: float) -> tuple[Array, Array]:
     """A link that is on course is worth just enough to be made if both of its ends are left over."""
-    weights = linked[1:, 0].copy()
+    tails, heads, weights = np.empty(len(links), np.int64), np.empty(len(links), np.int64), np.empty(len(links))
+    count = 0
     for edge in range(1, len(links)):
-        if links[edge, ON_COURSE]:
-            weights[edge - 1] = max(linked[edge, 0], threshold + LAST_RESORT * (1 + linked[edge, 0]))
-    predecessors = match(links[1:, TAIL].copy(), links[1:, HEAD].copy(), weights, threshold, len(places))
+        least = threshold + LAST_RESORT * (1 + linked[edge, 0]) if links[edge, ON_COURSE] else 0.0
+        tails[count], heads[count], weights[count] = links[edge, TAIL], links[edge, HEAD], max(linked[edge, 0], least)
+        count += weights[count] > threshold
+    predecessors = match(tails[:count], heads[:count], weights[:count], threshold, len(places))
     beliefs = np.zeros((2, len(places)), np.float32)
     for j in range(len(places)):
         if places[j, TAIL] >= 0:

@@ -50,5 +50,8 @@ def blank(count: int, dtype: np.dtype[Any]) -> Any:
 
 
 def subroutine(function: F) -> F:
-    """A function that only kernels call. It needs no entry from Python, so it compiles sooner."""
-    return _jit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    """A function that only kernels call. It needs no entry from Python, so it compiles sooner.
+
+    It is always inlined, which lets the compiler drop the reference counting of the arrays that it is passed.
+    """
+    return _jit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)

@@ -11,10 +11,13 @@ from .boxes import Box, H, Record, W, X, Y, box_of, clamp
 from .compiling import subroutine
 from .imm import variance_after
 from .kinematics import FIRST_GROWTH, magnification, sides_after
+from .outline import BOTTOM, TOP
 from .settings import MAX_HORIZON
 from .tracks import Array
 
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; boxes are interpolated between them
+SCENE_SPREAD = 0.18  # of objects' growths about what their scene suggests
+FINE_GROWTH = 0.03  # stddev under which a growth needs no second opinion
 CAMERA_DOUBT = 0.3  # share of the camera's steady rate that may not last
 
 ESTIMATE = np.dtype(
@@ -26,6 +29,7 @@ ESTIMATE = np.dtype(
         ("growth_doubt", "f8"),
         ("growth_change", "f8"),  # over the last half second, as when a car ahead brakes
         ("sure_growth", "f8"),  # the same, less what noise could explain
+        ("likely_growth", "f8"),  # the same, helped by other cues where it is unclear
         ("cut", "i2", 4),  # whether each side is at the image's border
         ("bias", "f8", 2),  # the detector's likely steady error across and down, in box sizes
     ]
@@ -40,9 +44,14 @@ LARGEST_BIAS = 0.2  # box sizes
 
 
 @subroutine
+def _ratio(log: float) -> float:
+    return math.exp(np.float32(clamp(log, -2.0, 2.0)))
+
+
+@subroutine
 def corners_of(anchor: Box, motion: Array) -> Box:
     x, y = anchor[X] + anchor[W] * motion[X], anchor[Y] + anchor[H] * motion[Y]
-    width, height = anchor[W] * math.exp(clamp(motion[W], -2.0, 2.0)), anchor[H] * math.exp(clamp(motion[H], -2.0, 2.0))
+    width, height = anchor[W] * _ratio(motion[W]), anchor[H] * _ratio(motion[H])
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
@@ -57,6 +66,15 @@ def motion_to(anchor: Box, corners: Box) -> Box:
 def _bias(tail: Record, c: int) -> float:
     doubt = min((1 - tail.usual_score * tail.last.peak_score) / FULL_DOUBT, 1.0)
     return min(math.sqrt(BIAS[c] ** 2 + doubt * (DOUBTFUL_BIAS[c] / tail.last.state[W + c]) ** 2), LARGEST_BIAS)
+
+
+@subroutine
+def _likely_growth(own: Record, cues: Record, doubt: float) -> float:
+    """Unless the object is clearly closing, the height's recent trend and the scene have their say."""
+    unclear, growth = 1 - max(own.sure_growth, 0.0) / (abs(own.growth) + 1e-9), own.growth
+    if not (own.cut[TOP] or own.cut[BOTTOM]):
+        growth += unclear / 2 * doubt**2 / (doubt**2 + FINE_GROWTH**2) * (cues.medium[H] - growth)
+    return growth + unclear * doubt**2 / (doubt**2 + SCENE_SPREAD**2) * (cues.scene[H] - growth)
 
 
 @subroutine
@@ -84,6 +102,7 @@ def estimate_course(out: Record, cues: Record, end: Record, unseen: float) -> No
     out.growth, out.sure_growth = own.growth * grown + zoom, own.sure_growth * grown + zoom
     out.growth_doubt = math.sqrt(own.scale.mixture.rate_variance) if end.hits > 1 else FIRST_GROWTH
     out.growth_change = abs(own.sure_growth - own.recent_growth) * min(end.span, 1.0) ** 2
+    out.likely_growth = _likely_growth(own, cues, out.growth_doubt) * grown + zoom
     out.bias[X], out.bias[Y] = _bias(end, X), _bias(end, Y)
     for c in range(4):
         out.anchor[c], out.cut[c] = anchor[c], own.cut[c]

@@ -10,7 +10,7 @@ from .compiling import subroutine
 SURE = 0.5  # the existence from which a row is more likely an object than not
 
 # The network's probabilities that a detection is real, from which it...
-TRY = 0.15  # starts a tentative track, which nobody is told of
+TRY = 0.25  # starts a tentative track, which nobody is told of
 GO_ON = 0.4  # is sure, as part of a track that has been
 ANNOUNCE = 0.55  # is sure otherwise
 

@@ -58,11 +58,24 @@ def _unsteadiness(tail: Record) -> float:
 
 
 @subroutine
-def _stray(tail: Record, new: Record, course: Box) -> float:
-    """Box sizes from the object's course, or from its course if the camera has moved with the crowd."""
+def leeway(tail: Record, gap: float, moment: Record) -> float:
+    """How far the object can have strayed from its course in some seconds."""
+    size = min(tail.last.state[W], tail.last.state[H])
+    allowed = max(FIRST_STEP[0] + FIRST_STEP[1] * gap, SMALL_STEP * _image_width(moment) / size)
+    if tail.hits <= 2:
+        return allowed
+    restless = _unsteadiness(tail) * (RESTLESS[0] + RESTLESS[1] * gap)
+    return min(SWERVE[0] + SWERVE[1] * gap * gap + restless, allowed + 3 * gap * gap)
+
+
+@subroutine
+def is_leap(tail: Record, new: Record, course: Box, allowed: float) -> bool:
+    """Whether a box is beyond the `leeway` of the object's course, even if the camera has moved with the crowd."""
     gap, found, held = new.stamp - tail.last.stamp, box_of(new.state), box_of(tail.last.state)
     usual = tail.long.mean  # if it went out of sight bit by bit, the rest of it may be on either side
     whole = course[X], course[Y], max(course[W], 2 * usual[W] - course[W]), max(course[H], 2 * usual[H] - course[H])
+    if _miss(whole, found) <= allowed:
+        return False
     right = new.state[CROWD_X] - level(tail.slow, CROWD_X) - tail.slow.slope[CROWD_X] * gap
     down = new.state[CROWD_Y] - level(tail.slow, CROWD_Y) - tail.slow.slope[CROWD_Y] * gap
     least = min(_miss(whole, found), _miss(shifted(whole, right, down), found))
@@ -71,18 +84,7 @@ def _stray(tail: Record, new: Record, course: Box) -> float:
     gone = (found[X] - held[X]) / held[W] * way[X] + (found[Y] - held[Y]) / held[H] * way[Y]
     short = 1 - clamp(gone / (way[X] ** 2 + way[Y] ** 2 + 1e-9), 0.0, 1.0)
     slowed = shifted(whole, short * (held[X] - course[X]), short * (held[Y] - course[Y]))
-    return min(least, _miss(slowed, found) + SLOWING * min(least, 1.0))
-
-
-@subroutine
-def is_leap(tail: Record, new: Record, course: Box, moment: Record) -> bool:
-    """Whether a detection is further from the tail's `course` than the object can have strayed."""
-    gap, size = new.stamp - tail.last.stamp, min(tail.last.state[W], tail.last.state[H])
-    allowed = max(FIRST_STEP[0] + FIRST_STEP[1] * gap, SMALL_STEP * _image_width(moment) / size)
-    if tail.hits > 2:
-        restless = _unsteadiness(tail) * (RESTLESS[0] + RESTLESS[1] * gap)
-        allowed = min(SWERVE[0] + SWERVE[1] * gap * gap + restless, allowed + 3 * gap * gap)
-    return _stray(tail, new, course) > allowed
+    return min(least, _miss(slowed, found) + SLOWING * min(least, 1.0)) > allowed
 
 
 @subroutine

@@ -9,7 +9,7 @@ from .chains import moment_of
 from .compiling import subroutine
 from .crowd import CONFIDENT
 from .edges import with_crowd
-from .gating import course_of, is_leap, is_plain
+from .gating import course_of, is_leap, is_plain, leeway
 from .settings import SLACK
 from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
 from .tracks import Array
@@ -19,7 +19,8 @@ WIDEST_GATE = 6.0  # box sizes, for an object that was plain a frame ago and now
 LOOKS_REACH = 1.4  # times as far, since an appearance can vouch for a link that the boxes alone make hopeless
 STEP = 0.3  # box sizes, within which nothing is a leap
 LONG_GAP = 0.25  # seconds, after which an object is also looked for at the full reach of its course
-RIVAL = 0.6, 2.0  # box sizes, and times a pair's own distance, within which another pair is its rival
+WEAK_RIVAL = 2.0  # box sizes further off that a rival counts, if it has no score at all
+RIVAL = 0.4, 2.0, 5.0  # a rival is within these box sizes, plus times a pair's distance and its usual miss
 
 Groups = tuple[int, int]
 """The runs of frames that links stay within: the first one's first frame, and the length of each."""
@@ -84,7 +85,8 @@ def _search_frame(
     held, course = box_of(tail.last.state), course_of(tail, gap)
     straight = predicted(tail, tail.slow, believed(gap, interval, SLOW))
     swept = with_crowd(tail, tail.medium, believed(gap, interval, MEDIUM), first.state)
-    reach = gate * math.sqrt(held[W] * held[H])
+    allowed, long_gone = leeway(tail, gap, moment), gap > LONG_GAP and tail.span > 2 * LONG_GAP
+    waited, reach = 0.3 * math.sqrt(gap), gate * math.sqrt(held[W] * held[H])
     right = max(held[X], straight[X], swept[X], course[X]) + reach
     left = min(held[X], straight[X], swept[X], course[X]) - reach - held[W]
     top = min(held[Y], straight[Y], swept[Y], course[Y]) - reach
@@ -96,14 +98,12 @@ def _search_frame(
         if not top < found[Y] < low:
             continue
         distance = min(_distance(held, found), _distance(straight, found), _distance(swept, found))
-        if gap > LONG_GAP and tail.span > 2 * LONG_GAP:
+        if long_gone:
             distance = min(distance, _distance(course, found))
-        if (
-            distance < gate
-            and labels_agree(tail, heads[j])
-            and (distance < STEP or not is_leap(tail, heads[j].last, course, moment))
-        ):
-            _offer(nearest, distance + 0.3 * math.sqrt(gap), j)
+        if distance >= gate or distance + waited >= nearest[-1].distance or not labels_agree(tail, heads[j]):
+            continue
+        if distance < STEP or not is_leap(tail, heads[j].last, course, allowed):
+            _offer(nearest, distance + waited, j)
 
 
 @subroutine
@@ -176,14 +176,21 @@ def prune(nearest: Array, tails: Array, head_count: int) -> int:
 def settle(nearest: Array, tails: Array, heads: Array, moments: Array, settled: Array) -> int:
     """Take out the pairs that are plain and have no near rival, and count them. `settled` gets each one's tail."""
     least, second, count = np.full(len(heads), np.inf), np.full(len(heads), np.inf), 0
-    for one in nearest.reshape(len(nearest) * NEIGHBOURS):
-        if one.other >= 0:
-            second[one.other] = min(second[one.other], max(least[one.other], one.distance))
-            least[one.other] = min(least[one.other], one.distance)
+    for i in range(len(tails)):
+        handicap = WEAK_RIVAL * (1 - tails[i].best_score) ** 2
+        for one in nearest[i]:
+            if one.other >= 0:
+                second[one.other] = min(second[one.other], max(least[one.other], one.distance + handicap))
+                least[one.other] = min(least[one.other], one.distance + handicap)
     for i in range(len(tails)):
         j, distance = nearest[i, 0].other, nearest[i, 0].distance
-        alone = j >= 0 and min(second[j], nearest[i, 1].distance) > RIVAL[0] + RIVAL[1] * distance
-        if alone and is_plain(tails[i], heads[j].last, distance, moments[-1].interval):
+        if j < 0 or settled[j] >= 0 or not is_plain(tails[i], heads[j].last, distance, moments[-1].interval):
+            continue
+        rival = second[j]
+        for one in nearest[i, 1:]:
+            if one.other >= 0:
+                rival = min(rival, one.distance + WEAK_RIVAL * (1 - heads[one.other].last.relative_score) ** 2)
+        if rival > RIVAL[0] + RIVAL[1] * distance + RIVAL[2] * (tails[i].slow_miss[X] + tails[i].slow_miss[Y]):
             settled[j], count = i, count + 1
     for i in range(len(tails)):
         taken = nearest[i, 0].other >= 0 and settled[nearest[i, 0].other] == i

@@ -13,10 +13,11 @@ from .kinematics import THINNEST, magnification
 from .tracks import Array
 
 LEEWAY = 2.0  # of the physical estimate's stddev, by which a learned correction may move a side
+CLEAR_GROWTH = 3.0  # stddev from which a growth is half believed
 LEAST_SPREAD = 0.5  # of that stddev
-BRAKING_SPREAD = 0.3  # box sizes a second, for each unit by which the growth has just changed
+BRAKING_SPREAD = 0.7  # box sizes a second, for each unit by which the growth has just changed
 BIAS_FADING = 0.9  # of the spread's growth takes the bias's place: a forecast's spread was learned with some in it
-GROWTH = 0.82  # of a spread with the horizon, against training's, whose cameras are wilder than real ones
+GROWTH = 0.92  # of a spread with the horizon, against training's, whose cameras are wilder than real ones
 COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
 EXISTENCE_MEMORY = 1.5  # seconds in which an unseen object's existence halves
 FURTHEST_CONTACT = 100.0  # seconds; an object that closes more slowly is not closing
@@ -36,6 +37,20 @@ class Paths(NamedTuple):
     corners: Array
     spreads: Array
     physical: bool
+
+
+@subroutine
+def _keep_closing(corners: Array, estimate: Record, k: int) -> None:
+    """An object that is clearly closing grows at least as its course does. Training teaches that growth fades."""
+    clear = estimate.sure_growth**2
+    clear /= clear + (CLEAR_GROWTH * estimate.growth_doubt) ** 2
+    for axis in (X, Y):
+        if not (estimate.cut[axis] or estimate.cut[axis + 2]):
+            wanted = estimate.course[k, axis + 2] - estimate.course[k, axis]
+            wanted -= estimate.course[0, axis + 2] - estimate.course[0, axis]
+            gained = corners[k, axis + 2] - corners[k, axis] - (corners[0, axis + 2] - corners[0, axis])
+            lack = clear * max(wanted - gained, 0.0) / 2
+            corners[k, axis], corners[k, axis + 2] = corners[k, axis] - lack, corners[k, axis + 2] + lack
 
 
 @subroutine
@@ -63,6 +78,8 @@ def lay_paths(estimates: Array, motions: Array, spreads: Array, physical: bool) 
             for c in range(4):
                 corners[row, k, c] = found[c]
             if physical:
+                if k and estimates[row].sure_growth > 1 / FURTHEST_CONTACT:
+                    _keep_closing(corners[row], estimates[row], k)
                 _hold(corners[row, k], spreads[row, k], estimates[row], k)
     return corners
 
@@ -113,7 +130,7 @@ def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, h
             unseen = max(estimate.bias[c % 2] ** 2 - BIAS_FADING * (spread**2 - now**2), 0.0)
             results[2, row, c] = math.sqrt(spread**2 + unseen) * estimate.anchor[W + c % 2]
         if physical:
-            growth = estimate.growth * magnification(estimate.sure_growth, horizon)
+            growth = estimate.likely_growth * magnification(estimate.sure_growth, horizon)
             _follow_growth(results[1, row], results[0, row], estimate, growth)
         closing = estimate.sure_growth > 1 / FURTHEST_CONTACT and estimate.growth > 0
         contacts[row] = max(1 / estimate.growth - horizon, 0.0) if closing else np.inf
@@ -141,7 +158,7 @@ def roll_call(
     for row in range(count):
         track, tail = tracks[slots[row]], tails[slots[row]]
         numbers[0, row], numbers[1, row], numbers[2, row] = track.id, tail.label, track.row
-        existence = track.existence * 0.5 ** ((moment[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
+        existence = track.existence / (1 + (moment[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
         beliefs[0, row], beliefs[1, row] = tail.last.given_score, max(existence, SURE * track.bridged)
         coasting[row] = track.row < 0 and not track.bridged
         for c in range(4):

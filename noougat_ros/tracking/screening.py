@@ -59,7 +59,7 @@ def _merge_twins(candidates: Array) -> None:
         for j in range(i + 1, len(candidates)):
             if one.merged or candidates[j].left > one.left + one.box[W] / 2:
                 break
-            if not candidates[j].merged:
+            if not candidates[j].merged and abs(candidates[j].box[Y] - one.box[Y]) < one.box[H]:
                 _compare(one, candidates[j])
 
 
