@@ -2,8 +2,8 @@
 
     python benchmarks/growth.py DATA [--weights NAME_OR_FOLDER]
 
-It takes the people in mot17-val whose labelled height grows by a third or more a second over the next moments, and prints
-the median share of that growth that `velocities` gives, and the percentage of cases with the wrong sign.
+It takes the people in mot17-val whose labelled height grows by a third or more a second over the next moments, and
+prints the median share of that growth that `velocities` gives, and the percentage of cases with the wrong sign.
 """
 
 import argparse

@@ -65,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
 
     given = given_settings(args, Plan)
     if given.get("adapt", bool(reader.model_labelled or settings.weights)):
-        given = {**ADAPTING, **given, "adapt": True}
+        anew = {"filmed_clips": Plan.filmed_clips} if given.get("new_predictors") else {}
+        given = {**ADAPTING, **anew, **given, "adapt": True}
     plan = Plan.of(given)
     sources, held_out = map(list, zip(*(split(source, plan.hold_out) for source in sources), strict=True))
     if plan.hold_out and not any(held_out):

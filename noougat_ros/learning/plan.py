@@ -19,7 +19,8 @@ class Plan(Settings):
     )
     new_predictors: bool = setting(
         False,
-        "When adapting, train the predictors from nothing and at the full step size. It takes a long run to do well.",
+        "When adapting, train the predictors from nothing, with the step size and filmed_clips of a run from scratch. "
+        "It takes a long run to do well.",
     )
     rounds: int = setting(130, "Rounds of rollouts and learning.", bounds=(1, 100_000))
     clips: int = setting(200, "Clips in each round.", bounds=(1, 10_000))
@@ -31,6 +32,11 @@ class Plan(Settings):
         bounds=(0.0, 1.0),
     )
     windowed: float = setting(0.4, "Share of clips that are tracked in windows, not online.", bounds=(0.0, 1.0))
+    motion_clips: int = setting(
+        12_000,
+        "The most clips for the motion predictor, which gets as many as all the rounds had. With 0, it is not trained.",
+        bounds=(0, 50_000),
+    )
     filmed_clips: int = setting(
         300,
         "Clips with pictures, for the visual branch. With 0, that of the shipped weights or of --weights is kept.",
@@ -46,3 +52,8 @@ class Plan(Settings):
         0.0, "Share of each DATA's scenes that are not trained on, but scored at the end.", bounds=(0.0, 0.9)
     )
     seed: int = setting(0, "Seeds every random choice.", bounds=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.motion_clips and (self.new_predictors or not self.adapt):
+            raise ValueError("A new motion predictor must be trained, so motion_clips cannot be 0")

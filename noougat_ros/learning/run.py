@@ -62,7 +62,8 @@ def train(
         losses["association"] = trainer.run_round(number)
         metadata = {"format": str(FORMAT), "training": json.dumps(provenance), "rounds": str(number + 1)}
         _save(trainer, folder / CHECKPOINT, metadata)
-    losses["motion"] = trainer.train_motion(lambda clips: watch(clips, "clip"))
+    if plan.motion_clips:
+        losses["motion"] = trainer.train_motion(lambda clips: watch(clips, "clip"))
     if plan.filmed_clips and (trainer.filmed or fresh):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
     if fresh:

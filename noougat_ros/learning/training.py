@@ -26,7 +26,7 @@ WINDOWS = (2, 4, 8, 16, 32, 64, 128, 128, 128, 256, 256, 256)
 # Shares of clips whose detections are the labels themselves. A lone object has little to teach but forecasting.
 FLAWLESS, FLAWLESS_GENERATED, FLAWLESS_ALONE = 0.1, 0.3, 0.4
 FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 8
-MOST_MOTION_CLIPS, MOTION_PASSES = 12_000, 12
+MOTION_PASSES = 12
 COLLAGES = 60  # pictures to paint with, where there is no footage
 WARM_UP = 0.3  # rounds
 LARGEST_GRADIENT = 0.3
@@ -60,7 +60,7 @@ class Trainer:
         """Train the motion predictor on one shuffled pool of tracks, which fits better than a round's few clips."""
         rng, judge = np.random.default_rng([self._plan.seed, self._plan.rounds, 1]), self.exporter.networks().judge
         lessons = []
-        for _ in watch(range(min(self._plan.rounds * self._plan.clips, MOST_MOTION_CLIPS))):
+        for _ in watch(range(min(self._plan.rounds * self._plan.clips, self._plan.motion_clips))):
             scene, flawless = self._draw_scene(rng)
             lessons.append(forecast_lessons(rng, judge, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless)))
         return self._descend("motion", ObjectBatches(rng, lessons, MOTION_PASSES), 0, 1)

@@ -20,7 +20,7 @@ DUPLICATE = 0.7  # and from which it is no new object, whatever its score
 PLAIN_SCORE = 0.5  # under it, a box must recur before it is believed: on an empty road it may be the best there is
 PERSISTENT, OFTEN = 4, 0.6  # sightings, and their share of the recent frames
 ESTABLISHED = 0.5  # seconds of being sure
-TYPICAL = 0.8  # share of its class's usual best
+TYPICAL, FAINT = 0.8, 0.2  # shares of its class's usual best
 
 
 @subroutine
@@ -48,7 +48,8 @@ def existence_of(tail: Record, sure_for: float, real: float, moment: Record, con
     if is_confident(detection, confident_score):
         return max(existence, detection.score, SURE)
     unproven = detection.score < PLAIN_SCORE and max(tail.hits, detection.streak) < PERSISTENT - 1
-    if not sure_for and (unproven or detection.rivalled >= DUPLICATE):
+    faint = max(tail.usual_score, detection.relative_score) < FAINT
+    if not sure_for and (unproven or faint or detection.rivalled >= DUPLICATE):
         return existence * SURE * 0.99
     if is_in_plain_view(detection) and tail.density > OFTEN:
         typical = tail.usual_score > TYPICAL or not moment.knows_scores

@@ -18,7 +18,7 @@ LEAST_SPREAD = 0.5  # of that stddev
 BRAKING_SPREAD = 0.7  # box sizes a second, for each unit by which the growth has just changed
 BIAS_FADING = 0.9  # of the spread's growth takes the bias's place: a forecast's spread was learned with some in it
 GROWTH = 0.92  # of a spread with the horizon, against training's, whose cameras are wilder than real ones
-COASTING_GROWTH = 0.2  # least relative growth of a coasting object's stddev, a second
+LEAST_GROWTH = 0.25  # of a stddev, as a share a second, with the horizon and while an object coasts
 EXISTENCE_MEMORY = 1.5  # seconds in which an unseen object's existence halves
 FURTHEST_CONTACT = 100.0  # seconds; an object that closes more slowly is not closing
 
@@ -127,8 +127,10 @@ def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, h
             spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
             now = spreads[row, 0, c]
             spread = now + GROWTH * (spread - now)
-            unseen = max(estimate.bias[c % 2] ** 2 - BIAS_FADING * (spread**2 - now**2), 0.0)
-            results[2, row, c] = math.sqrt(spread**2 + unseen) * estimate.anchor[W + c % 2]
+            bias = estimate.bias[c % 2] ** 2
+            variance = spread**2 + max(bias - BIAS_FADING * (spread**2 - now**2), 0.0)
+            least = (now**2 + bias) * (1 + LEAST_GROWTH * horizon) ** 2
+            results[2, row, c] = math.sqrt(max(variance, least)) * estimate.anchor[W + c % 2]
         if physical:
             growth = estimate.likely_growth * magnification(estimate.sure_growth, horizon)
             _follow_growth(results[1, row], results[0, row], estimate, growth)
@@ -164,7 +166,7 @@ def roll_call(
         for c in range(4):
             size = estimates[row].anchor[W + c % 2]
             if track.row < 0:
-                least = track.stddev[c] / size * (1 + COASTING_GROWTH * moment[0].interval)
+                least = track.stddev[c] / size * (1 + LEAST_GROWTH * moment[0].interval)
                 shortfall = max(least - spreads[row, 0, c], 0.0)
                 for k in range(len(HORIZONS)):
                     spreads[row, k, c] += shortfall

@@ -66,7 +66,7 @@ def _extend(
     last_id: int,
 ) -> tuple[int, int]:
     """Returns the new number of tracks and the last id given out."""
-    lefts, listed = np.empty(len(detections)), np.zeros(len(detections), np.bool_)
+    lefts, owners = np.empty(len(detections)), np.full(len(detections), -1)
     for j in range(len(detections)):
         detection, slot = detections[j], slots[j]
         lefts[j] = detection.state[X] - detection.state[W] / 2
@@ -85,12 +85,12 @@ def _extend(
         if not track.id and (track.sure_for or is_persistent(tails[slot])):
             track.id = last_id = last_id + 1
         if track.id:
-            track.row, track.replaced, listed[j] = detection.row, False, True
+            track.row, track.replaced, owners[j] = detection.row, False, slot
     for slot in range(count):
         tail = tails[slot]
         if tail.last.stamp < moment[0].stamp:
             host = follow_shelter(tail.shelter, detections, lefts, moment[0].interval)
-            if host >= 0 and listed[host] and _is_relabelled(tail, detections[host]):
+            if host >= 0 and owners[host] >= 0 and _is_relabelled(tail, tails[owners[host]]):
                 tracks[slot].replaced = True
     return count, last_id
 
@@ -102,10 +102,11 @@ def _starts_track(detection: Record, real: float, confident_score: float) -> boo
 
 
 @subroutine
-def _is_relabelled(tail: Record, detection: Record) -> bool:
-    """Whether a box is the unseen object itself, under another class."""
-    found = box_of(detection.state)
-    return detection.label != tail.label and iou(course_of(tail, detection.stamp - tail.last.stamp), found) > SAME_PLACE
+def _is_relabelled(tail: Record, other: Record) -> bool:
+    """Whether another track's newest box is the unseen object itself, under another class."""
+    course = course_of(tail, other.last.stamp - tail.last.stamp)
+    relabelled = other.label != tail.label or other.last.label != tail.label
+    return relabelled and iou(course, box_of(other.last.state)) > SAME_PLACE
 
 
 @subroutine

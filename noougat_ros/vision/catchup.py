@@ -12,6 +12,7 @@ from noougat_ros.tracking.boxes import H, Record, W, X, Y, clamp
 from noougat_ros.tracking.compiling import kernel, subroutine
 from noougat_ros.tracking.estimates import HORIZONS
 from noougat_ros.tracking.features import squashed
+from noougat_ros.tracking.paths import LEEWAY
 from noougat_ros.tracking.tracks import Array
 from noougat_ros.tracking.visual import MAP_SIDE, SIGHT, SIGHT_WIDTH, VISUAL_CUE_WIDTH, VISUAL_CUES
 from noougat_ros.vision.glimpses import Glimpse
@@ -21,6 +22,9 @@ RECENT = 0.14  # seconds over which the flow's speed is averaged
 PATCH, PITCH = 12, 1 / 16  # the template's samples on a side, and the box sizes between them
 SEARCH = PATCH + MAP_SIDE - 1
 SHIFTS = (MAP_SIDE - 1) * SEARCH + MAP_SIDE
+CLEAR_FIT = 0.5, 0.8  # the template's best fit from which the images are believed in part, and wholly
+FLOW_REACH = 0.25  # seconds past the newest image at which that belief has halved
+FLOW_DOUBT = 0.05  # share of its correction by which even a clear flow may be off
 
 PASSAGE = np.dtype(
     [
@@ -52,17 +56,23 @@ def visual_inputs(glimpses: list[Glimpse], first: int, boxes: Array, anchors: Ar
 
 
 @kernel
-def allow_for_flow(estimates: Array, visual_cues: Array) -> None:
-    """Add to each estimate's doubt as much as the images disagree with its course."""
+def allow_for_flow(estimates: Array, visual_cues: Array, maps: Array) -> None:
+    """Let each estimate span its own course and the one that the images show, or take theirs where it is clear."""
     for row, estimate in enumerate(estimates):
-        seen = visual_cues[row].view(VISUAL_CUES)[0]
+        seen, fit = visual_cues[row].view(VISUAL_CUES)[0], maps[row].sum(0).max() / 3
+        if not fit:
+            continue
+        clear = clamp((fit - CLEAR_FIT[0]) / (CLEAR_FIT[1] - CLEAR_FIT[0]), 0.0, 1.0)
         for k, horizon in enumerate(HORIZONS):
-            for c in range(4):
-                axis, size = c % 2, estimate.anchor[W + c % 2]
+            share = (1 + clear / (1 + (horizon / FLOW_REACH) ** 2)) / 2
+            for axis in (X, Y):
+                size = estimate.anchor[W + axis]
                 course = (estimate.course[k, axis] + estimate.course[k, axis + 2]) / 2 - estimate.anchor[axis]
-                flowed = (seen.carried[axis] + seen.peak[axis] + seen.latest[axis] * horizon) * size
+                apart = (seen.carried[axis] + seen.peak[axis] + seen.latest[axis] * horizon) * size - course
                 growth = abs(seen.carried[W + axis] + seen.recent[W + axis] * horizon) * size / 2
-                estimate.doubt[k, c] += (abs(flowed - course) + growth) / 2
+                for c in (axis, axis + 2):
+                    estimate.course[k, c] += share * apart
+                    estimate.doubt[k, c] += ((1 - share + FLOW_DOUBT) * abs(apart) + growth) / LEEWAY
 
 
 @kernel

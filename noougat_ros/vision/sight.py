@@ -99,7 +99,7 @@ class Sight:
             start = newest.stamp if last > first else known.stamp
             physical = known.paths.physical and mode != "visual"
             if mode != "motion":
-                allow_for_flow(estimates, visual[1])
+                allow_for_flow(estimates, *visual[1:])
             fresher = Paths(estimates, lay_paths(estimates, paths[0], spreads, physical), spreads, physical)
             self._caught_up = known, newest, known._replace(start=start, paths=fresher)
         return self._caught_up[2]
