@@ -18,6 +18,7 @@ from .tracks import Array
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; boxes are interpolated between them
 SCENE_SPREAD = 0.18  # of objects' growths about what their scene suggests
 FINE_GROWTH = 0.03  # stddev under which a growth needs no second opinion
+FILTER_LAG = 0.3  # share of its recent rise by which a filtered growth trails the true one
 CAMERA_DOUBT = 0.3  # share of the camera's steady rate that may not last
 
 ESTIMATE = np.dtype(
@@ -102,7 +103,8 @@ def estimate_course(out: Record, cues: Record, end: Record, unseen: float) -> No
     out.growth, out.sure_growth = own.growth * grown + zoom, own.sure_growth * grown + zoom
     out.growth_doubt = math.sqrt(own.scale.mixture.rate_variance) if end.hits > 1 else FIRST_GROWTH
     out.growth_change = abs(own.sure_growth - own.recent_growth) * min(end.span, 1.0) ** 2
-    out.likely_growth = _likely_growth(own, cues, out.growth_doubt) * grown + zoom
+    quickening = max(own.sure_growth - max(own.recent_growth, 0.0), 0.0) * min(end.span, 1.0) ** 2
+    out.likely_growth = (_likely_growth(own, cues, out.growth_doubt) + FILTER_LAG * quickening) * grown + zoom
     out.bias[X], out.bias[Y] = _bias(end, X), _bias(end, Y)
     for c in range(4):
         out.anchor[c], out.cut[c] = anchor[c], own.cut[c]
