@@ -63,6 +63,7 @@ BENCHMARKS = [
     Benchmark("commercial", "weights", 0.5, "accuracy.py DATA -t noougat --weights commercial", SUITES),
     Benchmark("windows", "weights", 1, "windows.py DATA --plot OUT/windows.svg", REAL, ("matplotlib",)),
     Benchmark("calibration", "weights", 0.5, "calibration.py DATA", REAL, ("scipy",)),
+    Benchmark("growth", "weights", 0.3, "growth.py DATA", boxes("mot17-val"), ("scipy",)),
     Benchmark("camera", "weights", 2, "camera.py DATA --parts cues", FILMED),
     Benchmark("ablation", "weights", 4, "ablation.py DATA", (*REAL, *TRAINING), (*TRAIN, "scipy")),
     Benchmark(
@@ -129,7 +130,7 @@ BENCHMARKS = [
     Benchmark(
         "training",
         "fixed",
-        100,
+        250,
         "training.py DATA -o OUT/trained",
         (*TRAINING, *boxes("mot15-train", "uav123-train"), *STREETS),
         TRAIN,

@@ -42,7 +42,7 @@ def hotas(runs, stride=1):
 
 @pytest.mark.parametrize(
     ("name", "stride", "floor", "late_floor"),
-    [("dance", 1, 66.5, 59.4), ("dance", 4, 64.8, 51.9), ("mot17", 1, 69.5, 65.8), ("kitti", 1, 57.5, 55.4)],
+    [("dance", 1, 66.5, 59.4), ("dance", 4, 65.3, 52.3), ("mot17", 1, 69.9, 66.0), ("kitti", 1, 57.5, 55.5)],
 )
 def test_online_accuracy(data, name, stride, floor, late_floor):
     runs = [late_runs(sequence, frames_of(sequence, stride), 0.1) for sequence in sequences(data, name)]
@@ -52,13 +52,13 @@ def test_online_accuracy(data, name, stride, floor, late_floor):
     assert forecast > held
 
 
-@pytest.mark.parametrize(("name", "floor"), [("dance", 66.7), ("mot17", 70.9), ("kitti", 58.6)])
+@pytest.mark.parametrize(("name", "floor"), [("dance", 68.2), ("mot17", 71.2), ("kitti", 59.1)])
 def test_offline_accuracy(data, name, floor):
     runs = [(one, track_sequence(frames_of(one), image_size=one.image_size)) for one in sequences(data, name)]
     assert score(runs)["HOTA"] >= floor
 
 
-@pytest.mark.parametrize(("name", "floor"), [("dance", 66.6), ("mot17", 68.5), ("kitti", 56.7)])
+@pytest.mark.parametrize(("name", "floor"), [("dance", 66.6), ("mot17", 68.7), ("kitti", 57.1)])
 def test_the_commercial_weights_accuracy(data, name, floor):
     def results(sequence):
         return track_sequence(frames_of(sequence), 1, image_size=sequence.image_size, weights="commercial")
