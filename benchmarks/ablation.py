@@ -24,7 +24,7 @@ from noougat_ros.formats.recordings import Selection, find_inputs
 from noougat_ros.learning.export import Model
 from noougat_ros.learning.plan import ADAPTING, Plan
 from noougat_ros.learning.scenes import Source
-from noougat_ros.learning.sources import Reader
+from noougat_ros.learning.sources import SceneReader
 from noougat_ros.learning.training import Trainer
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.tracking.chains import joined
@@ -59,9 +59,9 @@ def pair_features(graph):
 
 
 def hungarian(trainer):
-    lessons = [one for one in trainer.roll_out(np.random.default_rng(0), 0).lessons if one.level == ONLINE]
-    rows = torch.from_numpy(np.vstack([pair_features(one.graph) for one in lessons]))
-    targets = torch.from_numpy(np.concatenate([one.links for one in lessons]))
+    examples = [one for one in trainer.roll_out(np.random.default_rng(0), 0).examples if one.level == ONLINE]
+    rows = torch.from_numpy(np.vstack([pair_features(one.graph) for one in examples]))
+    targets = torch.from_numpy(np.concatenate([one.links for one in examples]))
     rows, targets, fit = rows[targets.isfinite()], targets[targets.isfinite()], torch.nn.Linear(rows.shape[1], 1)
     optimizer = torch.optim.LBFGS(fit.parameters(), max_iter=150, line_search_fn="strong_wolfe")
 
@@ -73,10 +73,10 @@ def hungarian(trainer):
 
     optimizer.step(loss)
     networks, weights, bias = Networks.load(""), fit.weight.detach().numpy()[0], fit.bias.item()
-    judge = networks.judge
-    networks.judge = lambda one: (
+    scorer = networks.scorer
+    networks.scorer = lambda one: (
         0.5 + np.tanh((pair_features(one.graph) @ weights + bias)[:, None] / 2) / 2,
-        judge(one)[1],
+        scorer(one)[1],
     )
     return networks
 
@@ -92,15 +92,15 @@ def stitched(networks):
     """Replaces ALT's links over a whole sequence."""
     add = WindowLinker.add
 
-    def stitch(linker, moments, frames, settings):
-        add(linker, moments, frames, settings)
+    def stitch(linker, scenes, frames, settings):
+        add(linker, scenes, frames, settings)
         edges, done = np.cumsum([0, *map(len, frames)]), 0
         ids = np.arange(edges[-1])
         for first in range(0, max(len(frames) - WINDOW // 2, 1), WINDOW // 2):
             start, stop = edges[first], edges[min(first + WINDOW, len(frames))]
-            window = joined(moments[first : first + WINDOW])
+            window = joined(scenes[first : first + WINDOW])
             chains = chain_starts(
-                Hierarchy(networks.judge, window, linker.detections[start:stop], settings.max_age).links, start
+                Hierarchy(networks.scorer, window, linker.detections[start:stop], settings.max_age).links, start
             )
             (old, rows), (new, columns) = (
                 np.unique(one, return_inverse=True) for one in (ids[start:done], chains[: done - start])
@@ -137,7 +137,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=4)
     args = parser.parse_args()
     torch.set_num_threads(1)
-    data, reader = args.data / "boxes", Reader(PipelineSettings(), Selection(), False, None, print)
+    data, reader = args.data / "boxes", SceneReader(PipelineSettings(), Selection(), False, None, print)
     sources = [
         Source([scene for path in find_inputs(data / f"{name}-train") for scene in reader.scenes(path)], share)
         for name, share in SHARES.items()

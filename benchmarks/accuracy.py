@@ -27,8 +27,8 @@ from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.extrapolation import ConstantVelocity
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.latency import Timing
-from noougat_ros.evaluation.runs import chained
 from noougat_ros.evaluation.scoring import by_class, seen
+from noougat_ros.evaluation.series import chained
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.sequence import find_sequences, read_sequence
 from noougat_ros.tracking.weights import find_weights

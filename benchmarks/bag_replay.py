@@ -23,9 +23,9 @@ def write_bag(path: Path, seconds: float) -> None:
     sys.path.insert(0, str(ROOT))
     import numpy as np
 
+    from noougat_ros.core import SECOND
     from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE
     from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
-    from noougat_ros.formats.messages.cdr import SECOND
     from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
     from noougat_ros.formats.messages.detections import encode_detections
 

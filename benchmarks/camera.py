@@ -21,8 +21,8 @@ from filmed import mot15, mot17
 from noougat_ros import Tracker
 from noougat_ros.evaluation.scoring import score
 from noougat_ros.tracking.settings import TrackerSettings
-from noougat_ros.vision.camera import camera_motion
-from noougat_ros.vision.glimpses import Eye
+from noougat_ros.vision.camera_motion import camera_motion
+from noougat_ros.vision.image_features import ImageProcessor
 from noougat_ros.vision.thumbnails import Thumbnail
 
 NOTHING = ([], [], [])
@@ -44,7 +44,7 @@ def detections(sequence):
 
 def glimpses(filmed):
     """By each way of measuring the camera's motion. They are made once, with the detections as the mask."""
-    eye, frames, found = Eye(), detections(filmed.sequence), {"corners": [], "ecc": [], "off": []}
+    eye, frames, found = ImageProcessor(), detections(filmed.sequence), {"corners": [], "ecc": [], "off": []}
     for index, image in enumerate(filmed.images()):
         before = frames[max(index - 1, 0)][1]
         objects = before.boxes[before.scores > 0.5]

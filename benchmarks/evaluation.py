@@ -20,8 +20,8 @@ RATE, OBJECTS, LIFE = 30, 20, 300
 
 
 def write_bag(path, minutes, truth):
+    from noougat_ros.core import SECOND
     from noougat_ros.formats.bags.writer import BagWriter
-    from noougat_ros.formats.messages.cdr import SECOND
     from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
     from noougat_ros.formats.messages.detections import encode_detections
 
@@ -52,19 +52,20 @@ def evaluate(bag):
 
 
 def compare_metrics(bag):
-    from noougat_ros.evaluation.loading import Request, load
+    from noougat_ros.core import no_progress
+    from noougat_ros.evaluation.loading import InputOptions, load
     from noougat_ros.evaluation.metrics import all_metrics, overall
     from noougat_ros.evaluation.reference import trackeval_metrics
-    from noougat_ros.evaluation.runs import no_progress, track_windows
+    from noougat_ros.evaluation.runs import track_windows
     from noougat_ros.evaluation.scoring import by_class
 
-    subject, _ = load(bag, bag.stem, Request())
-    results = track_windows(subject.feed, {}, no_progress).results
-    rules, few = subject.truth.class_rules(results.present()), np.arange(10)
+    case, _ = load(bag, bag.stem, InputOptions())
+    results = track_windows(case.feed, {}, no_progress).results
+    rules, few = case.truth.class_rules(results.present()), np.arange(10)
     for name, measure in (("built-in", all_metrics), ("TrackEval", trackeval_metrics)):
-        by_class(subject.truth.at(few), results.at(few), rules, measure)  # imports and compiles
+        by_class(case.truth.at(few), results.at(few), rules, measure)  # imports and compiles
         start = time.process_time()
-        figures = overall(by_class(subject.truth, results, rules, measure))
+        figures = overall(by_class(case.truth, results, rules, measure))
         print(f"{name}: {time.process_time() - start:.2f} s, HOTA {figures['HOTA']:.6f}, IDF1 {figures['IDF1']:.6f}")
 
 

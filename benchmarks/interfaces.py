@@ -119,10 +119,11 @@ def library(feature):
 
 
 def pipeline(feature):
-    from noougat_ros.formats.recordings import Picture
-    from noougat_ros.pipeline.camera import Pipeline
-    from noougat_ros.pipeline.outputs import TOPIC_TYPES, TRACKS, Outputs
+    from noougat_ros.core.frames import CameraImage
+    from noougat_ros.formats.messages.definitions import TOPIC_TYPES, TRACKS
+    from noougat_ros.pipeline.pipeline import Pipeline
     from noougat_ros.pipeline.settings import PipelineSettings
+    from noougat_ros.pipeline.sinks import Outputs
 
     size, messages = pickle.loads(Path("pipeline.pickle").read_bytes())
     settings = PipelineSettings(
@@ -132,7 +133,7 @@ def pipeline(feature):
     node = Pipeline(settings, Outputs(lambda: now, lambda *_: None, wanted.__contains__))
     for index, (now, data) in enumerate(messages):
         if feature == "camera":
-            node.image(Picture(now - round(LATENCY * 1e9), lambda index=index: image(index), now))
+            node.image(CameraImage(now - round(LATENCY * 1e9), lambda index=index: image(index), now))
         node.detections(data)
         node.tick()
     node.flush()

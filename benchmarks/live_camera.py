@@ -14,7 +14,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 from filming import texture
 
-from noougat_ros.formats.messages.cdr import PREFIX, SECOND, pack_time
+from noougat_ros.core import SECOND
+from noougat_ros.formats.messages.cdr import PREFIX, pack_time
 
 WIDTH, HEIGHT = 1920, 1080
 PANS = (0, 4, 8, 12, 16, 12, 8, 4)

@@ -16,7 +16,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 from ros_rig import OUTPUTS, Rig, crowd, frame
 
-from noougat_ros.formats.messages.cdr import SECOND, Reader
+from noougat_ros.core import SECOND
+from noougat_ros.formats.messages.cdr import Reader
 
 DELAY = SECOND // 10
 LIFE = 5.0  # seconds after which an object gives way to a new one

@@ -19,21 +19,21 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from noougat_ros.evaluation.labels import KeypointScores, MaskScores
-from noougat_ros.evaluation.runs import no_progress
+from noougat_ros.core import no_progress
 from noougat_ros.formats.keypoints import read_keypoints
 from noougat_ros.formats.masks import read_mask
-from noougat_ros.replay.propagation.request import Request
-from noougat_ros.replay.propagation.run import propagate
-from noougat_ros.vision.propagation import PropagationSettings, Propagator
-from noougat_ros.vision.propagation.affinity import References, strongest
-from noougat_ros.vision.propagation.backbones import load_backbone
-from noougat_ros.vision.propagation.crops import bounds_of
-from noougat_ros.vision.propagation.following import Follower, View, advance
-from noougat_ros.vision.propagation.keypoints import KeypointCodec
-from noougat_ros.vision.propagation.masks import MaskCodec, decode_masks
-from noougat_ros.vision.propagation.results import Labels
-from noougat_ros.vision.propagation.settings import LIVE_BACKBONE, QUALITY_BACKBONE
+from noougat_ros.propagation import PropagationSettings, Propagator
+from noougat_ros.propagation.affinity import References, strongest
+from noougat_ros.propagation.backbones import load_backbone
+from noougat_ros.propagation.crops import bounds_of
+from noougat_ros.propagation.files.job import PropagationJob
+from noougat_ros.propagation.files.run import propagate
+from noougat_ros.propagation.following import CropFeatures, Follower, advance
+from noougat_ros.propagation.keypoints import KeypointCodec
+from noougat_ros.propagation.masks import MaskCodec, decode_masks
+from noougat_ros.propagation.metrics import KeypointScores, MaskScores
+from noougat_ros.propagation.results import Labels
+from noougat_ros.propagation.settings import LIVE_BACKBONE, QUALITY_BACKBONE
 
 RATE = 24
 VARIANTS = [
@@ -74,7 +74,9 @@ def tabulate(videos, measure, title="mean"):
 def commanded(propagator, video, truth, **flags):
     """The scores of `noougat propagate`."""
     with tempfile.TemporaryDirectory() as folder:
-        request = Request(video, Path(folder, "out"), {}, rate=RATE, truth=tuple(video / t for t in truth), **flags)
+        request = PropagationJob(
+            video, Path(folder, "out"), {}, rate=RATE, truth=tuple(video / t for t in truth), **flags
+        )
         return propagate(request, print, no_progress, propagator).scores
 
 
@@ -149,11 +151,11 @@ class Recording:
 
     def __init__(self, video, frames, codec, backbone, settings):
         self.video, self.codec, self.steps = video, codec, []
-        view = View(image(video, frames[0]), backbone, settings)
+        view = CropFeatures(image(video, frames[0]), backbone, settings)
         self.follower = follower = Follower(view, codec, None)
         self.first = view.features(follower.crop, codec.parts), follower.soft
         for frame in frames[1:]:
-            view = View(image(video, frame), backbone, settings)
+            view = CropFeatures(image(video, frame), backbone, settings)
             advance({1: follower}, view, {})
             self.steps.append((frame, view.image, follower.crop, view.features(follower.crop, codec.parts)))
 

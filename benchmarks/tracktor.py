@@ -22,10 +22,10 @@ from noougat_ros.evaluation.scoring import by_class, by_visibility, seen
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.sequence import read_sequence
 from noougat_ros.tracking.rounding import match
+from noougat_ros.tracktor import Tracktor
+from noougat_ros.tracktor.overlaps import pairwise_iou, survivors
+from noougat_ros.tracktor.settings import TracktorSettings
 from noougat_ros.vision.detectors.faster_rcnn import FasterRcnn
-from noougat_ros.vision.tracktor import Tracktor
-from noougat_ros.vision.tracktor.overlaps import pairwise_iou, survivors
-from noougat_ros.vision.tracktor.settings import TracktorSettings
 
 PLAIN = {
     "association": "tracktor",

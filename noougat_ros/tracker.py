@@ -4,43 +4,46 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from noougat_ros.tracking.intake import checked_stamp
+import numpy as np
+
+from noougat_ros.core import SECOND
+from noougat_ros.core.frames import SensorFrame
+from noougat_ros.core.settings import Settings, group
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
+from noougat_ros.tracking.prediction import Prediction
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracking.tracks import Counts, Frame, Tracks
+from noougat_ros.tracking.validation import checked_stamp
 from noougat_ros.tracking.windows import OfflineTracker
 
 if TYPE_CHECKING:
-    from noougat_ros.vision.glimpses import Glimpse
-    from noougat_ros.vision.sight import Sight
+    from noougat_ros.vision.cues import VisualCues
 
-_REHEARSAL = Frame(0.0, [[8.0, 8.0, 40.0, 40.0]], [1.0], embeddings=[[1.0, 0.0]])
+_FIRST_FRAME = Frame(0.0, [[8.0, 8.0, 40.0, 40.0]], [1.0], embeddings=[[1.0, 0.0]])  # made up, to compile on
 
 
 @dataclasses.dataclass(frozen=True)
-class _AllSettings(WindowSettings, TrackerSettings):
-    pass
+class _WindowTrackerSettings(Settings):
+    tracker: TrackerSettings = group(TrackerSettings)
+    windows: WindowSettings = group(WindowSettings)
 
 
 class _Base:
     """Making a tracker compiles or loads all that boxes need, so that the first frame is as quick as the rest."""
 
-    _engine: OnlineTracker | OfflineTracker
-
-    def __init__(self, settings: TrackerSettings) -> None:
-        networks = Networks.load(settings.weights)
-        rehearsal = self._assemble(settings, networks)
-        rehearsal.push(_REHEARSAL)
-        rehearsal.push(_REHEARSAL._replace(stamp=0.1))
-        rehearsal.flush()
-        self._engine = self._assemble(settings, networks)
-        self._sight: Sight | None = None
+    def __init__(self, settings: TrackerSettings, windows: WindowSettings) -> None:
+        networks, online = Networks.load(settings.weights), windows.window == 1 and windows.graph == "bipartite"
+        trial, self._engine = (
+            OnlineTracker(settings, networks) if online else OfflineTracker(settings, networks, windows)
+            for _ in range(2)
+        )
+        trial.push(_FIRST_FRAME)
+        trial.push(_FIRST_FRAME._replace(stamp=0.1))
+        trial.flush()
+        self.images: VisualCues | None = None
         if settings.appearance not in ("colour", "off"):
-            self.prepare_for_images()  # a bad model file is refused now
-
-    def _assemble(self, settings: Any, networks: Networks) -> OnlineTracker | OfflineTracker:
-        return OnlineTracker(settings, networks)
+            self.visual_cues()  # a bad model file is refused now
 
     @property
     def settings(self) -> TrackerSettings:
@@ -48,7 +51,7 @@ class _Base:
 
     @property
     def counts(self) -> Counts:
-        return self._engine.intake.counts
+        return self._engine.validator.counts
 
     def configure(self, **settings: Any) -> None:
         """Change live settings from the next frame on, keeping the tracks."""
@@ -57,8 +60,8 @@ class _Base:
     def reset(self) -> None:
         """Forget all tracks, images and waiting frames. Ids are not given out again."""
         self._engine.reset()
-        if self._sight:
-            self._sight.reset()
+        if self.images:
+            self.images.reset()
 
     def observe(self, stamp: float, image: Any) -> None:
         """Take in a camera frame, BGR or grey, as soon as it arrives: before its detections, and with their stamp.
@@ -66,27 +69,38 @@ class _Base:
         Images give the camera's motion and appearance, unless the caller does, and forecasts start from the newest one.
         A blank, late or repeated image is passed over.
         """
-        sight, outlook = self.prepare_for_images(), self._engine.outlook
-        if isinstance(self._engine, OnlineTracker) and outlook and sight.history.glimpses:
-            objects = outlook.at(sight.history.glimpses[-1].stamp).boxes
+        cues, prediction = self.visual_cues(), self._engine.prediction
+        if isinstance(self._engine, OnlineTracker) and prediction and cues.history.images:
+            boxes = prediction.at(cues.history.images[-1].stamp).boxes
         else:
-            objects = self._engine.intake.confident_boxes()
-        if glimpse := sight.eye.look(stamp, image, objects, self.settings):
-            sight.history.add(glimpse)
+            boxes = self._engine.validator.confident_boxes()
+        cues.observe(stamp, image, boxes, self.settings.image_size)
 
-    def remember(self, glimpse: "Glimpse") -> None:
-        """The quick half of `observe`, for callers who run a `vision.glimpses.Eye` in another thread or process."""
-        self.prepare_for_images().history.add(glimpse)
+    def visual_cues(self) -> "VisualCues":
+        """What is known from images. The first call loads and compiles what they need."""
+        if self.images is None:
+            from noougat_ros.vision.cues import VisualCues  # OpenCV is slow to import
 
-    def prepare_for_images(self) -> "Sight":
-        """Load and compile what images need. The first `observe` does so otherwise."""
-        if self._sight is None:
-            from noougat_ros.vision.sight import Sight
+            trial = OnlineTracker(TrackerSettings(), self._engine.networks)
+            cues = VisualCues(self.settings, trial.networks)
+            for step, image in enumerate(np.random.default_rng(0).integers(0, 9, (2, 64, 64), np.uint8)):
+                image[:32] += 200
+                cues.observe(step / 10, image, np.empty((0, 4)), (0, 0))
+            trial.push(_FIRST_FRAME._replace(embeddings=None), cues)
+            assert trial.prediction
+            cues.catch_up(trial.prediction, 0.2)
+            cues.reset()
+            self.images = cues
+        return self.images
 
-            sight = Sight(self.settings)
-            sight.rehearse(OnlineTracker(TrackerSettings(), self._engine.networks), _REHEARSAL)
-            self._sight, self._engine.intake.sight = sight, sight.read
-        return self._sight
+    def follow_size(self, image_size: tuple[int, int]) -> None:
+        if image_size != self.settings.image_size:
+            self.configure(image_size=image_size)
+
+    def _input(self, frame: SensorFrame) -> Frame:
+        self.follow_size(frame.image_size)
+        detections = frame.boxes, frame.scores, frame.classes
+        return Frame(frame.stamp / SECOND, *detections, frame.camera_motion, frame.embeddings)
 
 
 class Tracker(_Base):
@@ -98,7 +112,17 @@ class Tracker(_Base):
     _engine: OnlineTracker
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(TrackerSettings.of(settings))
+        super().__init__(TrackerSettings.of(settings), WindowSettings())
+
+    @property
+    def stamp(self) -> float:
+        """That of the newest frame, or -inf."""
+        return self._engine.validator.stamp
+
+    @property
+    def remembered_ids(self) -> set[int]:
+        """Of every object that may yet return, listed or not."""
+        return set(self._engine.predictor.tracks["id"].tolist())
 
     def update(
         self,
@@ -121,7 +145,15 @@ class Tracker(_Base):
             embeddings: (n, length) appearance vectors, on any scale. A row of zeros or NaN means none for that box.
             camera_motion: 2x3 affine map from the previous frame's pixels to this one's.
         """
-        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings))[0]
+        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings), self.images)[0]
+
+    def step(self, frame: SensorFrame) -> Tracks:
+        """`update`, for the pipeline."""
+        return self._engine.push(self._input(frame), self.images, frame.identities)[0]
+
+    def skip(self, frame: SensorFrame) -> None:
+        """Check and count a frame as `step` does, where nobody needs its objects."""
+        self._engine.validator.admit(self._input(frame), frame.image_size)
 
     def forecast(self, stamp: float) -> Tracks:
         """The objects of the last update, in the same rows, where they will be at `stamp`. This changes nothing.
@@ -129,8 +161,13 @@ class Tracker(_Base):
         The result's own stamp is the time really predicted for: from the last frame's to `MAX_HORIZON` after it.
         """
         stamp = checked_stamp(stamp)
-        fresher = self._sight.outlook(self._engine, stamp) if self._sight else None
+        fresher = self.caught_up(stamp)
         return fresher.at(stamp) if fresher else self._engine.forecast(stamp)
+
+    def caught_up(self, stamp: float) -> Prediction | None:
+        """The objects as the newest image up to `stamp` shows them, if there is one that can tell."""
+        known = self._engine.prediction if self.settings.forecaster == "learned" else None
+        return self.images.catch_up(known, stamp) if self.images and known else None
 
 
 class WindowTracker(_Base):
@@ -140,11 +177,8 @@ class WindowTracker(_Base):
     """
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(_AllSettings.of(settings))
-
-    def _assemble(self, settings: Any, networks: Networks) -> OnlineTracker | OfflineTracker:
-        online = settings.window == 1 and settings.graph == "bipartite"
-        return OnlineTracker(settings, networks) if online else OfflineTracker(settings, networks, settings)
+        chosen = _WindowTrackerSettings.of(settings)
+        super().__init__(chosen.tracker, chosen.windows)
 
     def push(
         self,
@@ -157,7 +191,11 @@ class WindowTracker(_Base):
         camera_motion: Any = None,
     ) -> list[Tracks]:
         """Take in a frame, as `Tracker.update` does, and return the results that have become final."""
-        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings))
+        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings), self.images)
+
+    def step(self, frame: SensorFrame) -> list[Tracks]:
+        """`push`, for the pipeline."""
+        return self._engine.push(self._input(frame), self.images)
 
     def flush(self) -> list[Tracks]:
         """The results for all frames still waiting. Tracking can go on afterwards."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from noougat_ros.vision.propagation.settings import LIVE_BACKBONE
+from noougat_ros.propagation.settings import LIVE_BACKBONE
 
 SIZE = (320, 200)
 QUICK = {"backbone": LIVE_BACKBONE, "cells": 16}

@@ -22,9 +22,9 @@ from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from vision_msgs.msg import Detection2DArray
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE
 from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from noougat_ros.interrupts import interruptible
+from noougat_ros.core.interrupts import interruptible
 
 
 @numba.njit

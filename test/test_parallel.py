@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from clusters import loopback_cluster
 
-from noougat_ros import parallel
-from noougat_ros.parallel import run_all
+from noougat_ros.core import parallel
+from noougat_ros.core.parallel import run_all
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 0])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags.writer import BagWriter
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 

@@ -7,10 +7,9 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from noougat_ros.nodes.settings import NodeSettings, allowed, parameter_default, parameter_specs
-from noougat_ros.nodes.tracktor_settings import TracktorNodeSettings
-from noougat_ros.pipeline.propagation import LiveSettings
-from noougat_ros.tracking.settings import Settings
+from noougat_ros.core.settings import Settings
+from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings, allowed, parameter_default
+from noougat_ros.propagation.live import LiveSettings
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 def config(node: str, settings: type[Settings]) -> str:
     lines = [f"# Every parameter of {node}, at its default. Written by `make parameters`.", "/**:"]
     lines.append("  ros__parameters:")
-    for name, spec in parameter_specs(settings).items():
+    for name, spec in settings.specs().items():
         text = spec.description + (f" Range: {allowed(spec)}." if spec.bounds else "")
         lines += textwrap.wrap(text, 120, initial_indent="    # ", subsequent_indent="    # ")
         lines += [f"    {name}: {json.dumps(parameter_default(spec))}", ""]
@@ -27,7 +26,7 @@ def config(node: str, settings: type[Settings]) -> str:
 
 def page(path: str, settings: type[Settings], without: Collection[str] = ()) -> str:
     rows = ["| Parameter | Default | Allowed | Live | Meaning |", "|---|---|---|---|---|"]
-    for name, spec in parameter_specs(settings).items():
+    for name, spec in settings.specs().items():
         default, live = json.dumps(parameter_default(spec)), "yes" if spec.live else ""
         if name not in without:
             rows.append(f"| `{name}` | `{default}` | {allowed(spec)} | {live} | {spec.description} |")
@@ -36,12 +35,12 @@ def page(path: str, settings: type[Settings], without: Collection[str] = ()) -> 
 
 
 FILES = {
-    ROOT / "config/tracker.yaml": partial(config, "tracker_node", NodeSettings),
+    ROOT / "config/tracker.yaml": partial(config, "tracker_node", TrackerNodeSettings),
     ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
     ROOT / "config/propagation.yaml": partial(config, "propagation_node", LiveSettings),
     ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", LiveSettings),
-    ROOT / "docs/node.md": partial(page, "docs/node.md", NodeSettings),
-    ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, NodeSettings.parameters()),
+    ROOT / "docs/node.md": partial(page, "docs/node.md", TrackerNodeSettings),
+    ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, TrackerNodeSettings.specs()),
 }
 
 if __name__ == "__main__":

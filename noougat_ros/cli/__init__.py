@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from types import FrameType
 
 from noougat_ros.cli.console import Exit, explain, say
-from noougat_ros.interrupts import interruptible
+from noougat_ros.core.interrupts import interruptible
 
 COMMANDS = {
     "track": "Track the detections in a bag, a sequence or a text file, or the objects in a video.",

@@ -27,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from noougat_ros.formats.bags import is_bag
     from noougat_ros.formats.bags.writer import BagWriter
+    from noougat_ros.formats.conversion import Conversion
     from noougat_ros.formats.errors import OutputError
     from noougat_ros.formats.output import safe_output
     from noougat_ros.formats.recordings import Selection
     from noougat_ros.formats.recordings.sequence import SequenceRecording
-    from noougat_ros.replay.conversion import Conversion
 
     if args.output.suffix.lower() in (".db3", ".bag", ".zstd", ".txt"):
         raise OutputError(f"{args.output}: bags are written as MCAP. Name a .mcap file, or a folder")
@@ -51,11 +51,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _upgrade(args: argparse.Namespace) -> int:
     from noougat_ros.formats.bags import Bag
+    from noougat_ros.formats.bags.upgrade import Upgrade
     from noougat_ros.formats.bags.writer import BagWriter
     from noougat_ros.formats.errors import InputError
     from noougat_ros.formats.messages.tracks import FORMAT
     from noougat_ros.formats.output import Draft
-    from noougat_ros.replay.upgrade import Upgrade
 
     for name in ("latency", "detections", "truth", "rate", "no_images"):
         if getattr(args, name):

@@ -6,26 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, explain, progress, say, say_failure
-from noougat_ros.cli.fleet import add_fleet
-from noougat_ros.cli.options import (
-    add_camera,
-    add_overwrite,
-    add_selection,
-    add_settings,
-    check_camera,
-    given_selection,
-    given_settings,
-    with_placed_files,
-)
-from noougat_ros.formats.existence import ExistenceSettings
-from noougat_ros.pipeline.settings import DetectorSettings
+from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
 if TYPE_CHECKING:
     from noougat_ros.evaluation.assessment import Assessment
-    from noougat_ros.evaluation.loading import Request
-    from noougat_ros.evaluation.subject import Options
+    from noougat_ros.evaluation.eval_input import Options
+    from noougat_ros.evaluation.loading import InputOptions
 
 _MAX_SECONDS = 10.0
 
@@ -67,25 +56,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trackeval", action="store_true", help="Have TrackEval itself compute the on-time scores, more slowly.")
     add("--report", type=Path, metavar="FILE.html", help="Write a self-contained report.")
     add("--json", type=Path, metavar="FILE", help="Write every figure as JSON.")
-    add_camera(parser)
-    add_overwrite(parser)
-    add_fleet(parser)
-    add_selection(parser)
-    add_settings(parser, ExistenceSettings, "doubtful objects")
-    add_settings(parser, DetectorSettings, "detector")
-    add_settings(parser, TrackerSettings, "tracker", skip=("forecaster",))
-    add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
+    options.add_camera(parser)
+    options.add_overwrite(parser)
+    options.add_fleet(parser)
+    options.add_selection(parser)
+    options.add_settings(parser, PipelineSettings, "doubtful objects", ["min_existence"])
+    options.add_settings(parser, DetectorSettings, "detector")
+    options.add_settings(
+        parser, TrackerSettings, "tracker", [name for name in TrackerSettings.specs() if name != "forecaster"]
+    )
+    options.add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
     parser.set_defaults(usage_error=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
+    from noougat_ros.core.parallel import run_all
     from noougat_ros.evaluation.summary import summarise
     from noougat_ros.evaluation.tables import as_text
     from noougat_ros.formats.output import check_output, safe_output
     from noougat_ros.formats.recordings import distinct_names
-    from noougat_ros.parallel import run_all
 
-    check_camera(args)
+    options.check_camera(args)
     if args.trackeval and not args.cluster:
         from noougat_ros.evaluation.reference import import_trackeval
 
@@ -95,13 +86,13 @@ def run(args: argparse.Namespace) -> int:
             say(f"error: {absence}")
             return Exit.MISSING_PACKAGE
     paths, failures = _inputs(args.inputs)
-    request, options = _plan(args, len(paths))
+    request, scoring = _plan(args, len(paths))
     outputs = [path for path in (args.json, args.report) if path]
     if len(outputs) > len({path.resolve() for path in outputs}):
         raise ValueError("--json and --report name the same file")
     for output in outputs:
         check_output(output, inputs=paths, overwrite=args.overwrite)
-    task = partial(_evaluate, request=request, options=options, quiet=args.quiet or args.jobs != 1)
+    task = partial(_evaluate, request=request, scoring=scoring, quiet=args.quiet or args.jobs != 1)
     items = [(path.absolute(), str(name)) for path, name in zip(paths, distinct_names(paths), strict=True)]
     if len(paths) == 1 and not failures and not args.cluster:
         done = {str(paths[0]): task(items[0])}
@@ -159,10 +150,9 @@ def _inputs(given: list[Path]) -> tuple[list[Path], dict[str, str]]:
     return list(found.values()), failures
 
 
-def _plan(args: argparse.Namespace, inputs: int) -> tuple["Request", "Options"]:
-    from noougat_ros.evaluation.loading import Request, is_one_source
-    from noougat_ros.evaluation.subject import Options
-    from noougat_ros.pipeline.settings import PipelineSettings
+def _plan(args: argparse.Namespace, inputs: int) -> tuple["InputOptions", "Options"]:
+    from noougat_ros.evaluation.eval_input import Options
+    from noougat_ros.evaluation.loading import InputOptions, is_one_source
 
     sources: list[Any] = []
     for flag, text in (("--truth", args.truth), ("--results", args.results)):
@@ -170,23 +160,22 @@ def _plan(args: argparse.Namespace, inputs: int) -> tuple["Request", "Options"]:
         if path and inputs > 1 and is_one_source(path):
             raise ValueError(f"{flag} {text} fits one input. For {inputs}, pass a folder with a NAME.txt for each")
         sources.append(path or text)
-    tracking = given_settings(args, TrackerSettings) | given_settings(args, WindowSettings)
-    tracking = with_placed_files(tracking, Path.absolute)
-    settings = tracking | given_settings(args, DetectorSettings) | given_settings(args, ExistenceSettings)
-    settings["use_images"] = args.use_images
-    min_existence = PipelineSettings.of(settings).min_existence
-    tracking.pop("image_size", None)  # it comes with each frame
-    retrack = bool(args.retrack or args.use_images or args.processing_time or tracking)
+    given = options.with_placed_files(options.given_settings(args, PipelineSettings), Path.absolute)
+    settings, tracking = (
+        PipelineSettings.of(given),
+        {*TrackerSettings.specs(), *WindowSettings.specs()} - {"image_size"},
+    )
+    retrack = bool(args.retrack or args.use_images or args.processing_time or tracking & given.keys())
     if retrack and args.results:
         raise ValueError(
             "--results are scored as they are, without --retrack, --camera, --processing-time or tracker settings"
         )
-    options = Options(args.latency, args.processing_time, tracking, args.trackeval, bool(args.report), min_existence)
-    return Request(given_selection(args), sources[0], sources[1], retrack, args.rules, settings), options
+    request = InputOptions(options.given_selection(args), sources[0], sources[1], retrack, args.rules, settings)
+    return request, Options(args.latency, args.processing_time, settings, args.trackeval, bool(args.report))
 
 
 def _evaluate(
-    item: tuple[Path, str], request: "Request", options: "Options", quiet: bool
+    item: tuple[Path, str], request: "InputOptions", scoring: "Options", quiet: bool
 ) -> tuple["Assessment", list[Path]]:
     from noougat_ros.evaluation.assessment import assess
     from noougat_ros.evaluation.loading import load
@@ -194,8 +183,8 @@ def _evaluate(
     def bar(items: Any, label: str, total: int | None) -> Any:
         return progress(items, f"{item[1]}: {label}", total, "", quiet)
 
-    subject, files = load(*item, request, bar)
-    return assess(subject, options, bar), files
+    case, files = load(*item, request, bar)
+    return assess(case, scoring, bar), files
 
 
 def _explained(task: Any, item: tuple[Path, str]) -> Any:

@@ -1,24 +1,23 @@
 """Flags that several subcommands share, and flags made from `Settings` classes."""
 
 import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from noougat_ros.tracking.settings import Settings, Spec
+from noougat_ros.core.settings import Settings, Spec
 
 if TYPE_CHECKING:
     from noougat_ros.formats.recordings import Selection
 
 
 def add_settings(
-    parser: argparse.ArgumentParser, settings: type[Settings], title: str, *, skip: Collection[str] = ()
+    parser: argparse.ArgumentParser, settings: type[Settings], title: str, names: Iterable[str] = ()
 ) -> None:
-    """A flag for each setting: `max_age` becomes --max-age. A bad value is a usage error."""
-    group = parser.add_argument_group(title)
-    for name, spec in settings.specs().items():
-        if name not in skip:
-            group.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, **_flag(spec))
+    """A flag for each setting, or for those in `names`: `max_age` becomes --max-age. A bad value is a usage error."""
+    group, specs = parser.add_argument_group(title), settings.specs()
+    for name in names or specs:
+        group.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, **_flag(specs[name]))
 
 
 def given_settings(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
@@ -75,6 +74,13 @@ def with_placed_files(values: dict[str, Any], place: Callable[[Path], Path]) -> 
     if "weights" in paths and folder_of(values["weights"]) != paths["weights"]:
         del paths["weights"]
     return values | {name: str(place(path)) for name, path in paths.items() if path.exists()}
+
+
+def add_fleet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=1, metavar="N", help="Inputs worked on at once; 0 for one a core. Default: 1."
+    )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

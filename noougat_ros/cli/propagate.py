@@ -7,9 +7,9 @@ from pathlib import Path
 
 from noougat_ros.cli.console import concluded, progress, say
 from noougat_ros.cli.options import add_overwrite, add_settings, given_settings
+from noougat_ros.core.settings import Settings
 from noougat_ros.formats.existence import existence_setting
-from noougat_ros.tracking.settings import Settings
-from noougat_ros.vision.propagation.settings import PRESETS, PropagationSettings
+from noougat_ros.propagation.settings import PRESETS, PropagationSettings
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ def run(args: argparse.Namespace) -> int:
     if (args.start or 0) < 0:
         args.usage_error(f"--start must be 0 or more, got {args.start}")
 
-    from noougat_ros.replay.propagation.request import Request
-    from noougat_ros.replay.propagation.run import propagate
+    from noougat_ros.propagation.files.job import PropagationJob
+    from noougat_ros.propagation.files.run import propagate
 
     same = ("mask", "keypoints", "box", "start", "images", "rate", "tracks", "video", "processing_time", "overwrite")
     settings = PRESETS.get(args.preset, {}) | given_settings(args, PropagationSettings)
     values = {name: getattr(args, name) for name in same} | given_settings(args, _TrackFlags)
-    request = Request(args.frames, args.output, settings, truth=tuple(args.truth), **values)
-    summary = propagate(request, lambda text: say(f"warning: {text}"), partial(progress, quiet=args.quiet))
+    job = PropagationJob(args.frames, args.output, settings, truth=tuple(args.truth), **values)
+    summary = propagate(job, lambda text: say(f"warning: {text}"), partial(progress, quiet=args.quiet))
     written = " and ".join(summary.written)
     if not args.quiet:
         say(f"{written}: {summary.frames} frames, {summary.seconds / max(summary.frames - 1, 1):.3f} s for each")

@@ -1,32 +1,24 @@
 """`noougat track`: detections in; rows, a bag or a video out."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from noougat_ros.cli import tracktor
+from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
-from noougat_ros.cli.fleet import add_fleet
-from noougat_ros.cli.options import (
-    add_camera,
-    add_overwrite,
-    add_selection,
-    add_settings,
-    check_camera,
-    given_selection,
-    given_settings,
-    with_placed_files,
-)
+from noougat_ros.core import no_progress
 from noougat_ros.formats.errors import OutputError
-from noougat_ros.formats.existence import ExistenceSettings
 from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
 from noougat_ros.formats.video import CODECS
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
+from noougat_ros.tracktor.settings import TracktorSettings
+from noougat_ros.vision.detectors import published, require_vision
 
 if TYPE_CHECKING:
-    from noougat_ros.replay.job import Job, Summary
+    from noougat_ros.cli.track_job import Job, TrackSummary
 
 _ENDINGS = {"mot": (".txt", ".csv"), "kitti": (".txt",), "bag": (".mcap",), "video": tuple(CODECS)}
 
@@ -50,16 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
     parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
-    add_camera(parser)
-    add_overwrite(parser)
-    add_fleet(parser)
-    add_selection(parser)
-    add_settings(parser, ExistenceSettings, "doubtful objects")
-    add_settings(parser, WindowSettings, "offline tracking")
-    add_settings(parser, TrackerSettings, "tracker")
-    add_settings(parser, DetectorSettings, "detector")
-    add_settings(parser, PlannerSettings, "forecasts in a bag or video")
-    tracktor.add_flags(parser)
+    options.add_camera(parser)
+    options.add_overwrite(parser)
+    options.add_fleet(parser)
+    options.add_selection(parser)
+    options.add_settings(parser, PipelineSettings, "doubtful objects", ["min_existence"])
+    options.add_settings(parser, WindowSettings, "offline tracking")
+    options.add_settings(parser, TrackerSettings, "tracker")
+    options.add_settings(parser, DetectorSettings, "detector")
+    options.add_settings(parser, PlannerSettings, "forecasts in a bag or video")
+    specs = TracktorSettings.specs()
+    parser.add_argument(
+        "--tracktor", metavar="WEIGHTS", help=f"Track in the images. {specs.pop('detector').description}"
+    )
+    options.add_settings(parser, TracktorSettings, "with --tracktor", specs)
     parser.set_defaults(usage_error=parser.error)
 
 
@@ -67,20 +63,22 @@ def run(args: argparse.Namespace) -> int:
     if not (args.output or args.video):
         args.usage_error("name an output with -o OUT or --video FILE")
     if not args.tracktor:
-        check_camera(args)
+        options.check_camera(args)
     jobs = _plan(args)
 
-    from noougat_ros.replay.job import run_job
+    from noougat_ros.cli.track_job import run_job
 
     here = args.jobs == 1 and not args.cluster
     watch = partial(progress, quiet=args.quiet)
     if len(jobs) == 1 and not args.cluster:
         return _report(jobs[0], run_job(jobs[0], lambda text: say(f"warning: {text}"), watch), args.quiet)
 
-    from noougat_ros.parallel import run_all
+    from noougat_ros.core.parallel import run_all
 
     statuses = []
-    for outcome in run_all(partial(run_job, watch=watch if here else None), jobs, jobs=args.jobs, cluster=args.cluster):
+    for outcome in run_all(
+        partial(run_job, progress=watch if here else no_progress), jobs, jobs=args.jobs, cluster=args.cluster
+    ):
         if outcome.value is None:
             say_failure(str(outcome.item.source), str(outcome.error))
         else:
@@ -92,12 +90,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _plan(args: argparse.Namespace) -> list["Job"]:
+    from noougat_ros.cli.track_job import Job
     from noougat_ros.formats.recordings import distinct_names, find_inputs
-    from noougat_ros.replay.job import Job
 
     place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
-    values = with_placed_files(given_settings(args, PipelineSettings), place)
-    settings = tracktor.given_settings(args, values, place) or PipelineSettings.of(values)
+    values = options.with_placed_files(options.given_settings(args, PipelineSettings), place)
+    settings = PipelineSettings.of(values | {"use_images": args.use_images and not args.tracktor})
+    tracktor = _tracktor(args, settings, place)
     sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
     jobs, protected = [], (*sources, *([Path(args.tracktor)] if args.tracktor else []))
     for source, name in zip(sources, distinct_names(sources), strict=True):
@@ -106,8 +105,27 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
         if len(dict(targets)) < len(targets):
             raise OutputError("Both -o and --video name a video. Pass one of them")
         outputs = {kind: place(path) for kind, path in targets}
-        jobs.append(Job(source, outputs, settings, given_selection(args), args.overwrite, protected))
+        jobs.append(Job(source, outputs, settings, options.given_selection(args), args.overwrite, protected, tracktor))
     return jobs
+
+
+def _tracktor(
+    args: argparse.Namespace, pipeline: PipelineSettings, place: Callable[[Path], Path]
+) -> TracktorSettings | None:
+    values = options.given_settings(args, TracktorSettings)
+    if args.tracktor is None:
+        if values:
+            args.usage_error(f"--{next(iter(values)).replace('_', '-')} needs --tracktor")
+        return None
+    if args.camera_motion:
+        args.usage_error("Tracktor measures the camera's motion itself, so leave out --camera-motion")
+    require_vision()
+    detector = args.tracktor if args.tracktor in published.NAMES else place(Path(args.tracktor).expanduser())
+    settings = TracktorSettings.of(
+        {"proposals": "outside" if args.detections else "own", **values, "detector": detector}
+    )
+    settings.check(pipeline)
+    return settings
 
 
 def _target(path: Path, kind: str | None, name: Path, inputs: int) -> tuple[str, Path]:
@@ -126,7 +144,7 @@ def _target(path: Path, kind: str | None, name: Path, inputs: int) -> tuple[str,
     return kind or fitting[0], path
 
 
-def _report(job: "Job", summary: "Summary", quiet: bool) -> Exit:
+def _report(job: "Job", summary: "TrackSummary", quiet: bool) -> Exit:
     for text in summary.warnings:
         say(f"warning: {job.source}: {text}")
     written = " and ".join(map(str, summary.written))

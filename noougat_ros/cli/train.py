@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Plan, "training")
     add_selection(parser)
     add_settings(parser, DetectorSettings, "detector, for data without ground truth")
-    add_settings(parser, TrackerSettings, "tracker", skip=TrackerSettings.specs().keys() - {"weights", "image_size"})
+    add_settings(parser, TrackerSettings, "tracker", ["image_size", "weights"])
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,10 +37,10 @@ def run(args: argparse.Namespace) -> int:
 
     from noougat_ros.formats.errors import InputError
     from noougat_ros.formats.recordings import find_inputs
-    from noougat_ros.learning.holdout import mark, split
+    from noougat_ros.learning.holdout import holdout_scores, split
     from noougat_ros.learning.run import check_folder, train
     from noougat_ros.learning.scenes import Source
-    from noougat_ros.learning.sources import SHORTEST, Reader
+    from noougat_ros.learning.sources import SHORTEST, SceneReader
     from noougat_ros.tracking.networks import Networks
 
     shares = args.shares or [1.0] * len(args.data)
@@ -53,10 +53,8 @@ def run(args: argparse.Namespace) -> int:
     check_folder(args.output)
 
     settings = PipelineSettings.of(given_settings(args, PipelineSettings))
-    reader, sources = (
-        Reader(settings, given_selection(args), args.ignore_labels, args.footage, say, args.labels_only),
-        [],
-    )
+    reader = SceneReader(settings, given_selection(args), args.ignore_labels, args.footage, say, args.labels_only)
+    sources, weights = [], settings.tracker.weights
     for data, share in zip(args.data, shares, strict=True):
         paths = progress(find_inputs(data), f"reading {data.name}", unit="input", quiet=args.quiet)
         if not (scenes := [scene for path in paths for scene in reader.scenes(path)]):
@@ -64,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         sources.append(Source(scenes, share))
 
     given = given_settings(args, Plan)
-    if given.get("adapt", bool(reader.model_labelled or settings.weights)):
+    if given.get("adapt", bool(reader.model_labelled or weights)):
         anew = {"filmed_clips": Plan.filmed_clips} if given.get("new_predictors") else {}
         given = {**ADAPTING, **anew, **given, "adapt": True}
     plan = Plan.of(given)
@@ -80,17 +78,17 @@ def run(args: argparse.Namespace) -> int:
         plan,
         args.output,
         lambda steps, unit: progress(steps, "training", unit=unit, quiet=args.quiet),
-        weights=settings.weights,
+        weights=weights,
         device=args.device or ("cuda" if torch.cuda.is_available() else "cpu"),
     )
     if not args.quiet:
         summary = "".join(f", {name} loss {loss:.4f}" for name, loss in losses.items())
         say(f"{args.output}: trained{summary}. Use it as the `weights` setting")
     if plan.hold_out:
-        contenders = {"new": str(args.output.resolve()), settings.weights or "shipped": settings.weights}
+        contenders = {"new": str(args.output.resolve()), weights or "shipped": weights}
         print("held out of", "scenes", "weights", "HOTA", "HOTA 0.1 s ahead", sep="\t")
         for data, scenes in zip(args.data, held_out, strict=True):
             for name, weights in contenders.items() if scenes else ():
-                marks = mark(Networks.load(weights), scenes)
-                print(data, len(scenes), name, f"{marks.now:.1f}", f"{marks.ahead:.1f}", sep="\t")
+                scores = holdout_scores(Networks.load(weights), scenes)
+                print(data, len(scenes), name, f"{scores.now:.1f}", f"{scores.ahead:.1f}", sep="\t")
     return Exit.OK

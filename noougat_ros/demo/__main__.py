@@ -11,8 +11,8 @@ from pathlib import Path
 from ament_index_python import get_package_prefix
 
 from noougat_ros.cli import main as noougat
-from noougat_ros.demo.film import write_film
 from noougat_ros.demo.scene import RATE, write_sequence
+from noougat_ros.demo.video import write_film
 from noougat_ros.formats.output import safe_output
 
 LATENCY = 0.15

@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.evaluation.matching import area, intersection
-from noougat_ros.tracking.tracks import Array
 
 WIDTH, HEIGHT, RATE = 800, 450, 30
 _PEOPLE = 8

@@ -1,34 +1,30 @@
 """One input's evaluation: on time against its ground truth, and under latency."""
 
 from collections import Counter
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from noougat_ros.evaluation import metrics, moments, scoring
+from noougat_ros.core import Array, Progress, no_progress
+from noougat_ros.evaluation import metrics, scoring, worst_frames
+from noougat_ros.evaluation.eval_input import EvalInput, Options
 from noougat_ros.evaluation.extrapolation import ConstantVelocity
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.latency import Timing, same_frame, schedule, usual_period
-from noougat_ros.evaluation.lateness import Pairings, YardstickFor
+from noougat_ros.evaluation.lateness import HeldResults, ScorerFor
 from noougat_ros.evaluation.metrics import Tally
-from noougat_ros.evaluation.moments import Moment
 from noougat_ros.evaluation.reference import trackeval_metrics
-from noougat_ros.evaluation.runs import (
-    Camera,
-    Forecaster,
-    Progress,
-    Run,
-    Series,
-    no_progress,
-    track_online,
-    track_windows,
-)
-from noougat_ros.evaluation.subject import Options, Subject
+from noougat_ros.evaluation.runs import Run, Runner
+from noougat_ros.evaluation.scorers import AgainstDetections, AgainstTruth, Scorer
+from noougat_ros.evaluation.series import DetectionSeries, Forecaster, Series
 from noougat_ros.evaluation.truth import ClassRule, Truth
-from noougat_ros.evaluation.yardsticks import AgainstDetections, AgainstTruth, Yardstick
+from noougat_ros.evaluation.worst_frames import WorstFrame
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.recordings.base import Warn
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.tracking.settings import WindowSettings
+
+if TYPE_CHECKING:
+    from noougat_ros.evaluation.playback import ImagePlayback
 
 ASSUMED_LATENCY = 0.1
 """Seconds, for an input that records none."""
@@ -41,14 +37,14 @@ class Assessment(NamedTuple):
 
     facts: dict[str, object]
     tallies: Tally
-    moments: list[Moment]
+    moments: list[WorstFrame]
 
 
-def assess(subject: Subject, options: Options, progress: Progress = no_progress) -> Assessment:
-    truth, feed, recorded = subject.truth, subject.feed, subject.recorded
+def assess(case: EvalInput, options: Options, progress: Progress = no_progress) -> Assessment:
+    truth, feed, recorded = case.truth, case.feed, case.recorded
     source = recorded.online if recorded else feed
     if source is None or not len(source.stamps):
-        raise InputError(f"{subject.name} has no detections to track and no results to score")
+        raise InputError(f"{case.name} has no detections to track and no results to score")
     notes: list[str] = []
     seen_latency = _own_latency(source, notes)
     origin = "given" if options.latency is not None else "assumed" if seen_latency is None else "recorded"
@@ -57,24 +53,25 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
     timing = Timing(source.stamps[picked], ready)
     if truth and not (same_frame(source.stamps, truth.stamps) >= 0).any():
         spans = [f"{stamps[0]:.3f} to {stamps[-1]:.3f} s" for stamps in (truth.stamps, source.stamps)]
-        raise InputError(f"The ground truth of {subject.name} runs from {spans[0]}, but its boxes from {spans[1]}")
-    pairings = Pairings.of(timing, truth.stamps if truth else timing.stamps)
+        raise InputError(f"The ground truth of {case.name} runs from {spans[0]}, but its boxes from {spans[1]}")
+    pairings = HeldResults.of(timing, truth.stamps if truth else timing.stamps)
 
     if recorded:
         online, final_stamps = Run(source.boxes, recorded.forecaster), recorded.results.stamps
         final = Run(recorded.results.boxes)
     elif feed:
-        settings, final_stamps = options.settings, feed.stamps
-        camera = _camera(subject, ready, notes.append)
-        final = online = track_online(
-            feed, picked, pairings.requests(), settings, progress, camera, options.min_existence
-        )
-        if settings.get("window", 1) > 1 or len(picked) < len(feed.stamps):
-            camera = _camera(subject, feed.stamps + np.asarray(latency), lambda _said_before: None)
-            objects = Series(timing.stamps, None, online.results)
-            final = track_windows(feed, settings, progress, camera, objects, options.min_existence)
+        final_stamps, arrivals = feed.stamps, feed.stamps + np.asarray(latency)
+        settings, finished = options.settings, np.full(len(arrivals), np.nan)
+        finished[picked] = ready
+        runner = Runner(replace(settings, windows=WindowSettings()), pairings.requests(), notes.append)
+        images = _playback(case, feed, finished, runner.pipeline, runner.pipeline.foreground)
+        final = online = runner.run(feed, progress(picked, "tracking", len(picked)), images)
+        if settings.windows.window > 1 or len(picked) < len(feed.stamps):
+            runner, objects = Runner(settings), Series(timing.stamps, None, online.results)
+            images = _playback(case, feed, arrivals, runner.pipeline, objects.corners_at)
+            final = runner.run(feed, progress(range(len(arrivals)), "tracking in windows", len(arrivals)), images)
 
-    ways: dict[str, tuple[Pairings, Forecaster]] = {
+    ways: dict[str, tuple[HeldResults, Forecaster]] = {
         "held": (pairings, lambda frames, _: online.results.at(frames)),
         "constant_velocity": (pairings, ConstantVelocity(timing.stamps, online.results)),
     }
@@ -98,32 +95,35 @@ def assess(subject: Subject, options: Options, progress: Progress = no_progress)
         tallies["latency_seen_ms"] = _histogram(seen_latency)
     if truth:
         rules = truth.class_rules(final.results.present())
-        yardstick_for = _against_truth(truth, rules, float(ready.min()))
-        tallies |= _on_time(subject, truth, rules, final.results.at(same_frame(final_stamps, truth.stamps)), options)
+        scorer_for = _against_truth(truth, rules, float(ready.min()))
+        tallies |= _on_time(case, truth, rules, final.results.at(same_frame(final_stamps, truth.stamps)), options)
     else:
-        yardstick_for = _against_detections(online.results, timing.stamps, feed)
+        scorer_for = _against_detections(online.results, timing.stamps, feed)
     tallies["late"] = {
-        name: own.tallies(forecaster, yardstick_for, whole=bool(truth))
+        name: own.tallies(forecaster, scorer_for, whole=bool(truth))
         for name, (own, forecaster) in progress(ways.items(), "scoring", len(ways))
     }
-    worst = _worst(subject, pairings, best, yardstick_for) if options.pictures else []
+    worst = _worst(case, pairings, best, scorer_for) if options.pictures else []
     facts: dict[str, object] = {
-        "name": subject.name,
+        "name": case.name,
         "results": recorded.origin if recorded else None,
         "rules": truth.rules if truth else None,
-        "window": options.settings.get("window", 1),
-        "min_existence": options.min_existence,
-        "camera": subject.reel is not None,
+        "window": options.settings.windows.window,
+        "min_existence": options.settings.min_existence,
+        "camera": case.camera is not None,
         "latency_source": origin,
-        "partial": subject.partial,
-        "notes": [*subject.notes, *notes],
+        "partial": case.partial,
+        "notes": [*case.notes, *notes],
     }
     return Assessment(facts, tallies, worst)
 
 
-def _camera(subject: Subject, arrivals: Array, warn: Warn) -> Camera | None:
-    reel = subject.reel
-    return Camera(lambda tracker: reel(tracker, warn), arrivals) if reel else None
+def _playback(case: EvalInput, feed: DetectionSeries, *arguments: Any) -> "ImagePlayback | None":
+    if case.camera is None:
+        return None
+    from noougat_ros.evaluation.playback import ImagePlayback  # OpenCV is slow to import
+
+    return ImagePlayback(case.camera, feed.shifts, *arguments)
 
 
 def _own_latency(source: Series, notes: list[str]) -> Array | None:
@@ -142,51 +142,54 @@ def _histogram(seconds: Array) -> dict[int, int]:
     return dict(Counter(np.rint(seconds * 1000).astype(int).tolist()))
 
 
-def _as_published(published: Series, times: Array) -> tuple[Pairings, Forecaster]:
+def _as_published(published: Series, times: Array) -> tuple[HeldResults, Forecaster]:
     """These carry no capture time. Dating them a frame early lets every grace period reach them."""
     timing = Timing(published.stamps - usual_period(times), published.stamps)
-    return Pairings.of(timing, times, curve=False), lambda frames, _: published.boxes.at(frames)
+    return HeldResults.of(timing, times, curve=False), lambda frames, _: published.boxes.at(frames)
 
 
-def _on_time(subject: Subject, truth: Truth, rules: dict[str, ClassRule], shown: BoxFrames, options: Options) -> Tally:
+def _on_time(case: EvalInput, truth: Truth, rules: dict[str, ClassRule], shown: BoxFrames, options: Options) -> Tally:
     measure = trackeval_metrics if options.trackeval else metrics.all_metrics
     tallies: Tally = {"on_time": {"classes": scoring.by_class(truth, shown, rules, measure)}}
     if truth.single_target:
         tallies["on_time"]["target"] = AgainstTruth(truth, rules, truth.objects.corners[0]).target(shown)
     if np.ptp(truth.visibility[truth.scored]) > 0:
         tallies["visibility"] = {"tracker": scoring.by_visibility(truth, shown, rules)}
-        if feed := subject.feed:
+        if feed := case.feed:
             detections = feed.boxes.at(same_frame(feed.stamps, truth.stamps))
             tallies["visibility"]["detector"] = scoring.by_visibility(truth, detections, rules)
     return tallies
 
 
-def _against_truth(truth: Truth, rules: dict[str, ClassRule], first_ready: float) -> YardstickFor:
+def _against_truth(truth: Truth, rules: dict[str, ClassRule], first_ready: float) -> ScorerFor:
     initial = truth.objects.corners[0] if truth.single_target else None
     return lambda frames: AgainstTruth(truth.at(frames), rules, initial, first_ready)
 
 
-def _against_detections(results: BoxFrames, stamps: Array, feed: Series | None) -> YardstickFor:
+def _against_detections(results: BoxFrames, stamps: Array, feed: Series | None) -> ScorerFor:
     index = same_frame(feed.stamps, stamps) if feed else np.empty(0, int)
 
-    def yardstick(frames: Array) -> Yardstick:
+    def scorer(frames: Array) -> Scorer:
         return AgainstDetections(results.at(frames), feed.boxes.at(index[frames]) if feed else None)
 
-    return yardstick
+    return scorer
 
 
-def _worst(subject: Subject, pairings: Pairings, forecaster: Forecaster, yardstick_for: YardstickFor) -> list[Moment]:
+def _worst(case: EvalInput, pairings: HeldResults, forecaster: Forecaster, scorer_for: ScorerFor) -> list[WorstFrame]:
     times, held = pairings.moments, pairings.actual
 
-    def scenes(frames: Array) -> list[metrics.Scene]:
-        return yardstick_for(frames).matches(forecaster(held[frames], times[frames]))
+    def scenes(frames: Array) -> list[metrics.Comparison]:
+        return scorer_for(frames).matches(forecaster(held[frames], times[frames]))
 
-    loss = np.concatenate([moments.losses(scenes(frames)) for frames in pairings.stretches(whole=False)])
+    loss = np.concatenate([worst_frames.losses(scenes(frames)) for frames in pairings.stretches(whole=False)])
     loss[: np.argmax(held >= 0)] = 0  # nothing can be shown before the first result
-    frames = moments.worst_frames(loss, times)
+    frames = worst_frames.worst_frames(loss, times)
     found = []
-    for frame, image in zip(frames.tolist(), subject.images(times[frames].tolist()), strict=True):
-        size = subject.image_size if image is None else (image.shape[1], image.shape[0])
-        boxes, jpeg = moments.boxes_of(scenes(np.array([frame])), 0), None if image is None else moments.as_jpeg(image)
-        found.append(Moment(subject.name, frame + 1, times[frame] - times[0], loss[frame], *boxes, size, jpeg))
+    for frame, image in zip(frames.tolist(), case.images(times[frames].tolist()), strict=True):
+        size = case.image_size if image is None else (image.shape[1], image.shape[0])
+        boxes, jpeg = (
+            worst_frames.boxes_of(scenes(np.array([frame])), 0),
+            None if image is None else worst_frames.as_jpeg(image),
+        )
+        found.append(WorstFrame(case.name, frame + 1, times[frame] - times[0], loss[frame], *boxes, size, jpeg))
     return found

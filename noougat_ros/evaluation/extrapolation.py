@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.latency import usual_period
-from noougat_ros.tracking.compiling import kernel
 from noougat_ros.tracking.settings import MAX_HORIZON
-from noougat_ros.tracking.tracks import Array
 
 _SMOOTHINGS = (0.1, 0.2, 0.4, 0.7, 1.0)  # the newest step's weight in the velocity
 _REACHES = (0.3, 0.5, 0.75, 1.0)  # how much of the velocity is used

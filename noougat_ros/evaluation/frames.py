@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes, class_label
 from noougat_ros.formats.errors import InputError
-from noougat_ros.tracking.tracks import Array
 
 
 @dataclass(frozen=True, eq=False)

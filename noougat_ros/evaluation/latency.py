@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 
 GRACES = tuple(step / 50 for step in range(51))
 """e-LAE's grace periods, in frames. LAE is the first."""

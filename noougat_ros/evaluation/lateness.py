@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.latency import CURVE, GRACES, Timing, usual_period
 from noougat_ros.evaluation.metrics import Tally
-from noougat_ros.evaluation.runs import Forecaster
-from noougat_ros.evaluation.yardsticks import Yardstick
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.evaluation.scorers import Scorer
+from noougat_ros.evaluation.series import Forecaster
 
 SAMPLE = 5000
 """Frames behind e-LAE and each point of a curve. A longer input gives a seeded random sample."""
 
-YardstickFor = Callable[[Array], Yardstick]
+ScorerFor = Callable[[Array], Scorer]
 """The yardstick for some of the frames."""
 
 
-class Pairings(NamedTuple):
+class HeldResults(NamedTuple):
     """Which result is held at each moment.
 
     Attributes:
@@ -36,7 +36,7 @@ class Pairings(NamedTuple):
     by_latency: dict[float, Array]
 
     @classmethod
-    def of(cls, timing: Timing, moments: Array, curve: bool = True) -> "Pairings":
+    def of(cls, timing: Timing, moments: Array, curve: bool = True) -> "HeldResults":
         sample = np.sort(np.random.default_rng(0).permutation(len(moments))[:SAMPLE])
         few, period = moments[sample], min(usual_period(moments), usual_period(timing.stamps))
         by_grace = {grace: timing.newest(few, grace, period) for grace in GRACES}
@@ -54,16 +54,16 @@ class Pairings(NamedTuple):
         count = len(self.moments)
         return np.array_split(np.arange(count), 1 if whole else -(-count // SAMPLE))
 
-    def tallies(self, forecaster: Forecaster, yardstick_for: YardstickFor, whole: bool) -> Tally:
+    def tallies(self, forecaster: Forecaster, scorer_for: ScorerFor, whole: bool) -> Tally:
         """A pairing that recurs is scored once: under a steady latency, the 51 grace periods share two."""
 
-        def scored(yardstick: Yardstick, frames: Array, held: Array) -> Tally:
-            return yardstick.tally(forecaster(held, self.moments[frames]))
+        def scored(scorer: Scorer, frames: Array, held: Array) -> Tally:
+            return scorer.tally(forecaster(held, self.moments[frames]))
 
-        sampled = yardstick_for(self.sample)
+        sampled = scorer_for(self.sample)
         pairings = _distinct(*self.by_grace.values(), *self.by_latency.values())
         found = {key: scored(sampled, self.sample, held) for key, held in pairings.items()}
-        parts = (scored(yardstick_for(frames), frames, self.actual[frames]) for frames in self.stretches(whole))
+        parts = (scored(scorer_for(frames), frames, self.actual[frames]) for frames in self.stretches(whole))
         return {
             "lae": found[self.actual.tobytes()] if len(self.moments) <= SAMPLE else metrics.total(parts),
             "by_grace": {grace: found[held.tobytes()] for grace, held in self.by_grace.items()},

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.tracking.compiling import kernel
 from noougat_ros.tracking.rounding import match
-from noougat_ros.tracking.tracks import Array
 
 ROUNDING = 1e-12
 """An overlap this close to a threshold has reached it."""

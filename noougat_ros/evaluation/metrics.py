@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.matching import MATCH_IOU, ROUNDING, Overlaps, assign
-from noougat_ros.tracking.compiling import kernel
 from noougat_ros.tracking.rounding import match
-from noougat_ros.tracking.tracks import Array
 
 Tally = dict[str, Any]
 
@@ -23,7 +23,7 @@ COUNTS = ("FP", "FN", "IDSW", "Frag", "MT", "ML")
 """The figures that are counts. The others are percentages."""
 
 
-class Scene(NamedTuple):
+class Comparison(NamedTuple):
     """One class of one sequence, after the data set's rules have removed what is not scored."""
 
     truth: BoxFrames
@@ -31,7 +31,7 @@ class Scene(NamedTuple):
     overlaps: Overlaps
 
 
-def hota(scene: Scene) -> Tally:
+def hota(scene: Comparison) -> Tally:
     truth, results, (first, second, iou) = scene
     truth_ids, result_ids, pair = _identity_pairs(scene, scene.overlaps)
     lengths = np.bincount(truth.ids)[truth_ids] + np.bincount(results.ids)[result_ids]
@@ -51,13 +51,13 @@ def hota(scene: Scene) -> Tally:
     }
 
 
-def identity(scene: Scene) -> Tally:
+def identity(scene: Comparison) -> Tally:
     truth_ids, result_ids, pair = _identity_pairs(scene, scene.overlaps.where(scene.overlaps.iou >= MATCH_IOU))
     together = np.bincount(pair).astype(float)
     return {"identity_matches": int(together[assign(truth_ids, result_ids, together)].sum())}
 
 
-def clear(scene: Scene) -> Tally:
+def clear(scene: Comparison) -> Tally:
     truth, results, _ = scene
     close = scene.overlaps.where(scene.overlaps.iou >= MATCH_IOU)
     contested = np.flatnonzero((np.diff(truth.starts) > 0) & (np.diff(results.starts) > 0))
@@ -78,7 +78,7 @@ def clear(scene: Scene) -> Tally:
     }
 
 
-def all_metrics(scene: Scene) -> Tally:
+def all_metrics(scene: Comparison) -> Tally:
     return hota(scene) | clear(scene) | identity(scene)
 
 
@@ -122,7 +122,7 @@ def overall(classes: Mapping[str, Tally]) -> dict[str, float]:
     }
 
 
-def _identity_pairs(scene: Scene, pairs: Overlaps) -> tuple[Array, Array, Array]:
+def _identity_pairs(scene: Comparison, pairs: Overlaps) -> tuple[Array, Array, Array]:
     """The distinct (true id, result id) among `pairs`, sorted, and which of them each pair is."""
     width = int(scene.results.ids.max(initial=0)) + 1
     keys = scene.truth.ids[pairs.first].astype(np.int64) * width + scene.results.ids[pairs.second]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from noougat_ros.evaluation.metrics import Scene, Tally
+from noougat_ros.evaluation.metrics import Comparison, Tally
 
 
 def import_trackeval() -> Any:
@@ -22,7 +22,7 @@ def import_trackeval() -> Any:
         ) from error
 
 
-def trackeval_metrics(scene: Scene) -> Tally:
+def trackeval_metrics(scene: Comparison) -> Tally:
     trackeval = import_trackeval()
     metrics = trackeval.metrics
     data: Tally = {"num_timesteps": len(scene.truth)}

@@ -7,11 +7,12 @@ import numpy as np
 
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.evaluation.metrics import Scene, Tally
+from noougat_ros.evaluation.metrics import Comparison, Tally
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.existence import MIN_EXISTENCE, ExistenceSettings, counted
+from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.formats.sequence import Sequence
+from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.tracking.tracks import Tracks
 
 VISIBILITY_BINS = 10
@@ -36,7 +37,7 @@ def score(
     Returns:
         HOTA, DetA, AssA, LocA, MOTA, MOTP and IDF1 in percent, averaged over the classes; FP, FN, IDSW, Frag, MT, ML.
     """
-    min_existence = ExistenceSettings(min_existence).min_existence
+    min_existence = PipelineSettings(min_existence=min_existence).min_existence
     tallies = []
     for sequence, frames in runs:
         truth = Truth.of_sequence(sequence, rules).at(np.arange(0, sequence.length, stride))
@@ -62,7 +63,7 @@ def by_class(
     truth: Truth,
     results: BoxFrames,
     rules: Mapping[str, ClassRule],
-    measure: Callable[[Scene], Tally] = metrics.all_metrics,
+    measure: Callable[[Comparison], Tally] = metrics.all_metrics,
 ) -> dict[str, Tally]:
     return {name: measure(scene) for name, scene in truth.scenes(results, rules).items()}
 

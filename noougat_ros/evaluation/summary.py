@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from noougat_ros.evaluation import metrics, yardsticks
+from noougat_ros.evaluation import metrics, scorers
 from noougat_ros.evaluation.assessment import Assessment
 from noougat_ros.evaluation.latency import CURVE, GRACES
 from noougat_ros.evaluation.metrics import Tally
@@ -36,7 +36,7 @@ def _figures(tallies: Tally) -> Summary:
     found |= {name: _distribution(tallies[name]) for name in ("latency_ms", "latency_seen_ms") if name in tallies}
     if on_time := tallies.get("on_time"):
         classes = {name: metrics.figures(tally) for name, tally in on_time["classes"].items()}
-        found["on_time"] = metrics.overall(on_time["classes"]) | yardsticks.figures(on_time) | {"classes": classes}
+        found["on_time"] = metrics.overall(on_time["classes"]) | scorers.figures(on_time) | {"classes": classes}
     if "visibility" in tallies:
         found["recall_by_visibility"] = {
             name: [100 * int(hits) / int(n) if n else None for hits, n in zip(t["found"], t["labelled"], strict=True)]
@@ -47,7 +47,7 @@ def _figures(tallies: Tally) -> Summary:
 
 
 def _late(tally: Tally) -> Summary:
-    lae = yardsticks.figures(tally["lae"])
+    lae = scorers.figures(tally["lae"])
     by_grace, by_latency = (_curves(list(tally[name].values()), list(lae)) for name in ("by_grace", "by_latency"))
     e_lae = {name: float(np.mean(curve)) for name, curve in by_grace.items() if None not in curve}
     return {"lae": lae, "e_lae": e_lae, "by_grace": by_grace, "by_latency": by_latency}
@@ -55,7 +55,7 @@ def _late(tally: Tally) -> Summary:
 
 def _curves(tallies: Sequence[Tally], measures: Sequence[str]) -> dict[str, list[Any]]:
     distinct = {id(tally): tally for tally in tallies}
-    points = {key: yardsticks.figures(tally) for key, tally in distinct.items()}
+    points = {key: scorers.figures(tally) for key, tally in distinct.items()}
     return {name: [points[id(tally)].get(name) for tally in tallies] for name in measures if tallies}
 
 

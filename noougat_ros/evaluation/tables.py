@@ -21,7 +21,7 @@ _BY_INPUT = ("HOTA", "AUC", "precision", "IoU")
 _ON_TIME = ("HOTA", "DetA", "AssA", "MOTA", "MOTP", "IDF1", "IDSW", "FP", "FN", "AUC", "precision")
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     """The first column is text. `groups` name runs of columns, by the first of each. `total` is a row, or -1."""
 
     title: str
@@ -31,7 +31,7 @@ class Table(NamedTuple):
     total: int = -1
 
 
-def tables(summary: Summary) -> list[Table]:
+def tables(summary: Summary) -> list[ResultTable]:
     overall = summary["overall"]
     named = [(one["name"] + " (partial)" * one["partial"], one) for one in summary["inputs"]]
     entries = [*named, ("overall", overall)] if len(named) > 1 else named
@@ -71,7 +71,7 @@ def _our_tracker(one: Summary) -> str:
     return "noougat" + f", window {one['window']}" * (one["window"] > 1) + ", camera" * one["camera"]
 
 
-def _inputs(entries: Sequence[tuple[str, Summary]]) -> Table:
+def _inputs(entries: Sequence[tuple[str, Summary]]) -> ResultTable:
     headings = ["input", "scored", "truth", "frames", "skipped", "tracks", "ms/frame", "source", "median", "p99", "max"]
     rows = []
     for name, one in entries:
@@ -81,10 +81,10 @@ def _inputs(entries: Sequence[tuple[str, Summary]]) -> Table:
         latency = (str(one["latency_ms"][key]) for key in ("median", "p99", "max"))
         speed = f"{one['tracker_ms']:.2f}" if "tracker_ms" in one else ""
         rows.append([name, scored, truth, *counts, speed, one.get("latency_source", ""), *latency])
-    return Table("Inputs", headings, rows, {7: "latency in ms"}, _total(entries, rows))
+    return ResultTable("Inputs", headings, rows, {7: "latency in ms"}, _total(entries, rows))
 
 
-def _on_time(entries: Sequence[tuple[str, Summary]]) -> Iterator[Table]:
+def _on_time(entries: Sequence[tuple[str, Summary]]) -> Iterator[ResultTable]:
     if scores := entries[-1][1].get("on_time"):
         columns = [name for name in _ON_TIME if name in scores]
         rows = [(name, one["on_time"]) for name, one in entries if "on_time" in one]
@@ -92,10 +92,10 @@ def _on_time(entries: Sequence[tuple[str, Summary]]) -> Iterator[Table]:
         if len(scores["classes"]) > 1:
             rows += [(f"  class {name}", figures) for name, figures in scores["classes"].items()]
         cells = [[name, *(_cell(figures.get(column)) for column in columns)] for name, figures in rows]
-        yield Table("On time", ["input", *columns], cells, {}, total)
+        yield ResultTable("On time", ["input", *columns], cells, {}, total)
 
 
-def _late(entries: Sequence[tuple[str, Summary]], measure: str) -> Table:
+def _late(entries: Sequence[tuple[str, Summary]], measure: str) -> ResultTable:
     measured = [(name, one) for name, one in entries if measure in one["late"]["held"]["lae"]]
     ways = [way for way in WAYS if any(way in one["late"] for _, one in measured)]
     rows = [_late_row(name, one, measure, ways) for name, one in measured]
@@ -103,8 +103,10 @@ def _late(entries: Sequence[tuple[str, Summary]], measure: str) -> Table:
     return _late_table(f"{MEASURES[measure]}, under latency", "input", ways, rows, total)
 
 
-def _late_table(title: str, corner: str, ways: list[str], rows: list[list[str]], total: int) -> Table:
-    return Table(title, [corner, *[WAYS[way] for way in ways] * 2], rows, {1: "LAE", 1 + len(ways): "e-LAE"}, total)
+def _late_table(title: str, corner: str, ways: list[str], rows: list[list[str]], total: int) -> ResultTable:
+    return ResultTable(
+        title, [corner, *[WAYS[way] for way in ways] * 2], rows, {1: "LAE", 1 + len(ways): "e-LAE"}, total
+    )
 
 
 def _late_row(name: str, one: Summary, measure: str, ways: list[str]) -> list[str]:
@@ -120,7 +122,7 @@ def _cell(value: float | None) -> str:
     return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.1f}"
 
 
-def _lines(table: Table) -> Iterator[str]:
+def _lines(table: ResultTable) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in (table.headings, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     gaps = [0, *(5 if column in table.groups else 2 for column in range(1, len(widths)))]

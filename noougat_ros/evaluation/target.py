@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.latency import Timing
-from noougat_ros.evaluation.lateness import Pairings
-from noougat_ros.evaluation.runs import Feed, Forecaster, no_progress, track_online
+from noougat_ros.evaluation.lateness import HeldResults
+from noougat_ros.evaluation.runs import Runner
+from noougat_ros.evaluation.scorers import AgainstTruth, figures
+from noougat_ros.evaluation.series import DetectionSeries, Forecaster
 from noougat_ros.evaluation.truth import Truth
-from noougat_ros.evaluation.yardsticks import AgainstTruth, figures
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.existence import MIN_EXISTENCE
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.pipeline.settings import PipelineSettings
 
 
 def score_target(
@@ -32,23 +34,22 @@ def score_target(
     results = _frames({frame: box for frame, box in followed.items() if box is not None}, len(stamps))
     truth = Truth.of(stamps, _rows(true_boxes), Boxes.empty(), "the target", "plain")
 
-    def yardstick(frames: Array) -> AgainstTruth:
+    def scorer(frames: Array) -> AgainstTruth:
         first_ready = -np.inf if ready is None else float(ready[0])
         return AgainstTruth(truth.at(frames), {}, results.corners[0], first_ready)
 
-    scores = figures({"target": yardstick(picked).target(results.at(picked))})
+    scores = figures({"target": scorer(picked).target(results.at(picked))})
     if ready is not None:
-        pairings = Pairings.of(Timing(stamps[picked], ready), stamps, curve=False)
-        feed = Feed(stamps, None, results, np.ones(len(results.ids)), [image_size] * len(stamps), {})
+        pairings = HeldResults.of(Timing(stamps[picked], ready), stamps, curve=False)
+        feed = DetectionSeries(stamps, None, results, np.ones(len(results.ids)), [image_size] * len(stamps), {})
+        runner = Runner(PipelineSettings(min_existence=min_existence), pairings.requests())
         ways: dict[str, Forecaster | None] = {
             "held": lambda frames, _: results.at(picked).at(frames),
-            "forecast": track_online(
-                feed, picked, pairings.requests(), {}, no_progress, None, min_existence
-            ).forecaster,
+            "forecast": runner.run(feed, picked).forecaster,
         }
         for way, forecaster in ways.items():
             assert forecaster
-            graces = pairings.tallies(forecaster, yardstick, whole=False)["by_grace"].values()
+            graces = pairings.tallies(forecaster, scorer, whole=False)["by_grace"].values()
             for name in ("AUC", "precision"):
                 each = [figures({"target": tally["target"]})[name] for tally in graces]
                 scores[f"e-LAE_{name}_{way}"] = float(np.mean(each))

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.matching import ROUNDING, Overlaps, area, intersection, overlaps
-from noougat_ros.evaluation.metrics import Scene
+from noougat_ros.evaluation.metrics import Comparison
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.sequence import Sequence
-from noougat_ros.tracking.tracks import Array
 
 _MOT_PEDESTRIAN = frozenset({"1", "pedestrian", "person"})
 _MOT_DISTRACTORS = {"mot17": frozenset({"2", "7", "8", "12"}), "mot20": frozenset({"2", "6", "7", "8", "12"})}
@@ -114,11 +114,11 @@ class Truth:
         """(n,) which labelled boxes are to be found."""
         return self.scored & _among(self.objects, rule.truth)
 
-    def scenes(self, results: BoxFrames, rules: Mapping[str, ClassRule]) -> dict[str, Scene]:
+    def scenes(self, results: BoxFrames, rules: Mapping[str, ClassRule]) -> dict[str, Comparison]:
         """For each class, what is left to score of the labels and of `results`, which has the same frames."""
         return {name: self._scene(results.where(_among(results, rule.results)), rule) for name, rule in rules.items()}
 
-    def _scene(self, results: BoxFrames, rule: ClassRule) -> Scene:
+    def _scene(self, results: BoxFrames, rule: ClassRule) -> Comparison:
         involved = _among(self.objects, rule.truth) | _among(self.objects, rule.rivals)
         objects, counted = self.objects.where(involved), self.counted(rule)[involved]
         pairs = overlaps(objects, results)
@@ -133,7 +133,7 @@ class Truth:
             kept[matches.second] = ~excusing[matches.first]
         first, second, iou = pairs.where(counted[pairs.first] & kept[pairs.second])
         renumbered = Overlaps((np.cumsum(counted) - 1)[first], (np.cumsum(kept) - 1)[second], iou)
-        return Scene(objects.where(counted), results.where(kept), renumbered)
+        return Comparison(objects.where(counted), results.where(kept), renumbered)
 
 
 def _among(boxes: BoxFrames, names: frozenset[str] | None) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 
 KITTI_CLASSES = dict(
     enumerate(("Car", "Van", "Truck", "Pedestrian", "Person", "Cyclist", "Tram", "Misc", "DontCare"), 1)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.existence import MIN_EXISTENCE, doubtful
-from noougat_ros.tracking.tracks import Array, Tracks
+from noougat_ros.tracking.tracks import Tracks
 
 Colour = tuple[int, int, int]
 

@@ -1,10 +1,10 @@
 """Which rows count as objects where there is no place for an existence: in text, in counts and in scores."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from noougat_ros.tracking.settings import Settings, setting
-from noougat_ros.tracking.tracks import Array, Tracks
+from noougat_ros.core import Array
+from noougat_ros.core.settings import setting
+from noougat_ros.tracking.tracks import Tracks
 
 MIN_EXISTENCE = 0.5
 
@@ -12,13 +12,6 @@ MIN_EXISTENCE = 0.5
 def existence_setting(effect: str) -> Any:
     """A `min_existence`. `effect` says what becomes of doubtful objects."""
     return setting(MIN_EXISTENCE, f"Objects with a lower existence are doubtful. {effect}", bounds=(0.0, 1.0))
-
-
-@dataclass(frozen=True)
-class ExistenceSettings(Settings):
-    min_existence: float = existence_setting(
-        "They are drawn thin, and left out of text rows and scores. The topics always list them."
-    )
 
 
 def doubtful(tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> Array:

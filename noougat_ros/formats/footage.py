@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from noougat_ros.core import Array
 from noougat_ros.formats.errors import InputError
-from noougat_ros.tracking.tracks import Array
 
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
 

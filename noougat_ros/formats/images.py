@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from rosbags.image.image import ImageError, image_to_cvimage, to_cvtype
 
+from noougat_ros.core import Array
 from noougat_ros.formats.messages.cdr import MessageError
-from noougat_ros.tracking.tracks import Array
 
 _PLAIN = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8", "16UC1": "mono16", "16UC3": "bgr16", "16UC4": "bgra16"}
 _SEMI_PLANAR = ("nv12", "nv21")  # half as many rows again hold the colour

@@ -9,9 +9,9 @@ from typing import TextIO
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.table import Table
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.formats.table import TextTable
 
 COLUMNS = ("frame", "joint", "x", "y")
 
@@ -23,7 +23,7 @@ _MAX_NUMBER = 2**31
 
 def read_keypoints(path: Path) -> Poses:
     """Without an id column, all joints belong to object 1."""
-    table = Table.read(path, least=3)
+    table = TextTable.read(path, least=3)
     if not table.rows:
         raise InputError(f"{path} has no rows of {', '.join(COLUMNS)}")
     columns = _columns(table)
@@ -70,7 +70,7 @@ class KeypointWriter:
                 )
 
 
-def _columns(table: Table) -> dict[str, int]:
+def _columns(table: TextTable) -> dict[str, int]:
     """By the header's names, which may have units. Only four columns can do without them."""
     width = max(len(table.cells(0)), len(table.header))
     names = [re.sub(r"\s*[(\[].*", "", name).strip().lower() for name in table.header]
@@ -85,7 +85,7 @@ def _columns(table: Table) -> dict[str, int]:
     return {name: column for column, name in enumerate(COLUMNS)}
 
 
-def _without_unseen(table: Table, columns: dict[str, int]) -> Table:
+def _without_unseen(table: TextTable, columns: dict[str, int]) -> TextTable:
     """Labelling tools leave both x and y of a joint that is not in view empty, or NaN."""
 
     def unseen(row: int) -> bool:

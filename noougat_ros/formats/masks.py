@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.errors import InputError
-from noougat_ros.tracking.tracks import Array
 
 _VOID = 255  # in the palette masks of DAVIS and Pascal VOC: neither object nor background
 _WHITE = 0xFFFFFF

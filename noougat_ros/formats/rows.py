@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import class_number
 from noougat_ros.formats.existence import MIN_EXISTENCE, counted
-from noougat_ros.tracking.tracks import Array, Tracks
+from noougat_ros.tracking.tracks import Tracks
 
 _UNKNOWN_OCCLUSION = 3
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import DONT_CARE, KITTI_CLASSES, Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import Footage, find_footage
 from noougat_ros.formats.table import read_text
 from noougat_ros.formats.text import MAX_FRAMES, read_boxes, read_boxes_and_style, read_camera_motion
-from noougat_ros.tracking.tracks import Array
 
 USUAL_RATES = {"mot": 30.0, "kitti": 10.0}
 """Frames a second where neither seqinfo.ini nor the caller says."""

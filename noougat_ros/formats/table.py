@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.errors import InputError
-from noougat_ros.tracking.tracks import Array
 
 MAX_BYTES = 2**30
 """The largest text file: about 20 million rows."""
@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """A file's rows, still as text. Blank lines, comments and what stands above the first row are set aside."""
 
     path: Path
@@ -41,7 +41,7 @@ class Table:
     header: list[str]  # empty unless the line above the first row has a name for each column
 
     @classmethod
-    def read(cls, path: Path, least: int = 4) -> "Table":
+    def read(cls, path: Path, least: int = 4) -> "TextTable":
         """The first row is the first line that opens with a number or holds `least` of them."""
         text = read_text(path)
         if (at := text.find("\0")) >= 0:

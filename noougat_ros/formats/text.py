@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import KITTI_CLASSES, NO_CLASS, Boxes
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.table import Table, is_number
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.formats.table import TextTable, is_number
 
 MAX_FRAMES = 10_000_000
 """Frames in one sequence: 92 hours at 30 Hz. A larger frame number is refused."""
@@ -51,7 +51,7 @@ def read_boxes(path: Path, length: int | None = None) -> Boxes:
 
 def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, str]:
     """As `read_boxes`, and which of "mot" and "kitti" the file is."""
-    table = Table.read(path)
+    table = TextTable.read(path)
     if not table.rows:
         return Boxes.empty(), "mot"
     first = table.cells(0)
@@ -81,7 +81,7 @@ def read_boxes_and_style(path: Path, length: int | None = None) -> tuple[Boxes, 
 
 def read_camera_motion(path: Path, length: int) -> Array:
     """Rows of frame, a11, a12, tx, a21, a22, ty as (length, 2, 3) maps from the frame before. Gaps are no motion."""
-    table = Table.read(path)
+    table = TextTable.read(path)
     motion = np.tile(np.eye(2, 3), (length, 1, 1))
     if table.rows:
         values = table.numbers()
@@ -93,7 +93,7 @@ def read_camera_motion(path: Path, length: int) -> Array:
     return motion
 
 
-def _is_kitti(table: Table) -> bool:
+def _is_kitti(table: TextTable) -> bool:
     rows = map(table.cells, range(min(len(table.rows), 3)))
     return all(len(row) >= len(_KITTI) and row[2][:1].isalpha() and not is_number(row[2]) for row in rows)
 
@@ -109,7 +109,7 @@ def _named_columns(header: list[str]) -> dict[str, int]:
     }
 
 
-def _layout(table: Table, named: dict[str, int], width: int, kitti: bool) -> dict[str, int]:
+def _layout(table: TextTable, named: dict[str, int], width: int, kitti: bool) -> dict[str, int]:
     """Which column holds what: as the header says, or else as the format does."""
     usual = {name: i for i, name in enumerate((_KITTI if kitti else _MOT + _MOT_TAILS.get(width, ()))[:width])}
     if kitti:
@@ -139,7 +139,7 @@ def _corners(columns: dict[str, Array]) -> Array:
     return boxes
 
 
-def _check_plausible(table: Table, values: Array, boxes: Array) -> None:
+def _check_plausible(table: TextTable, values: Array, boxes: Array) -> None:
     """Columns in another order still parse. These signs of it keep them from being tracked."""
     too_wide = values.shape[1] > max(_MOT_TAILS) and not table.header and not _is_kitti(table)
     if too_wide and table.delimiter == "," and _whole(values).all():
@@ -155,7 +155,7 @@ def _check_plausible(table: Table, values: Array, boxes: Array) -> None:
         )
 
 
-def _frame_indices(table: Table, numbers: Array, first: int, length: int | None) -> Array:
+def _frame_indices(table: TextTable, numbers: Array, first: int, length: int | None) -> Array:
     table.require(_whole(numbers) & (numbers >= 0), "the frame must be a whole number from 0 up, found {}", numbers)
     table.require(numbers <= MAX_FRAMES, f"frame {{}} is past the limit of {MAX_FRAMES:,} frames", numbers)
     indices = (numbers - min(first, numbers.min())).astype(np.int64)

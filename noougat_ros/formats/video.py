@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from noougat_ros.formats.errors import OutputError
 
 if TYPE_CHECKING:
-    from noougat_ros.tracking.tracks import Array
+    from noougat_ros.core import Array
 
 CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 """By file ending. Every build of OpenCV from PyPI has these."""

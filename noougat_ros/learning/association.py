@@ -22,7 +22,7 @@ def _onto(addend: Tensor, layer: nn.Linear, inputs: Tensor) -> Tensor:
     return torch.addmm(addend, inputs, layer.weight.T)
 
 
-class Step(MessagePassing):
+class MessageStep(MessagePassing):
     """Each node hears the strongest of its edges, then each edge hears its two nodes."""
 
     def __init__(self, width: int) -> None:
@@ -58,7 +58,7 @@ class AssociationNetwork(nn.Module):
         self.brief = nn.Linear(width, HIDDEN)
         self.read_edge = nn.Linear(EDGE_WIDTH, HIDDEN, bias=False)
         self.encode_edge = nn.Linear(HIDDEN, width)
-        self.steps = nn.ModuleList(Step(width) for _ in range(steps))
+        self.steps = nn.ModuleList(MessageStep(width) for _ in range(steps))
         self.link = nn.Linear(width, 1)
         self.real = nn.Linear(width, 1)
 

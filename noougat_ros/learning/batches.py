@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from noougat_ros.learning.rollouts import Lesson
+from noougat_ros.core import Array
+from noougat_ros.learning.rollouts import Example
 from noougat_ros.tracking.features import NODE
 from noougat_ros.tracking.graph import ONLINE, WINDOWED
-from noougat_ros.tracking.tracks import Array
 
 Batch = tuple[Array, ...]
 
@@ -16,20 +16,20 @@ BATCH_EDGES, BATCH_OBJECTS = 3000, 768
 HIERARCHY_WEIGHT = 0.5  # against ALT, whose word is final
 
 
-def graph_batches(rng: Generator, lessons: list[Lesson]) -> list[Batch]:
-    order = rng.permutation(len(lessons))
-    numbers = np.cumsum([len(lessons[index].graph.edges) for index in order]) // BATCH_EDGES
+def graph_batches(rng: Generator, examples: list[Example]) -> list[Batch]:
+    order = rng.permutation(len(examples))
+    numbers = np.cumsum([len(examples[index].graph.edges) for index in order]) // BATCH_EDGES
     groups = np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
-    return [_one_graph([lessons[index] for index in group]) for group in groups if len(group)]
+    return [_one_graph([examples[index] for index in group]) for group in groups if len(group)]
 
 
-def _one_graph(lessons: list[Lesson]) -> Batch:
-    graphs = [lesson.graph for lesson in lessons]
+def _one_graph(examples: list[Example]) -> Batch:
+    graphs = [example.graph for example in examples]
     nodes, edges = np.array([[len(graph.nodes), len(graph.edges)] for graph in graphs]).T
-    levels = np.array([lesson.level for lesson in lessons])
-    weights = np.where(np.isin(levels, (ONLINE, WINDOWED)), 1, HIERARCHY_WEIGHT) * [one.weight for one in lessons]
+    levels = np.array([example.level for example in examples])
+    weights = np.where(np.isin(levels, (ONLINE, WINDOWED)), 1, HIERARCHY_WEIGHT) * [one.weight for one in examples]
     weights = (weights / BATCH_EDGES).astype(np.float32)
-    links, real = np.concatenate([one.links for one in lessons]), np.concatenate([one.real for one in lessons])
+    links, real = np.concatenate([one.links for one in examples]), np.concatenate([one.real for one in examples])
     all_nodes = np.concatenate([graph.nodes for graph in graphs])
     ends = np.vstack([graph.ends for graph in graphs]) + np.repeat(nodes.cumsum() - nodes, edges)[:, None]
     stakes = 1 / (0.6 + all_nodes.view(NODE)["crowded"][ends[:, 1], 0] ** 4)  # a link inside a huddle is soon revised

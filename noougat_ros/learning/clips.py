@@ -11,15 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
-from noougat_ros.learning.answers import identify
 from noougat_ros.learning.detector import detect
 from noougat_ros.learning.embedder import embed
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.quirks import detect_tidily, on_arrival, with_odd_scores, with_second_labels
 from noougat_ros.learning.scenes import Scene
+from noougat_ros.learning.targets import identify
 from noougat_ros.tracking.estimates import HORIZONS
-from noougat_ros.tracking.tracks import Array, Frame
+from noougat_ros.tracking.tracks import Frame
 
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
 MOST_SKIPPED = 8

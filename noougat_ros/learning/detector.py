@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform, wander
-from noougat_ros.tracking.compiling import kernel, subroutine
-from noougat_ros.tracking.tracks import Array
 
 CLUTTERED = 0.5  # share of detectors
 OBSTRUCTED = 0.25  # share of clips
@@ -31,10 +31,9 @@ def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxe
 
     boxes, scores = map(np.hstack, zip((boxes, scores), *false, strict=True))
     sources = np.hstack([objects, np.full((len(stamps), scores.shape[1] - objects.shape[1]), -1)])
-    scores[~(boxes[..., 2:] > boxes[..., :2]).all(-1) | (scores < rng.choice([0.1, 0.1, rng.uniform(0.1, 0.6)]))] = (
-        np.nan
-    )
-    _suppress(boxes, scores, rng.choice([0.7, 0.7, 0.75, 0.8, rng.uniform(0.45, 0.85)]))
+    least = rng.choice([0.1, 0.1, rng.uniform(0.1, 0.6)])
+    scores[~(boxes[..., 2:] > boxes[..., :2]).all(-1) | (scores < least)] = np.nan
+    _suppress(boxes, scores, float(rng.choice([0.7, 0.7, 0.75, 0.8, rng.uniform(0.45, 0.85)])))
     if rng.random() < 0.2:  # two-stage detectors are sure of nearly everything
         scores = 1 / (1 + (1 / scores - 1) ** rng.uniform(1.5, 3))
     return _rows(boxes, scores, sources)

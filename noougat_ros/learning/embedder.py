@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.detector import shared_area
 from noougat_ros.learning.noise import log_uniform, wander
-from noougat_ros.tracking.compiling import kernel
-from noougat_ros.tracking.tracks import Array
 
 
 def embed(rng: Generator, stamps: Array, found: Boxes, identities: Array, truth: Array) -> Array:

@@ -6,10 +6,10 @@ Each function gives a few objects as (frames, objects, 4) corners, which are NaN
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform
 from noougat_ros.learning.scenes import Scene
-from noougat_ros.tracking.tracks import Array
 
 SIZE = np.array([1600, 900])
 DURATION = 7.0  # seconds

@@ -1,4 +1,4 @@
-"""Lessons for the visual branch: clips with pictures, under generated camera motion.
+"""Examples for the visual branch: clips with pictures, under generated camera motion.
 
 Labelled footage is scarce, so scenes that have none are painted: patches of the footage move along their boxes, over a
 frame of it. Without any footage, generated pictures take its place.
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.learning.clips import Clip
 from noougat_ros.learning.noise import log_uniform
 from noougat_ros.learning.rollouts import SETTINGS, forecast_targets
@@ -17,8 +18,8 @@ from noougat_ros.learning.scenes import Scene
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
 from noougat_ros.tracking.settings import MAX_HORIZON
-from noougat_ros.tracking.tracks import Array, Frame
-from noougat_ros.vision.sight import Sight
+from noougat_ros.tracking.tracks import Frame
+from noougat_ros.vision.cues import VisualCues
 from noougat_ros.vision.thumbnails import AREA
 
 DETECTOR_STEPS = (1, 1, 1, 2, 3, 6)  # camera frames for each of the detector's
@@ -29,14 +30,13 @@ PLAIN = 0.3  # share of painted objects with next to no texture, where flow fail
 TEXTURE = 48  # pixels on a side
 
 
-def visual_lessons(
+def visual_examples(
     rng: Generator, scene: Scene, clip: Clip, stock: list[Array], networks: Networks
 ) -> Iterator[tuple[Array, ...]]:
     """The joint predictor's inputs and targets, with detections that are late by chance amounts."""
     size = scene.image_size if all(scene.image_size) else (1280, 720)
     settings = SETTINGS.changed({"image_size": size})
-    tracker, sight = OnlineTracker(settings, networks), Sight(settings)
-    tracker.intake.sight = sight.read
+    tracker, cues = OnlineTracker(settings, networks), VisualCues(settings, networks)
     pictures = _film(rng, scene, clip, size, stock)
     found, starts, shown = clip.detections, clip.detections.starts(len(clip.stamps)), 0
     identities: dict[int, int] = {}
@@ -44,22 +44,19 @@ def visual_lessons(
         stamp, own = clip.stamps[frame], slice(starts[frame], starts[frame + 1])
         while shown < len(clip.stamps) and clip.stamps[shown] <= stamp + 0.7 * MAX_HORIZON:
             objects = clip.futures[max(shown - 1, 0), 0]
-            if glimpse := sight.eye.look(
-                clip.stamps[shown], next(pictures), objects[np.isfinite(objects[:, 0])], settings
-            ):
-                sight.history.add(glimpse)
+            cues.observe(clip.stamps[shown], next(pictures), objects[np.isfinite(objects[:, 0])], size)
             shown += 1
-        (tracks,) = tracker.push(Frame(stamp, found.boxes[own], found.scores[own], found.classes[own]))
+        (tracks,) = tracker.push(Frame(stamp, found.boxes[own], found.scores[own], found.classes[own]), cues)
         seen = ~tracks.coasting
         identities |= zip(tracks.ids[seen], clip.truth["identity"][own][tracks.detection_index[seen]], strict=True)
-        whose, first = np.array([identities[one] for one in tracks.ids], int), sight.history.of_frame(stamp)
+        whose, first = np.array([identities[one] for one in tracks.ids], int), cues.history.of_frame(stamp)
         for lag in rng.exponential(USUAL_LAG, SAMPLES * (first >= 0 and (whose >= 0).any())):
-            last = sight.history.newest(stamp + lag)
-            glimpses = sight.history.glimpses[min(first + 1, last) : last + 1]
-            if all(glimpse.flow is not None for glimpse in glimpses):
-                estimates, *inputs = sight.inputs(tracker, first, last)
+            last = cues.history.newest(stamp + lag)
+            images = cues.history.images[min(first + 1, last) : last + 1]
+            if tracker.prediction and all(image.flow is not None for image in images):
+                estimates, *inputs = cues.inputs(tracker.prediction, first, last)
                 rows = rng.permutation(np.flatnonzero(whose >= 0))[:MOST_OBJECTS]
-                futures = clip.futures[np.searchsorted(clip.stamps, glimpses[-1].stamp)]
+                futures = clip.futures[np.searchsorted(clip.stamps, images[-1].stamp)]
                 yield (
                     *(part[rows] for part in inputs),
                     forecast_targets(estimates["anchor"][rows], futures[:, whose[rows]]),

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.learning.viewpoints import drive, flight, stroll
-from noougat_ros.tracking.compiling import kernel
-from noougat_ros.tracking.tracks import Array
 
 SIZE = (1280, 720)
 PLAIN = 0.075  # share of all clips, generated or not, that show plain motion

@@ -16,7 +16,7 @@ from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.clips import Clip, draw_clip
 from noougat_ros.learning.scenes import Scene, Source
-from noougat_ros.tracking.detections import UNKNOWN
+from noougat_ros.learning.targets import UNKNOWN
 from noougat_ros.tracking.estimates import HORIZONS
 from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.networks import Networks
@@ -26,7 +26,7 @@ from noougat_ros.tracking.settings import TrackerSettings
 CLIPS, FRAMES, FLAWLESS = 80, 250, 0.1
 
 
-class Marks(NamedTuple):
+class HoldoutScores(NamedTuple):
     """HOTA of the boxes, and of their forecasts for `HORIZONS[1]` later."""
 
     now: float
@@ -42,11 +42,13 @@ def split(source: Source, share: float) -> tuple[Source, list[Scene]]:
     return Source(kept, source.share), [source.scenes[index] for index in held]
 
 
-def mark(networks: Networks, scenes: Sequence[Scene]) -> Marks:
+def holdout_scores(networks: Networks, scenes: Sequence[Scene]) -> HoldoutScores:
     rng = np.random.default_rng(0)
     clips = (draw_clip(rng, scenes[number % len(scenes)], FRAMES, FLAWLESS) for number in range(CLIPS))
     pooled = metrics.total(tally for clip in clips for tally in _tallies(networks, clip))
-    return Marks(*(metrics.overall(pooled[name])["HOTA"] if name in pooled else np.nan for name in Marks._fields))
+    return HoldoutScores(
+        *(metrics.overall(pooled[name])["HOTA"] if name in pooled else np.nan for name in HoldoutScores._fields)
+    )
 
 
 def _tallies(networks: Networks, clip: Clip) -> list[dict[str, metrics.Tally]]:
@@ -57,7 +59,7 @@ def _tallies(networks: Networks, clip: Clip) -> list[dict[str, metrics.Tally]]:
         both = tracks, tracker.forecast(frame.stamp + HORIZONS[1])
         results.append([[column[judged] for column in seen(one)] for one in both])
     tallies = []
-    for horizon, (name, found) in enumerate(zip(Marks._fields, zip(*results, strict=True), strict=True)):
+    for horizon, (name, found) in enumerate(zip(HoldoutScores._fields, zip(*results, strict=True), strict=True)):
         frames, ids = np.nonzero(clip.scored & np.isfinite(clip.futures[:, horizon, :, 0]))
         if len(ids):
             labels = Boxes.of(clip.futures[frames, horizon, ids], frames=frames, ids=ids)

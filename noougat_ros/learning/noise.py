@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from noougat_ros.tracking.compiling import kernel
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

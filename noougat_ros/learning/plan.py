@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from noougat_ros.tracking.settings import Settings, setting
+from noougat_ros.core.settings import Settings, setting
 
 ADAPTING = {"rounds": 6, "learning_rate": 3e-4, "generated": 0.3, "filmed_clips": 60}
 """The defaults that differ when trained weights are adapted."""

@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform
-from noougat_ros.tracking.tracks import Array
 
 
 def detect_tidily(rng: Generator, truth: Array, image_size: tuple[int, int]) -> Boxes:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
-from noougat_ros.tracking.tracks import Array
 
 
 @dataclass(frozen=True)

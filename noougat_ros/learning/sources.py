@@ -6,30 +6,33 @@ from pathlib import Path
 
 import numpy as np
 
+from noougat_ros.core import SECOND, Array, no_warning
+from noougat_ros.core.frames import SensorFrame
+from noougat_ros.evaluation.frames import Codes
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import Footage
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Recording, Selection, open_recording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
 from noougat_ros.formats.sequence import Sequence, detection_names, is_sequence, read_sequence
 from noougat_ros.learning.scenes import Scene
-from noougat_ros.pipeline.intake import Sighting
+from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.replay import Replay, read_frames
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.replay.frames import read_frames
-from noougat_ros.tracker import track_sequence
+from noougat_ros.pipeline.sinks import CallbackSink
 from noougat_ros.tracking.existence import SURE
-from noougat_ros.tracking.intake import RESTART
-from noougat_ros.tracking.tracks import Array, Frame
+from noougat_ros.tracking.settings import WindowSettings
+from noougat_ros.tracking.validation import RESTART, SAME_TIME
 from noougat_ros.vision.thumbnails import Thumbnail
 
 SHORTEST = 10  # frames in a scene
 SHORTEST_TRACK = 0.3  # seconds: the tracker's own shorter tracks are taken as neither right nor wrong
+LABELLING_WINDOW = 256
 MOST_PICTURES = 6000  # frames of footage held in memory, at 0.4 MB each
 
 
 @dataclasses.dataclass
-class Reader:
+class SceneReader:
     """Reads inputs as scenes, and counts those that the tracker had to label.
 
     Attributes:
@@ -79,29 +82,30 @@ class Reader:
         self._pictures += length
         return tuple(Thumbnail.of(footage.image(index)).colour for index in range(length))
 
-    def _runs(self, recording: Recording) -> Iterator[list[Sighting]]:
+    def _runs(self, recording: Recording) -> Iterator[list[SensorFrame]]:
         """Stretches without a pause or a restart."""
-        run: list[Sighting] = []
-        for _, _, sighting in read_frames(recording, self.settings, self.warn):
-            step = sighting.stamp - run[-1].stamp if run else 1
+        run: list[SensorFrame] = []
+        for frame in read_frames(recording, self.settings, Health(self.warn)):
+            step = frame.stamp - run[-1].stamp if run else SECOND
             if abs(step) > 2 * RESTART * SECOND:
                 yield run
-                run = [sighting]
-            elif step > 0:
-                run.append(sighting)
+                run = [frame]
+            elif step > 2 * SAME_TIME * SECOND:
+                run.append(frame)
         yield run
 
-    def _self_labelled(self, run: list[Sighting]) -> Scene:
-        stamps = np.array([sighting.stamp - run[0].stamp for sighting in run]) / SECOND
+    def _self_labelled(self, run: list[SensorFrame]) -> Scene:
+        stamps = np.array([frame.stamp - run[0].stamp for frame in run]) / SECOND
         rate = 1 / float(np.median(np.diff(stamps)))
         numbers = np.r_[0, np.maximum(np.round(np.diff(stamps) * rate), 1).cumsum()].astype(int)
-        codes: dict[str, int] = {}
-        frames = [
-            Frame(stamp, one.boxes, one.scores, np.array([codes.setdefault(c, len(codes)) for c in one.classes], int))
-            for stamp, one in zip(stamps, run, strict=True)
-        ]
-        size = run[-1].image_size
-        tracks = list(track_sequence(frames, image_size=size, weights=self.settings.weights))
+        codes, size, tracks = Codes(), run[-1].image_size, []
+        frames = [one._replace(classes=np.array([codes[name] for name in one.classes], int)) for one in run]
+        offline = PipelineSettings(self.settings.tracker, windows=WindowSettings(LABELLING_WINDOW))
+        replay = Replay(offline, no_warning, online=False)
+        replay.play(
+            (one._replace(stamp=one.stamp - run[0].stamp, image_size=size, camera_motion=None) for one in frames),
+            CallbackSink(lambda result: tracks.append(result.tracks)),
+        )
         truth = _stacked(numbers, tracks, ("ids", "classes"))
         truth = truth[np.concatenate([~one.coasting & (one.existence >= SURE) for one in tracks])]
         lasting = np.bincount(truth.ids)[truth.ids] >= SHORTEST_TRACK * rate

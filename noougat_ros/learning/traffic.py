@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.learning.noise import log_uniform, wander
-from noougat_ros.tracking.tracks import Array
 
 LANE = 3.4
 PERSON, CAR = range(2)

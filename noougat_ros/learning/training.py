@@ -15,10 +15,10 @@ from noougat_ros.learning.batches import Batch, ObjectBatches, graph_batches
 from noougat_ros.learning.clips import draw_clip
 from noougat_ros.learning.encounters import encounter
 from noougat_ros.learning.export import Exporter, Model
-from noougat_ros.learning.footage import collage, visual_lessons
+from noougat_ros.learning.footage import collage, visual_examples
 from noougat_ros.learning.generated import generate
 from noougat_ros.learning.plan import Plan
-from noougat_ros.learning.rollouts import Recorder, forecast_lessons
+from noougat_ros.learning.rollouts import Recorder, forecast_examples
 from noougat_ros.learning.scenes import Scene, Source
 from noougat_ros.tracking.graph import TOP_LEVEL
 
@@ -53,30 +53,32 @@ class Trainer:
     def run_round(self, number: int) -> float:
         """Train association, and return its mean loss."""
         rng = np.random.default_rng([self._plan.seed, number])
-        batches = graph_batches(rng, self.roll_out(rng, number).lessons)
+        batches = graph_batches(rng, self.roll_out(rng, number).examples)
         return self._descend("association", batches, number, self._plan.rounds)
 
     def train_motion(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the motion predictor on one shuffled pool of tracks, which fits better than a round's few clips."""
-        rng, judge = np.random.default_rng([self._plan.seed, self._plan.rounds, 1]), self.exporter.networks().judge
-        lessons = []
+        rng, link = np.random.default_rng([self._plan.seed, self._plan.rounds, 1]), self.exporter.networks().link
+        examples = []
         for _ in watch(range(min(self._plan.rounds * self._plan.clips, self._plan.motion_clips))):
             scene, flawless = self._draw_scene(rng)
-            lessons.append(forecast_lessons(rng, judge, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless)))
-        return self._descend("motion", ObjectBatches(rng, lessons, MOTION_PASSES), 0, 1)
+            examples.append(forecast_examples(rng, link, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless)))
+        return self._descend("motion", ObjectBatches(rng, examples, MOTION_PASSES), 0, 1)
 
     def train_jointly(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the visual branch together with a copy of the motion branch. `watch` shows progress over clips."""
         rng, networks = np.random.default_rng([self._plan.seed, self._plan.rounds]), self.exporter.networks()
-        filmed, lessons = self.filmed, list[Batch]()
+        filmed, examples = self.filmed, list[Batch]()
         stock = [picture for scene in filmed for picture in scene.pictures] or [collage(rng) for _ in range(COLLAGES)]
         for _ in watch(range(self._plan.filmed_clips)):
             real = filmed and rng.random() < REAL_FOOTAGE
             scene, flawless = (filmed[rng.integers(len(filmed))], FLAWLESS) if real else self._draw_scene(rng)
-            lessons += visual_lessons(rng, scene, draw_clip(rng, scene, FILMED_FRAMES, flawless, True), stock, networks)
+            examples += visual_examples(
+                rng, scene, draw_clip(rng, scene, FILMED_FRAMES, flawless, True), stock, networks
+            )
         if self._plan.new_predictors or not self._plan.adapt:
             self.model.joint.motion.load_state_dict(self.model.motion.state_dict())
-        return self._descend("joint", ObjectBatches(rng, lessons, FILMED_PASSES), 0, 1)
+        return self._descend("joint", ObjectBatches(rng, examples, FILMED_PASSES), 0, 1)
 
     def _draw_scene(self, rng: Generator) -> tuple[Scene, float]:
         if rng.random() < self._plan.encounters:
@@ -93,7 +95,7 @@ class Trainer:
         """From scratch, the first round follows the true links, and each round adds a level to the hierarchy."""
         fresh = not self._plan.adapt
         top_level = min(number + 1, TOP_LEVEL) if fresh else TOP_LEVEL
-        recorder = Recorder(rng, None if fresh and not number else self.exporter.networks().judge)
+        recorder = Recorder(rng, None if fresh and not number else self.exporter.networks().score_edges)
         for _ in range(self._plan.clips):
             scene, flawless = self._draw_scene(rng)
             if rng.random() < self._plan.windowed:

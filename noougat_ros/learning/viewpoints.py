@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.learning.traffic import CAR, LANE, Bodies, Road, pace, populate
-from noougat_ros.tracking.tracks import Array
 
 NEAREST = 1.0  # metres
 LANDMARKS = 24  # points of the background, from which the camera's motion is estimated
 
 
-class Camera(NamedTuple):
+class VirtualCamera(NamedTuple):
     """Its pose has a row for each frame, and `pitch` is downwards. A pixel is `x + 1j * y`."""
 
     place: Array
@@ -40,7 +40,9 @@ def drive(rng: Generator) -> Scene:
     route = speed.cumsum(0) / rate - 0.5j * LANE
     pitch = 0.0006 * speed.clip(0, 6) * wander(rng, stamps, 0.4, (1,))
     size = (1240, 376) if rng.random() < 0.5 else (1280, 720)
-    camera = Camera(road.ground(route), 0 * speed + 1.65, road.heading(route.real), pitch, rng.uniform(650, 1100), size)
+    camera = VirtualCamera(
+        road.ground(route), 0 * speed + 1.65, road.heading(route.real), pitch, rng.uniform(650, 1100), size
+    )
     sights = route + rng.uniform(6, 40, 64) + 1j * rng.normal(0, 5, 64)
     cars, people = int(log_uniform(rng, 4, 45)), int(log_uniform(rng, 0.5, 30))
     return _film(rng, rate, camera, populate(rng, stamps, road, sights, cars, people), smallest=rng.uniform(12, 25))
@@ -58,7 +60,7 @@ def stroll(rng: Generator) -> Scene:
     step = stamps[:, None] * rng.normal(11, 1)
     sway, bob = log_uniform(rng, 0.0005, 0.008) * speed * np.stack([np.sin(step / 2), np.sin(step)])
     yaw, pitch = road.heading(route.real) + bearing + sway, np.arctan2(height - 1.2, ahead) + bob
-    camera = Camera(road.ground(route), height + 3 * bob, yaw, pitch, rng.uniform(1100, 2200), (1920, 1080))
+    camera = VirtualCamera(road.ground(route), height + 3 * bob, yaw, pitch, rng.uniform(1100, 2200), (1920, 1080))
     sights = route + ahead * np.exp(rng.normal(0, 0.55, 64) + 1j * (bearing + rng.uniform(-0.45, 0.45, 64)))
     bodies = populate(rng, stamps, road, sights, 0, int(log_uniform(rng, 8, 70)))
     return _film(rng, rate, camera, bodies, smallest=20)
@@ -73,13 +75,13 @@ def flight(rng: Generator) -> Scene:
     yaw, aim = rng.uniform(0, 7) + 0.08 * effort[1], 6 * effort[2] * np.exp(0.2j * rng.normal())
     place = road.ground(aim) - height[0] / np.tan(pitch) * np.exp(1j * yaw[0])
     tremor = log_uniform(rng, 1e-4, 2e-3) * wander(rng, stamps, 0.5, (2, 1))
-    camera = Camera(place, height, yaw + tremor[:, 0], pitch + tremor[:, 1], rng.uniform(700, 1200), (1024, 540))
+    camera = VirtualCamera(place, height, yaw + tremor[:, 0], pitch + tremor[:, 1], rng.uniform(700, 1200), (1024, 540))
     sights = aim + 0.4 * height / np.sin(pitch) * (rng.normal(0, 1, 64) + 1j * rng.normal(0, 0.5, 64))
     cars, people = int(log_uniform(rng, 6, 60)), int(log_uniform(rng, 3, 30)) * (height[0, 0] < 30)
     return _film(rng, rate, camera, populate(rng, stamps, road, sights, cars, people), smallest=6)
 
 
-def _film(rng: Generator, rate: float, camera: Camera, bodies: Bodies, smallest: float) -> Scene:
+def _film(rng: Generator, rate: float, camera: VirtualCamera, bodies: Bodies, smallest: float) -> Scene:
     """Some data sets cut a box off at the image's edge, and others let it reach beyond."""
     whole = _boxes(camera, bodies)
     cut = whole.clip(0, np.tile(camera.size, 2))
@@ -90,7 +92,7 @@ def _film(rng: Generator, rate: float, camera: Camera, bodies: Bodies, smallest:
     return Scene(rate, len(whole), camera.size, truth, camera_motion=_background_motion(rng, camera))
 
 
-def _boxes(camera: Camera, bodies: Bodies) -> Array:
+def _boxes(camera: VirtualCamera, bodies: Bodies) -> Array:
     """(frames, objects, 4) around a footprint and a roof: a car's corners, or a person's front, back and sides."""
     turned, car = np.exp(1j * bodies.headings), bodies.classes == CAR
     forward, sideways = turned * bodies.sizes[..., 0] / 2, 1j * turned * bodies.sizes[..., 1] / 2
@@ -106,7 +108,7 @@ def _boxes(camera: Camera, bodies: Bodies) -> Array:
     return np.stack([points.real.min(0), points.imag.min(0), points.real.max(0), points.imag.max(0)], -1)
 
 
-def _background_motion(rng: Generator, camera: Camera) -> Array:
+def _background_motion(rng: Generator, camera: VirtualCamera) -> Array:
     """The similarity that best maps each frame's background onto the next. Parallax makes it wrong for most objects."""
     across, down = rng.uniform(-0.5, 0.5, (2, LANDMARKS)) * np.array(camera.size)[:, None] / camera.focal
     rays = (1 + 1j * down) * np.exp(1j * camera.pitch)

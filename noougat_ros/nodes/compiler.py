@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from numba.core import event
 
-from noougat_ros.nodes.stopping import Stopper, start_child
-from noougat_ros.pipeline.camera import Pipeline
-from noougat_ros.pipeline.outputs import Outputs
+from noougat_ros.core import no_warning
+from noougat_ros.nodes.stopping import Stopper
+from noougat_ros.nodes.supervisor import start_child
+from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
 
 T = TypeVar("T")
@@ -34,12 +35,12 @@ def from_cache(make: Callable[[], T], settings: PipelineSettings, say: Callable[
             return make()
     except _NotCached:
         say("Compiling the tracker, which takes about half a minute after each install")
-    with start_child(__name__, str(settings.window), str(int(settings.use_images))) as child:
+    with start_child("compiler", str(settings.windows.window), str(int(settings.use_images))) as child:
         child.wait()
     return make()
 
 
 if __name__ == "__main__":
     Stopper.of_child()
-    settings = PipelineSettings(window=int(sys.argv[1]), use_images=sys.argv[2] == "1")
-    Pipeline(settings, Outputs(lambda: 1, lambda _topic, _data: None))
+    settings = PipelineSettings.of({"window": int(sys.argv[1]), "use_images": sys.argv[2] == "1"})
+    Pipeline(settings, lambda: 1, no_warning)

@@ -7,9 +7,9 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from noougat_ros import msg
-from noougat_ros.pipeline.seeding import Seed
-from noougat_ros.tracking.tracks import Array
-from noougat_ros.vision.propagation.results import Labels
+from noougat_ros.core import Array
+from noougat_ros.propagation.results import Labels
+from noougat_ros.propagation.seeding import Seed
 
 _MASK_BYTES = {"mono8": 1, "8UC1": 1, "mono16": 2, "16UC1": 2}
 

@@ -9,13 +9,14 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from noougat_ros.nodes.settings import allowed, parameter_default, parameter_specs
-from noougat_ros.tracking.settings import S, Settings, Spec
+from noougat_ros.core.settings import S, Settings, Spec
+from noougat_ros.nodes.internals import overrides
+from noougat_ros.nodes.settings import allowed, parameter_default
 
 
 def declare(node: Node, kind: type[S], *, read_only: bool = False) -> S:
     """Declare every parameter and return their values. A bad one is a ValueError."""
-    specs = parameter_specs(kind)
+    specs = kind.specs()
     for name in sorted(overrides(node).keys() - specs.keys()):
         for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
             node.get_logger().warning(f"The parameter {name!r} is unknown and has no effect. Did you mean {guess!r}?")
@@ -28,14 +29,9 @@ def declare(node: Node, kind: type[S], *, read_only: bool = False) -> S:
     return settings
 
 
-def overrides(node: Node) -> dict[str, Parameter]:
-    """What the command line and parameter files set. rclpy has no public way to ask."""
-    return node._parameter_overrides
-
-
 def values(parameters: Iterable[Parameter], kind: type[Settings]) -> dict[str, Any]:
     """The settings among `parameters`."""
-    specs = parameter_specs(kind)
+    specs = kind.specs()
     return {item.name: _value(specs[item.name], item.value) for item in parameters if item.name in specs}
 
 

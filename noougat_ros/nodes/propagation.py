@@ -1,12 +1,8 @@
 """propagation_node: masks and keypoints that ride on tracks. One thread does all, between one image and the next."""
 
-import dataclasses
 import time
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.time import Time
@@ -14,22 +10,22 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros import propagation
+from noougat_ros.core import SECOND
+from noougat_ros.core.frames import CameraImage
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.msg import KeypointArray, MaskArray, Seed, TrackArray
-from noougat_ros.nodes import context, label_messages, parameters
-from noougat_ros.nodes.children import SILENCE
+from noougat_ros.nodes import label_messages, parameters
 from noougat_ros.nodes.clock import NodeTime
-from noougat_ros.nodes.inbox import OVERRIDABLE, Doorbell, ImageInbox, Inbox
-from noougat_ros.nodes.reporter import PERIOD, Reporter
+from noougat_ros.nodes.diagnostics import PERIOD, Diagnostics, missing_images
 from noougat_ros.nodes.stopping import Stopper
+from noougat_ros.nodes.subscriptions import OVERRIDABLE, RawSubscription, subscribe_to_images
 from noougat_ros.pipeline.health import Health
-from noougat_ros.pipeline.propagation import LivePropagation, LiveSettings, Shelved
+from noougat_ros.propagation.live import LivePropagation, LiveSettings
+from noougat_ros.propagation.results import Labels
 from noougat_ros.srv import AddSeed, Forget
-from noougat_ros.vision import propagation
-from noougat_ros.vision.propagation.results import Labels
 
-_NAP = SECOND // 20  # the longest that a service waits while no images come
+_NAP = 0.05  # seconds
 _CALLBACKS = 4  # served between two images
 _OUTPUTS = {"masks": MaskArray, "keypoints": KeypointArray, "followed_detections": Detection2DArray}
 
@@ -42,10 +38,14 @@ class PropagationNode(Node):
         settings = parameters.declare(self, LiveSettings, read_only=True)
         self.get_logger().info(f"Loading {settings.backbone}")
         propagator = _warmed_up(settings)
-        self._health, self._time, self._reporter = Health(self.get_logger().warning), NodeTime(self), Reporter(self)
-        self._images = ImageInbox(self, settings.image_transport, 15)
-        self._tracks = Inbox(self, TrackArray, "tracks", 100)
-        self._live = LivePropagation(propagator, settings, self._health, self._images.decode)
+        self._health, self._time, self._diagnostics = (
+            Health(self.get_logger().warning),
+            NodeTime(self),
+            Diagnostics(self),
+        )
+        self._live = LivePropagation(propagator, settings, self._health)
+        self._images = subscribe_to_images(self, settings.image_transport, 15, self._time.now, self._live.image)
+        self._tracks = RawSubscription(self, TrackArray, "tracks", 100)
         options = QoSOverridingOptions(OVERRIDABLE)
         self._outputs = {
             topic: self.create_publisher(kind, topic, 10, qos_overriding_options=options)
@@ -55,47 +55,42 @@ class PropagationNode(Node):
         self.create_service(AddSeed, "~/seed", self._seed_from_service)
         self.create_service(Forget, "~/forget", self._forget)
         self.create_service(Trigger, "~/reset", self._reset)
-        self._heard = time.monotonic()
         self._costs: list[float] = []
         self._age: float | None = None
 
     def run(self, stopper: Stopper) -> None:
-        executor, doorbell, reported = SingleThreadedExecutor(), Doorbell(self, self._images), 0.0
-        executor.add_node(self)
         self.get_logger().info(f"Propagating on {self._images.topic}, once there is a seed")
-        while not stopper.stopping:
-            for _ in range(_CALLBACKS):
-                executor.spin_once(timeout_sec=0)
-            self._collect()
-            start = time.monotonic()
-            if result := self._live.step():
-                self._publish(*result)
-                self._costs.append(time.monotonic() - start)
-            if start - reported >= PERIOD:
-                self._report(start - reported)
-                reported = start
-            doorbell.wait(_NAP)
+        reported = 0.0
+        with stopper.finishing():
+            while not stopper.stopping:
+                for turn in range(_CALLBACKS):
+                    self.executor.spin_once(timeout_sec=0 if turn else _NAP)
+                self._collect()
+                start = time.monotonic()
+                if result := self._live.step():
+                    self._publish(*result)
+                    self._costs.append(time.monotonic() - start)
+                if start - reported >= PERIOD:
+                    self._report(start - reported)
+                    reported = start
 
     def _collect(self) -> None:
-        for letter in self._images.take():
-            self._live.image(
-                letter.data, self._time.now() if self._time.simulated else letter.received or time.time_ns()
-            )
-            self._heard = time.monotonic()
-        for letter in self._tracks.take():
-            self._live.tracks(letter.data)
+        self._images.drain()
+        for message in self._tracks.take():
+            self._live.tracks(message.data)
 
-    def _publish(self, image: Shelved, labels: Labels) -> None:
-        header = Header(stamp=Time(nanoseconds=max(image.stamp, 0)).to_msg(), frame_id=image.frame_id)
+    def _publish(self, image: CameraImage, labels: Labels) -> None:
+        stamp = image.stamp if image.stamped else 0
+        header = Header(stamp=Time(nanoseconds=max(stamp, 0)).to_msg(), frame_id=image.frame_id)
         for topic, build in (("masks", label_messages.mask_array), ("keypoints", label_messages.keypoint_array)):
             if self._outputs[topic].get_subscription_count():
                 self._outputs[topic].publish(build(header, labels))
         if self._outputs["followed_detections"].get_subscription_count():
             count, boxes = len(labels.boxes), np.reshape(list(labels.boxes.values()), (-1, 4))
             rows = boxes, np.ones(count), [""] * count, np.array(list(labels.boxes), np.int64)
-            self._outputs["followed_detections"].publish(encode_detections(image.stamp, image.frame_id, *rows))
+            self._outputs["followed_detections"].publish(encode_detections(stamp, image.frame_id, *rows))
         now = self._time.now()
-        self._age = 1000 * (now - image.stamp) / SECOND if now and image.stamp else None
+        self._age = 1000 * (now - stamp) / SECOND if now and stamp else None
 
     def _seed_from_service(self, request: AddSeed.Request, response: AddSeed.Response) -> AddSeed.Response:
         try:
@@ -129,11 +124,10 @@ class PropagationNode(Node):
         return response
 
     def _report(self, seconds: float) -> None:
-        self._images.match()
         self._tracks.match()
-        if time.monotonic() - self._heard >= SILENCE:
-            self._health.note(*self._images.silence())
-        live, problems = self._live, self._health.take_recent()
+        for note in missing_images(self._images):
+            self._health.note(*note)
+        live = self._live
         costs, self._costs = self._costs, []
         values = {
             "objects": len(live.propagator.ids),
@@ -142,20 +136,14 @@ class PropagationNode(Node):
             "output_age_ms": self._age if costs else None,
             "received_images": live.images,
             "skipped_images": live.skipped,
-            **self._health.counts,
         }
         state = "Propagating" if live.propagator.ids else "Waiting for a seed"
-        self._reporter.report(
-            DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, "; ".join(problems) or state, values
-        )
+        self._diagnostics.report_health(self._health, state, values)
 
 
 def _warmed_up(settings: LiveSettings) -> "propagation.Propagator":
     """With its kernels compiled or loaded, so that the first seed does not wait for them."""
-    values = dataclasses.asdict(settings)
-    propagator = propagation.Propagator(
-        download=False, **{n: values[n] for n in propagation.PropagationSettings.specs()}
-    )
+    propagator = propagation.Propagator(download=False, **settings.propagation.values(), backbone=settings.backbone)
     if settings.threads:
         import torch
 
@@ -165,15 +153,3 @@ def _warmed_up(settings: LiveSettings) -> "propagation.Propagator":
     propagator.update(blank)
     propagator.reset()
     return propagator
-
-
-def main(stopper: Stopper) -> None:
-    try:
-        context.join(stopper)
-        node = PropagationNode()
-    except (ValueError, RuntimeError, ModuleNotFoundError) as error:
-        get_logger("propagation_node").fatal(f"Cannot start: {error}")
-        stopper.stop(1)
-    with stopper.finishing(lambda: context.leave(node)):
-        node.run(stopper)
-    stopper.stop()

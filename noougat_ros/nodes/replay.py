@@ -6,30 +6,29 @@ from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
-from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag, Message
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, IMAGE_TYPE
 from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
-from noougat_ros.formats.messages.cdr import PREFIX, SECOND, pack_time
-from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
+from noougat_ros.formats.conversion import label_messages
+from noougat_ros.formats.messages.cdr import PREFIX, pack_time
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, TOPIC_TYPES, TRACKS
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.messages.tracks import Status, decode_tracks
 from noougat_ros.formats.output import Draft
 from noougat_ros.formats.recordings import Selection
 from noougat_ros.formats.recordings.bag import BagRecording
-from noougat_ros.nodes import context, parameters
-from noougat_ros.nodes.inbox import Doorbell, Inbox
+from noougat_ros.nodes import internals, parameters
 from noougat_ros.nodes.settings import ReplaySettings
 from noougat_ros.nodes.stopping import Stopper
+from noougat_ros.nodes.subscriptions import RawSubscription
 from noougat_ros.nodes.tracker import KINDS
-from noougat_ros.pipeline.outputs import TOPIC_TYPES, TRACKS
-from noougat_ros.replay.conversion import label_messages
 
 _TICK = 0.01  # seconds between /clock messages
 _SETTLING = 1.0  # seconds for both ends to move to reliable delivery
@@ -40,12 +39,12 @@ _TRUTH, _IGNORED = "ground_truth", "ground_truth/ignore"
 _KINDS = {DETECTIONS_TYPE: Detection2DArray, CAMERA_INFO_TYPE: CameraInfo, IMAGE_TYPE: Image}
 
 
-class Replay(Node):
+class ReplayNode(Node):
     """A bad setting or bag is a ValueError."""
 
-    def __init__(self, stopper: Stopper) -> None:
+    def __init__(self) -> None:
         super().__init__("replay_node")
-        given = parameters.overrides(self)
+        given = internals.overrides(self)
         self._settings = chosen = ReplaySettings.of({n: given[n].value for n in ReplaySettings.specs() if n in given})
         for name, spec in chosen.specs().items():
             self.declare_parameter(name, spec.default, parameters.descriptor(spec, read_only=True))
@@ -68,12 +67,21 @@ class Replay(Node):
             for name, kind in self._played.items()
         }
         self._clock_sender = self.create_publisher(Clock, "/clock", 1)
-        self._inboxes = {topic: Inbox(self, kind, topic, _DEPTH) for topic, kind in KINDS.items()}
-        self._doorbell = Doorbell(self, *self._inboxes.values())
+        self._outputs = {topic: RawSubscription(self, kind, topic, _DEPTH) for topic, kind in KINDS.items()}
+        self._wait_set = internals.WaitSet(self)
         self._last_tracks, self._last_heard = b"", 0
-        self._stopper = stopper
 
-    def run(self) -> Path:
+    def run(self, stopper: Stopper) -> int:
+        self._stopper = stopper
+        try:
+            with stopper.finishing():
+                self.get_logger().info(f"Wrote {self._record()}")
+        except (ValueError, OSError) as error:
+            self.get_logger().fatal(str(error))
+            return 1
+        return 0
+
+    def _record(self) -> Path:
         """Returns the bag that was written, which is marked partial if the input was, or if it was interrupted."""
         truth = dict.fromkeys([_TRUTH, _IGNORED] if self._recording.truth_topic else [], DETECTIONS_TYPE)
         topics = {f"/{name}": kind for name, kind in (self._played | truth | TOPIC_TYPES).items()}
@@ -110,9 +118,9 @@ class Replay(Node):
             elif moment < found + _EYE_START and not all(sender.get_subscription_count() for sender in cameras):
                 ready = moment + _SETTLING
             self._clock_sender.publish(PREFIX + pack_time(start))
-            for inbox in self._inboxes.values():
-                inbox.match()
-                inbox.take()
+            for output in self._outputs.values():
+                output.match()
+                output.take()
             time.sleep(0.05)
         self.get_logger().info(f"Playing {len(self._recording)} frames of {self._recording.detections_topic.name}")
         self._origin = start, time.monotonic_ns()
@@ -125,14 +133,15 @@ class Replay(Node):
         while not self._stopper.stopping:
             now = self._now()
             self._clock_sender.publish(PREFIX + pack_time(now))
-            for topic, inbox in self._inboxes.items():
-                for letter in inbox.take():
-                    self._writer.write(f"/{topic}", min(now, target), letter.data)
+            for topic, output in self._outputs.items():
+                for message in output.take():
+                    self._writer.write(f"/{topic}", min(now, target), message.data)
                     if topic == TRACKS:
-                        self._last_tracks, self._last_heard = letter.data, now
+                        self._last_tracks, self._last_heard = message.data, now
             if now >= target:
                 return
-            self._doorbell.wait(round(min((target - now) / self._settings.rate, _TICK * SECOND)))
+            subscriptions = (each for one in self._outputs.values() for each in one.subscriptions)
+            self._wait_set.wait(subscriptions, round(min((target - now) / self._settings.rate, _TICK * SECOND)))
 
     def _has_ended(self) -> bool:
         """Whether the tracker has noticed the silence, and so has finished its last window."""
@@ -142,7 +151,8 @@ class Replay(Node):
     def _detections(self) -> Iterator[Message]:
         """In today's layout, whatever ROS wrote the bag, with a camera_info at the start and at each change."""
         camera = (0, 0), ""
-        for _, received, found, size, frame_id, *_ in self._recording.arrivals(self.get_logger().warning):
+        for found in self._recording.frames(self.get_logger().warning):
+            received, size, frame_id = found.received, found.image_size, found.camera_frame
             if (size, frame_id) != camera:
                 lead = SECOND // 2 if camera == ((0, 0), "") and received > SECOND else 0
                 camera = size, frame_id
@@ -153,16 +163,3 @@ class Replay(Node):
         streams = {_TRUTH: self._recording.truth() or (), _IGNORED: self._recording.ignored()}
         labelled = (label_messages(topic, frames, "") for topic, frames in streams.items())
         return heapq.merge(*labelled, key=attrgetter("received"))
-
-
-def main(stopper: Stopper) -> None:
-    logger = get_logger("replay_node")
-    try:
-        context.join(stopper)
-        node = Replay(stopper)
-        with stopper.finishing(lambda: context.leave(node)):
-            logger.info(f"Wrote {node.run()}")
-    except (ValueError, OSError, RuntimeError) as error:
-        logger.fatal(str(error))
-        stopper.stop(1)
-    stopper.stop()

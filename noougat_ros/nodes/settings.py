@@ -1,25 +1,34 @@
-"""The nodes' parameters. config/tracker.yaml and the table in docs/node.md are written from the tracker's."""
+"""The nodes' parameters. The files in config/ and the manual's tables are written from these."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from noougat_ros.core.settings import Settings, Spec, group, setting
 from noougat_ros.pipeline.settings import PipelineSettings, transport_setting
-from noougat_ros.tracking.settings import Settings, Spec, setting
+from noougat_ros.tracktor.settings import TracktorSettings
+
+
+def _autostart_setting() -> Any:
+    return setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
 
 
 @dataclass(frozen=True)
-class NodeSettings(PipelineSettings):
+class TrackerNodeSettings(Settings):
+    pipeline: PipelineSettings = group(PipelineSettings, without=["graph"])  # a live input has no end to wait for
     image_transport: str = transport_setting("For use_images and `debug_image`: ")
-    autostart: bool = setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
-    warm_caches: bool = setting(
-        True,
-        "Track a made-up frame just before a steady detector's next message, which is then answered sooner. "
-        "It costs CPU time, and changes no result.",
-    )
+    autostart: bool = _autostart_setting()
 
-    @classmethod
-    def parameters(cls) -> dict[str, Spec]:
-        """All but `graph`: a live input has no end for the full graph to wait for."""
-        return {name: spec for name, spec in cls.specs().items() if name != "graph"}
+
+@dataclass(frozen=True)
+class TracktorNodeSettings(Settings):
+    tracktor: TracktorSettings = group(TracktorSettings)
+    pipeline: PipelineSettings = group(PipelineSettings, without=["graph", "image_size", "use_images"])
+    image_transport: str = transport_setting()
+    autostart: bool = _autostart_setting()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.tracktor.check(self.pipeline)
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,6 @@ class ReplaySettings(Settings):
     camera_info: str = setting("", "The bag's camera_info topic, if it has several.")
     image: str = setting("", "The bag's image topic, if it has several.")
     images: bool = setting(False, "Play the images too, and copy them into the output.")
-
-
-def parameter_specs(kind: type[Settings]) -> dict[str, Spec]:
-    """Those of a node's settings that are parameters."""
-    return kind.parameters() if issubclass(kind, NodeSettings) else kind.specs()
 
 
 def parameter_default(spec: Spec) -> object:

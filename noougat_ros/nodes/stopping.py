@@ -2,12 +2,10 @@
 
 import os
 import signal
-import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 _SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _GRACE = 0.6  # seconds allowed for cleaning up
@@ -53,9 +51,9 @@ class Stopper:
         return self._stopping.locked()
 
     @contextmanager
-    def finishing(self, cleanup: Callable[[], object]) -> Iterator[None]:
-        """For a block that watches `stopping` and ends by itself. `cleanup` waits for it."""
-        finished = threading.Event()
+    def finishing(self) -> Iterator[None]:
+        """For a block that watches `stopping` and ends by itself. The cleanup waits for it."""
+        finished, cleanup = threading.Event(), self.cleanup
         self.cleanup = lambda: finished.wait() and cleanup()
         try:
             yield
@@ -74,12 +72,3 @@ class Stopper:
         if error and not self.stopping:  # cleaning up takes things from under the other threads
             sys.__excepthook__(type(error), error, error.__traceback__)
         self.stop(1)
-
-
-def start_child(module: str, *arguments: str, shared: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
-    """Run a module of this very install, with the file descriptors in `shared`.
-
-    It inherits blocked signals, so none reaches it before its `Stopper`.
-    """
-    command = [sys.executable, "-m", module, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(__file__).parents[2], pass_fds=shared)

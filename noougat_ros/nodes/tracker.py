@@ -1,42 +1,42 @@
-"""tracker_node: the pipeline as a managed ROS 2 node.
+"""tracker_node and tracktor_node: the pipeline as a managed ROS 2 node.
 
-The executor serves only parameters, services and /clock. Detections go through `Loop`.
+The executor serves parameters, services, /clock and the camera's topics. Detections go through `Loop`.
 """
 
-import dataclasses
 import gc
 import queue
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from rclpy.logging import get_logger
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from sensor_msgs.msg import CameraInfo
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
+from noougat_ros.formats.bags.types import image_size_of
+from noougat_ros.formats.messages.definitions import FORECASTS, PREDICTED, TRACKED, TRACKS
 from noougat_ros.msg import ForecastArray, TrackArray
-from noougat_ros.nodes import context, parameters
+from noougat_ros.nodes import internals, parameters
 from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.compiler import from_cache
-from noougat_ros.nodes.inbox import OVERRIDABLE
-from noougat_ros.nodes.loop import Loop
-from noougat_ros.nodes.meter import Meter
-from noougat_ros.nodes.reporter import PERIOD, Reporter
-from noougat_ros.nodes.settings import NodeSettings
+from noougat_ros.nodes.debug_image import DebugTopics
+from noougat_ros.nodes.diagnostics import PERIOD, Diagnostics
+from noougat_ros.nodes.loop import Loop, Source
+from noougat_ros.nodes.metrics import Metrics
+from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings
 from noougat_ros.nodes.stopping import Stopper
-from noougat_ros.nodes.viewer_process import ViewerProcess
-from noougat_ros.pipeline.camera import Pipeline
-from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, TRACKED, TRACKS, Outputs
+from noougat_ros.nodes.subscriptions import OVERRIDABLE, TypedSubscription
+from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.pipeline.topics import TopicSink
 
 KINDS = {PREDICTED: Detection2DArray, FORECASTS: ForecastArray, TRACKS: TrackArray, TRACKED: Detection2DArray}
 _DEPTH = 10
@@ -46,20 +46,20 @@ _SWITCH_INTERVAL = 0.0001  # seconds for which another thread can keep the track
 class TrackerNode(LifecycleNode):
     """Configuring loads and compiles the tracker; activating subscribes. Bad parameters are a ValueError."""
 
-    NAME = "tracker_node"
-    SETTINGS: type[NodeSettings] = NodeSettings
-    PIPELINE: type[Pipeline] = Pipeline
-    LOOP: type[Loop] = Loop
-
-    def __init__(self) -> None:
-        super().__init__(self.NAME)
-        self.settings = parameters.declare(self, self.SETTINGS)
-        self._lock = threading.Lock()
+    def __init__(
+        self,
+        name: str,
+        kind: type[TrackerNodeSettings | TracktorNodeSettings],
+        source: Callable[[Pipeline, Any], Source],
+    ) -> None:
+        super().__init__(name)
+        self.settings: Any = parameters.declare(self, kind)
+        self._make_source = source
         self._time = NodeTime(self)
         self._pipeline: Pipeline | None = None
         self._loop: Loop | None = None
         self._outputs: dict[str, Publisher] = {}
-        self._reporter = Reporter(self)
+        self._diagnostics = Diagnostics(self)
         self._idle_report = self.create_timer(PERIOD, self._report_idle)
         self._window_jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         threading.Thread(target=self._run_window_jobs, name="window", daemon=True).start()
@@ -69,36 +69,52 @@ class TrackerNode(LifecycleNode):
             if service.srv_type is ChangeState:
                 service.callback = _refusing_impossible_transitions(service.callback)
 
+    def run(self, stopper: Stopper) -> int:
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        for transition in (self.trigger_configure, self.trigger_activate) if self.settings.autostart else ():
+            if transition() != TransitionCallbackReturn.SUCCESS:
+                return 1
+        self.executor.spin()
+        return 0
+
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        logger = self.get_logger()
-        outputs = Outputs(self._time.now, self._publish, self._wanted)
-        make = partial(self.PIPELINE, self.settings, outputs, logger.warning, self._window_jobs.put)
+        logger, settings = self.get_logger(), self.settings.pipeline
+
+        def make() -> Pipeline:
+            pipeline = Pipeline(settings, self._time.now, logger.warning, defer=self._window_jobs.put)
+            self._source = self._make_source(pipeline, self.settings)
+            return pipeline
+
         try:
-            self._pipeline = from_cache(make, self.settings, logger.info)
+            self._pipeline = pipeline = from_cache(make, settings, logger.info)
         except Exception as error:  # rclpy would swallow it
             logger.error(f"The tracker cannot be loaded: {error}")
             return TransitionCallbackReturn.FAILURE
         options = QoSOverridingOptions(OVERRIDABLE)
         for topic, kind in KINDS.items():
-            depth = max(_DEPTH, min(self.settings.window, 1000)) if topic in (TRACKS, TRACKED) else _DEPTH
+            depth = max(_DEPTH, min(settings.windows.window, 1000)) if topic in (TRACKS, TRACKED) else _DEPTH
             self._outputs[topic] = self.create_publisher(kind, topic, depth, qos_overriding_options=options)
-        self._viewer = ViewerProcess(self, self.settings.image_transport, self.settings.min_existence)
-        self._meter = Meter()
+        pipeline.sinks.append(TopicSink(pipeline, self._publish, self._wanted))
+        self._debug = DebugTopics(self, self.settings.image_transport, settings.min_existence)
+        self._metrics = Metrics(pipeline, self._diagnostics)
         gc.freeze()  # a full collection over all that was imported would stall a frame for tens of milliseconds
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._pipeline
         self._pipeline.reset()
-        self._loop = self.LOOP(self, self._time, self._pipeline, self._meter, self._reporter, self._viewer, self._lock)
+        self._loop = Loop(self, self._time, self._pipeline, self._source, self._metrics, self._debug.follow_listeners)
+        self._camera_info = TypedSubscription(self, CameraInfo, "camera_info", 1, self._on_camera_info, latched=True)
         self._idle_report.cancel()
-        self.get_logger().info(f"Tracking {' and '.join(inbox.topic for inbox in self._loop.inboxes.values())}")
+        self.get_logger().info(f"Tracking {' and '.join(one.topic for one in self._loop.inputs.values())}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
         loop, self._loop = self._loop, None
         if loop and self._pipeline:
             loop.stop()
+            self._debug.stop()
+            self._camera_info.close()
             self._pipeline.flush()
             flushed = threading.Event()
             self._window_jobs.put(flushed.set)
@@ -109,7 +125,7 @@ class TrackerNode(LifecycleNode):
     def on_cleanup(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
         self.on_deactivate()
         if self._outputs:
-            self._viewer.close()
+            self._debug.close()
         while self._outputs:
             self.destroy_publisher(self._outputs.popitem()[1])
         self._pipeline = None
@@ -119,10 +135,17 @@ class TrackerNode(LifecycleNode):
     on_shutdown = on_error = on_cleanup
 
     def destroy_node(self) -> None:
-        """rclpy forgets the state machine, which would keep the node, and its shared memory, from being freed."""
         self.on_deactivate()
         super().destroy_node()
-        self._state_machine.destroy_when_not_in_use()
+        internals.free_state_machine(self)
+
+    def _tracking_paused(self) -> AbstractContextManager[object]:
+        return self._loop.lock if self._loop else nullcontext()
+
+    def _on_camera_info(self, info: CameraInfo, _waited: int) -> None:
+        if self._pipeline:
+            with self._tracking_paused():
+                self._pipeline.camera_info(image_size_of(info), info.header.frame_id)
 
     def _wanted(self, topic: str) -> bool:
         return self._outputs[topic].get_subscription_count() > 0
@@ -130,7 +153,7 @@ class TrackerNode(LifecycleNode):
     def _publish(self, topic: str, data: bytes) -> None:
         self._outputs[topic].publish(data)
         if topic == PREDICTED:
-            self._meter.predictions += 1
+            self._metrics.predictions += 1
 
     def _run_window_jobs(self) -> None:
         while True:
@@ -138,10 +161,10 @@ class TrackerNode(LifecycleNode):
 
     def _report_idle(self) -> None:
         state = "inactive" if self._pipeline else "not configured"
-        self._reporter.report(DiagnosticStatus.WARN, f"The node is {state}, so it does not track", {})
+        self._diagnostics.report(DiagnosticStatus.WARN, f"The node is {state}, so it does not track", {})
 
     def _set_parameters_checked(self, changes: list[Parameter]) -> SetParametersResult:
-        values = parameters.values(changes, self.SETTINGS)
+        values = parameters.values(changes, type(self.settings))
         if values:  # rclpy's own parameters are also set from the tracking thread, which holds the lock
             try:
                 self._configure(values)
@@ -150,16 +173,18 @@ class TrackerNode(LifecycleNode):
         return SetParametersResult(successful=True)
 
     def _configure(self, values: dict[str, Any]) -> None:
+        settings = self.settings.changed(values, live=self._pipeline is not None)
         if self._pipeline:
-            with self._lock:
-                self._pipeline.configure(values)
-        self.settings = dataclasses.replace(self.settings, **values)
+            with self._tracking_paused():
+                self._source.configure(settings)
+                self._pipeline.configure(settings.pipeline)
+        self.settings = settings
         if self._loop:
-            self._loop.doorbell.ring()
+            self._loop.wake()
 
     def _reset(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._pipeline and self._loop:
-            with self._lock:
+            with self._loop.lock:
                 response.success, response.message = True, f"Forgot {len(self._pipeline.tracks)} objects"
                 self._pipeline.reset()
         else:
@@ -177,22 +202,3 @@ def _refusing_impossible_transitions(change_state: Callable[[Any, Any], Any]) ->
             return ChangeState.Response(success=False)
 
     return guarded
-
-
-def main(stopper: Stopper, kind: type[TrackerNode] = TrackerNode) -> None:
-    sys.setswitchinterval(_SWITCH_INTERVAL)
-    try:
-        context.join(stopper)
-        node = kind()
-    except (ValueError, RuntimeError) as error:
-        get_logger(kind.NAME).fatal(f"Cannot start: {error}")
-        stopper.stop(1)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    stopper.cleanup = lambda: context.leave(node)
-    if node.settings.autostart:
-        for transition in (node.trigger_configure, node.trigger_activate):
-            if transition() != TransitionCallbackReturn.SUCCESS:
-                stopper.stop(1)
-    executor.spin()
-    stopper.stop()

@@ -1,4 +1,4 @@
-"""tracktor_node: tracker_node's shell, driven by images.
+"""tracktor_node's source: the camera's images, through a detector.
 
 The detector has a thread of its own, so that coasting objects, the status and forecasts at a fixed rate go out on time
 while it works.
@@ -6,79 +6,87 @@ while it works.
 
 import threading
 import time
+from collections.abc import Mapping
 
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros.formats.messages.cdr import MessageError
-from noougat_ros.nodes.inbox import ImageInbox, Inbox, Letter
+from noougat_ros.core import Array
+from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.messages.detections import decode_detections
 from noougat_ros.nodes.loop import Loop
-from noougat_ros.nodes.tracker import TrackerNode
-from noougat_ros.nodes.tracktor_settings import TracktorNodeSettings
-from noougat_ros.pipeline.shelf import Shelf
-from noougat_ros.pipeline.tracktor import Shot, TracktorPipeline
+from noougat_ros.nodes.settings import TracktorNodeSettings
+from noougat_ros.nodes.subscriptions import Input, RawSubscription, subscribe_to_images
+from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.tracktor.source import TracktorSource
+from noougat_ros.tracktor.sync import ImageDetectionSync
 
 _QUEUE = 5
 
 
-class TracktorLoop(Loop):
-    """The tracking thread only shelves what arrives. The detector's thread takes the newest frame from there."""
+class CameraSource:
+    def __init__(self, pipeline: Pipeline, settings: TracktorNodeSettings) -> None:
+        self._pipeline, self._transport = pipeline, settings.image_transport
+        self._tracktor = TracktorSource(pipeline, settings.tracktor)
 
-    _pipeline: TracktorPipeline
+    def configure(self, settings: TracktorNodeSettings) -> None:
+        self._tracktor.configure(settings.tracktor, settings.pipeline.detections)
 
-    def _subscribe(self) -> dict[str, Inbox]:
-        node = self._node
-        self._images = ImageInbox(node, node.settings.image_transport, _QUEUE)
-        inboxes: dict[str, Inbox] = {"images": self._images}
-        if self._pipeline.settings.proposals == "outside":
-            inboxes["detections"] = Inbox(node, Detection2DArray, "detections", _QUEUE)
-        self._shelf, self._shelved = Shelf(self._pipeline), threading.Event()
-        threading.Thread(target=self._detect, name="detector", daemon=True).start()
-        return inboxes
+    def start(self, loop: Loop) -> Mapping[str, Input]:
+        pipeline, outside = self._pipeline, self._tracktor.outside
+        self._loop, self._arrival = loop, threading.Event()
+        self._sync = ImageDetectionSync(pipeline.health, outside, pipeline.settings.detections.stamp_offset)
+        self._detections = RawSubscription(loop.node, Detection2DArray, "detections", _QUEUE) if outside else None
+        images = subscribe_to_images(loop.node, self._transport, _QUEUE, pipeline.scheduler.time, self._add_image)
+        threading.Thread(target=self._detect, args=(loop, self._arrival), name="detector", daemon=True).start()
+        return {"images": images, **({"detections": self._detections} if self._detections else {})}
 
     def stop(self) -> None:
         """A frame that is in the detector is abandoned, since waiting for it could take seconds."""
-        with self._lock:
-            self._running = False
-        self._shelved.set()
-        super().stop()
+        self._arrival.set()
 
-    def _track(self, name: str, letters: list[Letter]) -> None:
-        add = self._shelf.add_image if name == "images" else self._shelf.add_detections
-        for letter in letters:
-            add(letter.data, self._clock.now() or time.monotonic_ns())
-        self._meter.received += len(letters) * (name == "images")
-        self._shelved.set()
+    def poll(self) -> None:
+        for data, _ in self._detections.take() if self._detections else ():
+            try:
+                self._sync.add_detections(self._pipeline.arrived(decode_detections(data)))
+                self._arrival.set()
+            except ValueError as error:
+                self._pipeline.adapter.refuse(error)
 
-    def _detect(self) -> None:
-        shot = None
-        while shot or (self._shelved.wait() and self._running):
+    def _add_image(self, image: CameraImage) -> None:
+        with self._loop.lock:
+            self._sync.add_image(image)
+            self._loop.metrics.received += 1
+        self._arrival.set()
+
+    def _detect(self, loop: Loop, arrival: threading.Event) -> None:
+        admitted = None
+        while admitted or (arrival.wait() and loop.running):
             start = time.perf_counter()
-            scene = self._pipeline.examine(shot) if shot else None
-            following = self._admit_newest()  # before publishing, so that the forecasts start from it
-            with self._lock:
-                if shot and scene and self._running:
-                    self._pipeline.track(shot, scene)
-                    self._measure(time.perf_counter() - start)
-                    self.doorbell.ring()
-            shot = following
+            output = self._tracktor.examine(admitted[0]) if admitted else None
+            following = self._admit_newest(loop)  # before publishing, so that the forecasts start from it
+            with loop.lock:
+                if admitted and output and loop.running:
+                    with self._tracktor.detected(admitted[1], output) as frame:
+                        self._pipeline.track(frame)
+                    loop.metrics.measure(time.perf_counter() - start)
+                    loop.wake()
+            admitted = following
 
-    def _admit_newest(self) -> Shot | None:
-        with self._lock:
-            if not self._running:
+    def _admit_newest(self, loop: Loop) -> tuple[Array, SensorFrame] | None:
+        with loop.lock:
+            if not loop.running:
                 return None
-            self._shelved.clear()
-            if not (newest := self._shelf.take()):
+            self._arrival.clear()
+            if not (newest := self._sync.take()):
                 return None
-        data, message, received = newest
+        image, frame = newest
         try:
-            image = self._images.decode(data)
-        except MessageError as error:
-            with self._lock:
-                self._pipeline.refuse(error)
+            pixels = image.decode()
+        except ValueError as error:
+            with loop.lock:
+                self._pipeline.adapter.refuse(error)
             return None
-        with self._lock:
-            return self._pipeline.admit(image, message, received) if self._running else None
-
-
-class TracktorNode(TrackerNode):
-    NAME, SETTINGS, PIPELINE, LOOP = "tracktor_node", TracktorNodeSettings, TracktorPipeline, TracktorLoop
+        with loop.lock:
+            frame = self._pipeline.arrived(frame)._replace(received=frame.received)
+            admitted = self._tracktor.admit(pixels, frame) if loop.running else None
+        return admitted and (pixels, admitted)

@@ -1,4 +1,4 @@
-"""One camera's messages in, messages out, with the clock passed in. The live node and bag replay both run this.
+"""Sources, tracker, scheduler and sinks, with the clock passed in. The live node and every replay run this.
 
-The module `camera` holds `Pipeline`, and `settings` holds `PipelineSettings`, which is cheap to import.
+The module `pipeline` joins them, and `settings` holds `PipelineSettings`, which is cheap to import.
 """

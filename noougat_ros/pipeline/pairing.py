@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 from noougat_ros.pipeline.health import Health
 
 _KEPT = 128
@@ -10,7 +10,7 @@ _START_UP = 5 * SECOND  # for which frames may come before the first image witho
 _SLOW = 1.5  # image intervals between frames, from which the detector is slower than the camera
 
 
-class Pairing:
+class ImagePairing:
     """Times are nanoseconds.
 
     Attributes:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from noougat_ros.formats.existence import ExistenceSettings
-from noougat_ros.tracking.settings import MAX_HORIZON, Settings, TrackerSettings, WindowSettings, setting
+from noougat_ros.core.settings import Settings, group, setting
+from noougat_ros.formats.existence import existence_setting
+from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings, WindowSettings
 
 MAX_HORIZONS = 20
 
@@ -89,18 +90,14 @@ class PlannerSettings(Settings):
 
 
 @dataclass(frozen=True)
-class ImageSettings(Settings):
+class PipelineSettings(Settings):
+    tracker: TrackerSettings = group(TrackerSettings)
     use_images: bool = setting(
         False, "Read `image` for the camera's motion, for appearance, and for forecasts from the newest frame."
     )
-
-
-@dataclass(frozen=True)
-class PipelineSettings(
-    ExistenceSettings, WindowSettings, PlannerSettings, DetectorSettings, ImageSettings, TrackerSettings
-):
-    """The six groups together."""
-
-    def part(self, *groups: type[Settings]) -> dict[str, Any]:
-        """The values that belong to `groups`, as keyword arguments."""
-        return {name: getattr(self, name) for group in groups for name in group.specs()}
+    detections: DetectorSettings = group(DetectorSettings)
+    planner: PlannerSettings = group(PlannerSettings)
+    windows: WindowSettings = group(WindowSettings)
+    min_existence: float = existence_setting(
+        "They are drawn thin, and left out of text rows and scores. The topics always list them."
+    )

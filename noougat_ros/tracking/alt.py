@@ -8,21 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import kernel
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
+
 from .graph import HEAD, HEAD_NODE, ON_COURSE, ONLINE, TAIL, Graph, build
 from .neighbours import UNGROUPED, Groups
 from .rounding import match
 from .tracklets import begin_all
-from .tracks import Array
 
 ONLINE_THRESHOLD = 0.38  # under a half, since online each refusal costs an identity
+REAL, SURENESS = range(2)
 LAST_RESORT = 1e-3  # above the threshold
 PLAINLY = 0.98  # the probability of what the network is not asked
 _NOTHING_ASKED = np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
 LONE_LENIENCE = 0.13  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
 
 
-class Question(NamedTuple):
+class GraphInput(NamedTuple):
     """A graph, with the ends that it was built from and the level that the network is told."""
 
     graph: Graph
@@ -31,11 +33,11 @@ class Question(NamedTuple):
     heads: Array
 
 
-Judge = Callable[[Question], tuple[Array, Array]]
+EdgeScorer = Callable[[GraphInput], tuple[Array, Array]]
 """Gives the probability that each edge is a true link, (e, 1), and that each node is a real object, (n, 1)."""
 
 
-class Verdict(NamedTuple):
+class Assignment(NamedTuple):
     """For each head: the tail that it continues (or -1), and the probabilities that it is real and that the link is."""
 
     predecessors: Array
@@ -56,32 +58,36 @@ def _decide(links: Array, places: Array, linked: Array, real: Array, threshold: 
     beliefs = np.zeros((2, len(places)), np.float32)
     for j in range(len(places)):
         if places[j, TAIL] >= 0:
-            predecessors[j], beliefs[0, j], beliefs[1, j] = places[j, TAIL], PLAINLY, PLAINLY
+            predecessors[j], beliefs[REAL, j], beliefs[SURENESS, j] = places[j, TAIL], PLAINLY, PLAINLY
         else:
-            beliefs[0, j] = real[places[j, HEAD_NODE], 0]
+            beliefs[REAL, j] = real[places[j, HEAD_NODE], 0]
     for edge in range(1, len(links)):
         if predecessors[links[edge, HEAD]] == links[edge, TAIL]:
-            beliefs[1, links[edge, HEAD]] = linked[edge, 0]
+            beliefs[SURENESS, links[edge, HEAD]] = linked[edge, 0]
     return predecessors, beliefs
 
 
 def link(
-    judge: Judge,
+    scorer: EdgeScorer,
     tails: Array,
     heads: Array,
-    moments: Array,
+    scenes: Array,
     level: int,
     groups: Groups,
     max_age: float,
     threshold: float,
-) -> Verdict:
-    graph = Graph._make(build(tails, heads, moments, groups, max_age, level))
-    linked, real = judge(Question(graph, level, tails, heads)) if len(graph.nodes) > 1 else _NOTHING_ASKED
+) -> Assignment:
+    graph = Graph._make(build(tails, heads, scenes, groups, max_age, level))
+    linked, real = scorer(GraphInput(graph, level, tails, heads)) if len(graph.nodes) > 1 else _NOTHING_ASKED
     predecessors, beliefs = _decide(graph.links, graph.heads, linked, real, threshold)
-    return Verdict(predecessors, beliefs[0], beliefs[1])
+    return Assignment(predecessors, beliefs[REAL], beliefs[SURENESS])
 
 
-def link_frame(judge: Judge, tails: Array, detections: Array, moment: Array, max_age: float) -> tuple[Array, Array]:
+Linker = Callable[[Array, Array, Array, int, Groups, float, float], Assignment]
+"""`link`, with its scorer given."""
+
+
+def link_frame(link: Linker, tails: Array, detections: Array, scene: Array, max_age: float) -> Assignment:
     """Online ALT: the bipartite graph from the live tracks to one frame's detections."""
     threshold = ONLINE_THRESHOLD - LONE_LENIENCE / max(len(tails), 1) ** 3
-    return link(judge, tails, begin_all(detections), moment, ONLINE, UNGROUPED, max_age, threshold)[:2]
+    return link(tails, begin_all(detections), scene, ONLINE, UNGROUPED, max_age, threshold)

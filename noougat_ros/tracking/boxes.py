@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import subroutine
+from noougat_ros.core.compiling import subroutine
 
 Box = tuple[float, float, float, float]
 Warp = tuple[float, float, float, float, float, float]
 Record = Any
 """One element of a structured array."""
 
-X, Y, W, H = range(4)
+X, Y, W, H, GLOBAL_X, GLOBAL_Y = range(6)  # a state is a box, then the scene's total shift
+CHANNELS = GLOBAL_Y + 1
 STILL: Warp = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 

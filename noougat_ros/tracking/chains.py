@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+
 from .boxes import Record
-from .compiling import kernel, subroutine
 from .tracklets import END, absorb, begin, carry
-from .tracks import Array
 
 LINK = np.dtype([("previous", "i8"), ("next", "i8"), ("sure", "f4"), ("real", "f4")], align=True)
 """For each detection: the serials of its neighbours in its chain (-1 if none), and the probabilities that the previous
@@ -27,23 +28,23 @@ def picked(records: Array, rows: Array) -> Array:
 
 
 @subroutine
-def moment_of(moments: Array, frame: int) -> Record:
+def scene_at(scenes: Array, frame: int) -> Record:
     """The frame's moment, or the nearest that there is."""
-    return moments[min(max(frame + 1 - moments[0].frames, 0), len(moments) - 1)]
+    return scenes[min(max(frame + 1 - scenes[0].frames, 0), len(scenes) - 1)]
 
 
 @subroutine
-def _take_in(end: Record, detection: Record, moments: Array) -> None:
-    carry(end, moments, detection.frame)
-    absorb(end, detection, moment_of(moments, detection.frame).interval)
+def _take_in(end: Record, detection: Record, scenes: Array) -> None:
+    carry(end, scenes, detection.frame)
+    absorb(end, detection, scene_at(scenes, detection.frame).interval)
 
 
 @subroutine
-def _follow(end: Record, first: int, last: int, detections: Array, links: Array, moments: Array) -> None:
+def _follow(end: Record, first: int, last: int, detections: Array, links: Array, scenes: Array) -> None:
     """Absorb a chain's detections from serial `first` to serial `last`, which may be backwards."""
     offset, serial = detections[0].serial, first
     while True:
-        _take_in(end, detections[serial - offset], moments)
+        _take_in(end, detections[serial - offset], scenes)
         if serial == last:
             return
         serial = links[serial - offset].next if first < last else links[serial - offset].previous
@@ -62,7 +63,7 @@ def tie(tails: Array, heads: Array, predecessors: Array, sure: Array, links: Arr
 
 @kernel
 def merge(
-    heads: Array, tails: Array, predecessors: Array, keep: Array, detections: Array, links: Array, moments: Array
+    heads: Array, tails: Array, predecessors: Array, keep: Array, detections: Array, links: Array, scenes: Array
 ) -> tuple[Array, Array]:
     """The heads and tails, in the same order, once tracklets have joined their predecessors.
 
@@ -78,16 +79,16 @@ def merge(
         new_tails[i] = tails[piece]
         while successors[piece] >= 0:
             piece = successors[piece]
-            _follow(new_tails[i], heads[piece].last.serial, tails[piece].last.serial, detections, links, moments)
+            _follow(new_tails[i], heads[piece].last.serial, tails[piece].last.serial, detections, links, scenes)
         new_heads[i] = heads[piece]
         while predecessors[piece] >= 0:
             piece = predecessors[piece]
-            _follow(new_heads[i], tails[piece].last.serial, heads[piece].last.serial, detections, links, moments)
+            _follow(new_heads[i], tails[piece].last.serial, heads[piece].last.serial, detections, links, scenes)
     return new_heads, new_tails
 
 
 @kernel
-def look_back(detections: Array, links: Array, moments: Array, wanted: Array) -> Array:
+def look_back(detections: Array, links: Array, scenes: Array, wanted: Array) -> Array:
     """For each wanted index, in rising order, the head of its chain from that detection on."""
     heads, scratch, offset = np.empty(len(wanted), END), np.empty(1, END), detections[0].serial
     places = np.full(len(detections), -1)
@@ -99,7 +100,7 @@ def look_back(detections: Array, links: Array, moments: Array, wanted: Array) ->
         i = last
         while i >= 0:
             if i != last:
-                _take_in(scratch[0], detections[i], moments)
+                _take_in(scratch[0], detections[i], scenes)
             if places[i] >= 0:
                 heads[places[i]] = scratch[0]
             i = links[i].previous - offset

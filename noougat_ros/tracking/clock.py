@@ -7,8 +7,9 @@ of the camera, unless its pause is longer than a bunch explains. Other stamps ar
 
 import numpy as np
 
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import Record
-from .compiling import subroutine
 
 FIRST_PERIOD = 1 / 30  # seconds, until steps have been seen
 BUNCHED, BUNCHED_SHARE = 0.012, 0.2  # a step is in a bunch if it is under both: seconds, and this share of the period

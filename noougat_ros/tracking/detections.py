@@ -1,38 +1,50 @@
-"""One frame as the networks see it: a moment, which describes the scene, and a record for each detection."""
+"""One frame as the networks see it: the scene's state, and a record for each detection."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .boxes import STILL, H, Record, W, Warp, X, Y, bottom, box_of, chained, clamp, intersection, inverted, warp_of
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import blank, kernel, subroutine
+
+from .appearance import DESCRIPTOR, SPREAD
+from .box_edges import RIGHT, side
+from .boxes import (
+    CHANNELS,
+    GLOBAL_X,
+    GLOBAL_Y,
+    STILL,
+    H,
+    Record,
+    W,
+    Warp,
+    X,
+    Y,
+    bottom,
+    box_of,
+    chained,
+    clamp,
+    intersection,
+    inverted,
+    warp_of,
+)
 from .clock import CLOCK, capture_time
-from .compiling import blank, kernel, subroutine
-from .crowd import follow_crowd
-from .looks import LOOK, SPREAD
-from .outline import RIGHT, side
+from .global_motion import follow_global_motion
 from .scores import STREAK, follow_scores, is_known, probability, usual_best
 from .screening import CANDIDATE, screen
-from .tracks import Array
-
-CROWD_X, CROWD_Y = 4, 5
-CHANNELS = 6  # of a state: the box, then the crowd's total shift, which the same filters follow
 
 FAINTEST = 0.1  # a box that scores under this share of its class's usual best counts only once it has recurred
 FAINT_OVERLAP = 0.15  # and only under this IoU with a stronger box
 TIE = 0.75  # IoU from which the first of two boxes with one score counts as the stronger
-BORDER = 0.004, 0.03  # how near to the border a side is cut by it: a share of the image, or else of the box
+BORDER, BOX_BORDER = 0.004, 0.03  # how near to the border a side is cut by it: a share of the image, or else of the box
 GROUND_MEMORY = 5.0  # seconds
 CAMERA_MEMORY = 0.25  # seconds
-
-UNKNOWN, NOBODY = -2, -1
-TRUTH = np.dtype([("identity", "i8"), ("quality", "f8")])
-"""What training knows of a detection: whose it is (or NOBODY, or UNKNOWN) and how well it fits, from 0 to 1."""
 
 GROUND = np.dtype([(name, "f8") for name in ("weight", "bottom", "height", "variance", "covariance", "slope")])
 """A running line through boxes' heights against their bottom edges: on level ground, nearer objects are taller."""
 
-MOMENT = np.dtype(
+SCENE_STATE = np.dtype(
     [
         ("stamp", "f8"),  # on the tracker's own clock, as are all stamps past this point
         ("clock", CLOCK),
@@ -43,13 +55,14 @@ MOMENT = np.dtype(
         ("extent", "f8", 2),  # the furthest right and down that a box has reached
         ("has_camera", "i8"),
         ("warp", "f8", 6),  # from the frame before
-        ("camera_rates", "f8", (2, 6)),  # (warp - identity) a second: the latest, and smoothed
+        ("camera_rate", "f8", 6),  # (warp - identity) a second
+        ("steady_camera_rate", "f8", 6),  # the same, smoothed
         ("knows_scores", "i8"),  # whether a box has recurred, to show what a real one scores
         ("floor_score", "f8"),  # the detector's usual worst, as a share of its usual best
         ("usual_size", "f8"),  # pixels
         ("ground", GROUND),
-        ("crowd", "f8", 2),  # pixels, summed over all frames
-        ("crowd_velocity", "f8", 2),
+        ("global_shift", "f8", 2),  # pixels, summed over all frames
+        ("global_velocity", "f8", 2),
         ("floor", "f8"),  # pixels by which most boxes' bottoms have sunk, summed over all frames
         ("support", "f8"),  # boxes that agreed on the crowd's shift
         ("unrest", "f8"),  # how poorly one frame usually predicts the next, from 0 to 1
@@ -80,39 +93,40 @@ DETECTION = np.dtype(
         ("margins", "f8", 4),  # to the image's left, top, right and bottom, in box sizes, up to 1
         ("cut", "i1", 4),  # whether each side lies on the image's border
         ("outermost", "i1", 4),  # whether it lies where the border may be, as no box has gone further
-        ("truth", TRUTH),
-        ("has_look", "i8"),
-        ("look", "f4", LOOK),
+        ("has_descriptor", "i8"),
+        ("descriptor", "f4", DESCRIPTOR),
     ]
 )
 
 
 @subroutine
-def warp_between(moments: Array, start: int, stop: int) -> Warp:
+def warp_between(scenes: Array, start: int, stop: int) -> Warp:
     """The camera's motion from one frame to another, in either direction."""
     warp = STILL
-    offset = moments[0].frames - 1
+    offset = scenes[0].frames - 1
     for frame in range(max(min(start, stop) + 1, offset), max(start, stop) + 1):
-        if moments[frame - offset].has_camera:
-            warp = chained(warp, warp_of(moments[frame - offset].warp))
+        if scenes[frame - offset].has_camera:
+            warp = chained(warp, warp_of(scenes[frame - offset].warp))
     return warp if start <= stop or warp == STILL else inverted(warp)
 
 
 @subroutine
-def _follow_clock(before: Record, moment: Record, warp: Warp, has_camera: bool) -> None:
-    moment.frames += 1
-    moment.has_camera = has_camera
-    elapsed = moment.stamp - before.stamp
-    if moment.frames <= 2:
-        moment.interval = min(elapsed, 1.0) if before.frames else 0.05
+def _follow_clock(before: Record, scene: Record, warp: Warp, has_camera: bool) -> None:
+    scene.frames += 1
+    scene.has_camera = has_camera
+    elapsed = scene.stamp - before.stamp
+    if scene.frames <= 2:
+        scene.interval = min(elapsed, 1.0) if before.frames else 0.05
     else:
-        moment.interval += max(0.15, 1 / (moment.frames - 1)) * (min(elapsed, 4 * moment.interval) - moment.interval)
+        scene.interval += max(0.15, 1 / (scene.frames - 1)) * (min(elapsed, 4 * scene.interval) - scene.interval)
     for i in range(6):
-        moment.warp[i] = warp[i]
+        scene.warp[i] = warp[i]
         if before.frames:
             rate = (warp[i] - STILL[i]) / elapsed
-            moment.camera_rates[0, i] = rate
-            moment.camera_rates[1, i] += (1 - math.exp(-elapsed / CAMERA_MEMORY)) * (rate - moment.camera_rates[1, i])
+            scene.camera_rate[i] = rate
+            scene.steady_camera_rate[i] += (1 - math.exp(-elapsed / CAMERA_MEMORY)) * (
+                rate - scene.steady_camera_rate[i]
+            )
 
 
 @subroutine
@@ -161,20 +175,20 @@ def _note_overlap(detection: Record, other: Record, shared: float) -> None:
 
 
 @subroutine
-def _place(detection: Record, moment: Record) -> None:
+def _place(detection: Record, scene: Record) -> None:
     """Where the box lies in the image. Its left and top borders are known even if its size is not."""
-    box, known = box_of(detection.state), moment.image_size[0] * moment.image_size[1] > 0
-    breadth = moment.image_size[0] if known else moment.extent[X]
-    near = max(BORDER[0] * breadth, BORDER[1] * math.sqrt(box[W] * box[H]))
+    box, known = box_of(detection.state), scene.image_size[X] * scene.image_size[Y] > 0
+    breadth = scene.image_size[X] if known else scene.extent[X]
+    near = max(BORDER * breadth, BOX_BORDER * math.sqrt(box[W] * box[H]))
     for c in range(4):
-        room = moment.image_size[c % 2] - side(box, c) if c >= RIGHT else side(box, c)
+        room = scene.image_size[c % 2] - side(box, c) if c >= RIGHT else side(box, c)
         detection.margins[c] = clamp(room / box[W + c % 2], -1.0, 1.0) if known else 1.0
         detection.cut[c] = abs(room) < near and (known or c < RIGHT)
-        detection.outermost[c] = c >= RIGHT and side(box, c) > moment.extent[c % 2] - near
+        detection.outermost[c] = c >= RIGHT and side(box, c) > scene.extent[c % 2] - near
 
 
 @subroutine
-def _admit(room: Array, candidates: Array, scale: Record, moment: Record) -> Array:
+def _admit(room: Array, candidates: Array, scale: Record, scene: Record) -> Array:
     """The candidates that count, as detections in blank `room`."""
     count, worst = 0, 1.0
     for candidate in candidates:
@@ -187,40 +201,39 @@ def _admit(room: Array, candidates: Array, scale: Record, moment: Record) -> Arr
         if relative < FAINTEST and is_known(scale) and not lasting:
             continue
         detection, count = room[count], count + 1
-        detection.stamp, detection.frame, detection.serial = moment.stamp, moment.frames - 1, moment.serials
-        moment.serials += 1
+        detection.stamp, detection.frame, detection.serial = scene.stamp, scene.frames - 1, scene.serials
+        scene.serials += 1
         detection.row, detection.label, detection.labels = candidate.row, candidate.label, candidate.labels
         detection.given_score, detection.score, detection.peak_score = candidate.score, score, peak
         detection.relative_score, detection.streak = max(relative, FAINTEST), candidate.streak
-        detection.truth.identity = UNKNOWN
         for c in range(4):
             detection.state[c] = candidate.box[c]
         for axis in (X, Y):
-            moment.extent[axis] = max(moment.extent[axis], side(box_of(candidate.box), RIGHT + axis))
+            scene.extent[axis] = max(scene.extent[axis], side(box_of(candidate.box), RIGHT + axis))
     if len(candidates):
         floor = max(worst, FAINTEST)
-        fresh = floor < moment.floor_score or not moment.floor_score
-        moment.floor_score += (1.0 if fresh else 0.01) * (floor - moment.floor_score)
+        fresh = floor < scene.floor_score or not scene.floor_score
+        scene.floor_score += (1.0 if fresh else 0.01) * (floor - scene.floor_score)
     return room[:count]
 
 
 class Described(NamedTuple):
     """One frame: its moment (an array of one), its detections from left to right, and all of its valid boxes."""
 
-    moment: Array
+    scene: Array
     detections: Array
     candidates: Array
 
     @classmethod
     def blank(cls, count: int) -> "Described":
-        return cls(blank(1, MOMENT), blank(count, DETECTION), blank(count, CANDIDATE))
+        return cls(blank(1, SCENE_STATE), blank(count, DETECTION), blank(count, CANDIDATE))
 
 
 def describe(scale: Array, before: Described, stamp: float, boxes: Array, *rest: Any) -> Described:
     """The frame that follows `before`. `scale` is brought up to date."""
-    moment, detections, candidates = Described.blank(len(boxes))
-    count, valid = _describe(scale, *before, moment, detections, candidates, stamp, boxes, *rest)
-    return Described(moment, detections[:count], candidates[:valid])
+    scene, detections, candidates = Described.blank(len(boxes))
+    count, valid = _describe(scale, *before, scene, detections, candidates, stamp, boxes, *rest)
+    return Described(scene, detections[:count], candidates[:valid])
 
 
 @kernel
@@ -229,7 +242,7 @@ def _describe(
     before: Array,
     earlier: Array,
     earlier_candidates: Array,
-    moments: Array,
+    scenes: Array,
     detections: Array,
     candidates: Array,
     stamp: float,
@@ -241,28 +254,28 @@ def _describe(
     image_size: tuple[int, int],
 ) -> tuple[int, int]:
     """Returns the numbers of detections and of candidates."""
-    moments[0] = before[0]
-    moment = moments[0]
-    moment.stamp = capture_time(moment.clock, stamp, not moment.frames)
-    moment.image_size[0], moment.image_size[1] = image_size
-    _follow_clock(before[0], moment, warp, has_camera)
+    scenes[0] = before[0]
+    scene = scenes[0]
+    scene.stamp = capture_time(scene.clock, stamp, not scene.frames)
+    scene.image_size[X], scene.image_size[Y] = image_size
+    _follow_clock(before[0], scene, warp, has_camera)
 
-    candidates = screen(candidates, boxes, scores, labels, moment.stamp, earlier_candidates, warp)
-    follow_scores(scale[0], candidates, moment.stamp, moment.interval)
-    moment.knows_scores = is_known(scale[0])
-    detections = _admit(detections, candidates, scale[0], moment)
+    candidates = screen(candidates, boxes, scores, labels, scene.stamp, earlier_candidates, warp)
+    follow_scores(scale[0], candidates, scene.stamp, scene.interval)
+    scene.knows_scores = is_known(scale[0])
+    detections = _admit(detections, candidates, scale[0], scene)
     area = weight = 0.0
     for detection in detections:
-        _place(detection, moment)
+        _place(detection, scene)
         area += detection.relative_score * math.sqrt(detection.state[W] * detection.state[H])
         weight += detection.relative_score
     if len(detections):
-        moment.usual_size += (0.1 if moment.usual_size else 1.0) * (area / weight - moment.usual_size)
+        scene.usual_size += (0.1 if scene.usual_size else 1.0) * (area / weight - scene.usual_size)
     _measure_overlaps(detections)
-    _fit_ground(moment.ground, detections, moment.interval)
+    _fit_ground(scene.ground, detections, scene.interval)
     if before[0].frames:
-        follow_crowd(before[0], earlier, moment, detections)
+        follow_global_motion(before[0], earlier, scene, detections)
     for detection in detections:
-        detection.state[CROWD_X], detection.state[CROWD_Y] = moment.crowd[X], moment.crowd[Y]
-        detection.floor = moment.floor
+        detection.state[GLOBAL_X], detection.state[GLOBAL_Y] = scene.global_shift[X], scene.global_shift[Y]
+        detection.floor = scene.floor
     return len(detections), len(candidates)

@@ -2,15 +2,32 @@
 
 import math
 
-from .boxes import Box, H, Record, W, X, Y, box_of, change, clamp, giou, intersection, iou, rough_log, shifted
-from .compiling import subroutine
-from .detections import CROWD_X, CROWD_Y
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
+from .appearance import distance as descriptor_distance
+from .box_edges import BOTTOM, LEFT, RIGHT, SNAPSHOTS, TOP, anchor_of, side, side_miss, tolerance
+from .boxes import (
+    GLOBAL_X,
+    GLOBAL_Y,
+    Box,
+    H,
+    Record,
+    W,
+    X,
+    Y,
+    box_of,
+    change,
+    clamp,
+    giou,
+    intersection,
+    iou,
+    rough_log,
+    shifted,
+)
 from .features import GAIN, camera_rate, layout, log_miss
 from .imm import variance_after
-from .looks import distance as look_distance
-from .outline import BOTTOM, LEFT, RIGHT, SNAPSHOTS, TOP, anchor_of, side, side_miss, tolerance
 from .tracklets import FAST, LONG, MEDIUM, SLOW, believed, level, predicted, same_label
-from .tracks import Array
 
 STILLEST_MISS = 0.01  # box sizes
 
@@ -105,10 +122,10 @@ def _residual(out: Record, expected: Box, found: Box, slope: float) -> None:
 
 
 @subroutine
-def with_crowd(end: Record, trend: Record, seconds: float, state: Array) -> Box:
+def with_global_motion(end: Record, trend: Record, seconds: float, state: Array) -> Box:
     """The trend's prediction, moved by as much as the crowd has strayed from its own."""
-    right = state[CROWD_X] - level(trend, CROWD_X) - trend.slope[CROWD_X] * seconds
-    down = state[CROWD_Y] - level(trend, CROWD_Y) - trend.slope[CROWD_Y] * seconds
+    right = state[GLOBAL_X] - level(trend, GLOBAL_X) - trend.slope[GLOBAL_X] * seconds
+    down = state[GLOBAL_Y] - level(trend, GLOBAL_Y) - trend.slope[GLOBAL_Y] * seconds
     return shifted(predicted(end, trend, seconds), right, down)
 
 
@@ -141,30 +158,30 @@ def _backward_cues(out: Record, tail: Record, head: Record, gap: float, interval
 
 
 @subroutine
-def _camera_cues(out: Record, state: Array, moment: Record) -> None:
+def _camera_cues(out: Record, state: Array, scene: Record) -> None:
     """An estimate of the camera's motion may fail, or suit only the background: these let the network undo it."""
     for c in (X, Y):
-        latest, scale = camera_rate(moment.camera_rates[0], state, c), GAIN * moment.interval / state[W + c]
+        latest, scale = camera_rate(scene.camera_rate, state, c), GAIN * scene.interval / state[W + c]
         out.camera_shift[c] = latest * scale
-        out.camera_jolt[c] = (latest - camera_rate(moment.camera_rates[1], state, c)) * scale
+        out.camera_jolt[c] = (latest - camera_rate(scene.steady_camera_rate, state, c)) * scale
 
 
 @subroutine
-def _look_cues(out: Record, tail: Record, head: Record, selves: Record, strangers: Record) -> None:
+def _appearance_cues(out: Record, tail: Record, head: Record, selves: Record, strangers: Record) -> None:
     """All are faded out where the embeddings do not tell an object from the others, so that such ones do no harm."""
     spread = math.sqrt(selves.variance + strangers.variance + 0.02)
     contrast = (strangers.mean - selves.mean) / spread
     known = clamp(2 * contrast - 1, 0.0, 1.0)
-    usual = look_distance(tail.look, head.look)
+    usual = descriptor_distance(tail.descriptor, head.descriptor)
     out.known, out.contrast = known, known * min(contrast, 6.0) / 2
     out.usual_to_strangers = known * (usual - strangers.mean) / math.sqrt(strangers.variance + 0.02)
     out.usual_to_selves = known * (usual - selves.mean) / spread
-    out.usual_to_own = known * 3 * (usual - tail.look_miss) * (tail.look_count > 1)
-    if tail.last.has_look and head.last.has_look:
-        last = look_distance(tail.last.look, head.last.look)
+    out.usual_to_own = known * 3 * (usual - tail.descriptor_miss) * (tail.descriptor_count > 1)
+    if tail.last.has_descriptor and head.last.has_descriptor:
+        last = descriptor_distance(tail.last.descriptor, head.last.descriptor)
         out.last_to_strangers = known * (last - strangers.mean) / math.sqrt(strangers.variance + 0.02)
         out.last_to_selves = known * (last - selves.mean) / spread
-    out.thinness = known * (1 / (0.5 + tail.look_weight) + 1 / (0.5 + head.look_weight))
+    out.thinness = known * (1 / (0.5 + tail.descriptor_weight) + 1 / (0.5 + head.descriptor_weight))
 
 
 @subroutine
@@ -177,12 +194,12 @@ def _side_cues(out: Record, expected: Box, found: Box, habits: Box) -> None:
 
 
 @subroutine
-def _familiarity(out: Record, outline: Record, new: Record) -> None:
+def _familiarity(out: Record, box_edges: Record, new: Record) -> None:
     found = box_of(new.state)
     scale, total = 1 / found[H], 0.0
     exact = low = on_floor = top = height = width = 0.0
     for k in range(SNAPSHOTS):
-        snapshot = outline.snapshots[k]
+        snapshot = box_edges.snapshots[k]
         box, weight = box_of(snapshot.box), snapshot.weight
         drop, sunk = (side(found, BOTTOM) - side(box, BOTTOM)) * scale, (new.floor - snapshot.floor) * scale
         total += weight
@@ -198,23 +215,23 @@ def _familiarity(out: Record, outline: Record, new: Record) -> None:
 
 
 @subroutine
-def _outline_cues(out: Record, tail: Record, head: Record, medium: Box, slow: Box, interval: float) -> None:
-    outline, old, new = tail.outline, tail.last, head.last
+def _box_edge_cues(out: Record, tail: Record, head: Record, medium: Box, slow: Box, interval: float) -> None:
+    box_edges, old, new = tail.box_edges, tail.last, head.last
     gap, found = new.stamp - old.stamp, box_of(new.state)
-    anchor, other = anchor_of(outline, old, new), box_of(head.outline.anchor)
-    _side_cues(out.held_sides, box_of(old.state), found, box_of(outline.held_miss))
-    _side_cues(out.trend_sides, medium, found, box_of(outline.trend_miss))
+    anchor, other = anchor_of(box_edges, old, new), box_of(head.box_edges.anchor)
+    _side_cues(out.held_sides, box_of(old.state), found, box_of(box_edges.held_miss))
+    _side_cues(out.trend_sides, medium, found, box_of(box_edges.trend_miss))
     tolerances = (
-        tolerance(outline, LEFT, gap, interval),
-        tolerance(outline, TOP, gap, interval),
-        tolerance(outline, RIGHT, gap, interval),
-        tolerance(outline, BOTTOM, gap, interval),
+        tolerance(box_edges, LEFT, gap, interval),
+        tolerance(box_edges, TOP, gap, interval),
+        tolerance(box_edges, RIGHT, gap, interval),
+        tolerance(box_edges, BOTTOM, gap, interval),
     )
     _side_cues(out.anchor_sides, anchor, other, tolerances)
     out.slow_bottom = log_miss(side_miss(slow, found, BOTTOM))
     out.clear_bottom = log_miss(side_miss(box_of(tail.clear), box_of(head.clear), BOTTOM))
     out.anchor_drop = 4 * GAIN * (side(other, BOTTOM) - side(anchor, BOTTOM)) / found[H]
-    _familiarity(out.familiarity, outline, new)
+    _familiarity(out.familiarity, box_edges, new)
 
 
 @subroutine
@@ -233,9 +250,9 @@ def _course_cues(out: Record, tail: Record, course: Box, found: Box, gap: float)
 
 
 @subroutine
-def describe_edge(out: Record, tail: Record, head: Record, moment: Record, course: Box, distance: float) -> None:
+def describe_edge(out: Record, tail: Record, head: Record, scene: Record, course: Box, distance: float) -> None:
     """Both ends must be in the same frame's coordinates. `course` is the tail's physical estimate for then."""
-    old, new, interval, slope = tail.last, head.last, moment.interval, moment.ground.slope
+    old, new, interval, slope = tail.last, head.last, scene.interval, scene.ground.slope
     gap, found = new.stamp - old.stamp, box_of(new.state)
     medium_time, slow_time = believed(gap, interval, MEDIUM), believed(gap, interval, SLOW)
     fast, slow = predicted(tail, tail.fast, believed(gap, interval, FAST)), predicted(tail, tail.slow, slow_time)
@@ -252,24 +269,24 @@ def describe_edge(out: Record, tail: Record, head: Record, moment: Record, cours
             out.fast_surprise[c] = abs(found[c] - fast[c]) / size / (tail.fast_miss[c] + STILLEST_MISS)
             out.slow_surprise[c] = abs(found[c] - slow[c]) / size / (tail.slow_miss[c] + STILLEST_MISS)
 
-    right, down = new.state[CROWD_X] - old.state[CROWD_X], new.state[CROWD_Y] - old.state[CROWD_Y]
+    right, down = new.state[GLOBAL_X] - old.state[GLOBAL_X], new.state[GLOBAL_Y] - old.state[GLOBAL_Y]
     _offset(out.crowd_last, shifted(box_of(old.state), right, down), found)
-    _offset(out.crowd_medium, with_crowd(tail, tail.medium, medium_time, new.state), found)
-    _offset(out.crowd_slow, with_crowd(tail, tail.slow, slow_time, new.state), found)
+    _offset(out.crowd_medium, with_global_motion(tail, tail.medium, medium_time, new.state), found)
+    _offset(out.crowd_slow, with_global_motion(tail, tail.slow, slow_time, new.state), found)
     _residual(out.slow_means, box_of(tail.slow.mean), box_of(head.slow.mean), slope)
     _residual(out.long_means, box_of(tail.long.mean), box_of(head.long.mean), slope)
-    _outline_cues(out, tail, head, medium, slow, interval)
+    _box_edge_cues(out, tail, head, medium, slow, interval)
     _course_cues(out, tail, course, found, gap)
-    _offset(out.sheltered, box_of(tail.shelter.box), found)
-    if tail.shelter.cover:
-        out.behind_host = 2 * intersection(box_of(tail.shelter.host), found) / (found[W] * found[H])
-        out.like_host = 2 * iou(box_of(tail.shelter.host), found)
-    if moment.has_camera:
-        _camera_cues(out, new.state, moment)
+    _offset(out.sheltered, box_of(tail.occlusion.box), found)
+    if tail.occlusion.cover:
+        out.behind_host = 2 * intersection(box_of(tail.occlusion.host), found) / (found[W] * found[H])
+        out.like_host = 2 * iou(box_of(tail.occlusion.host), found)
+    if scene.has_camera:
+        _camera_cues(out, new.state, scene)
     _backward_cues(out, tail, head, gap, interval)
     _direction_cues(out, tail, head, gap)
-    if tail.look_weight and head.look_weight and min(moment.selves.count, moment.strangers.count) >= 3:
-        _look_cues(out.looks, tail, head, moment.selves, moment.strangers)
+    if tail.descriptor_weight and head.descriptor_weight and min(scene.selves.count, scene.strangers.count) >= 3:
+        _appearance_cues(out.looks, tail, head, scene.selves, scene.strangers)
 
     out.gap = 4 * gap
     out.missed_frames = math.sqrt(max(gap / interval - 1.01, 0.0))

@@ -7,13 +7,14 @@ import math
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
+from .box_edges import BOTTOM, TOP
 from .boxes import Box, H, Record, W, X, Y, box_of, clamp
-from .compiling import subroutine
 from .imm import variance_after
 from .kinematics import FIRST_GROWTH, magnification, sides_after
-from .outline import BOTTOM, TOP
 from .settings import MAX_HORIZON
-from .tracks import Array
 
 HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; boxes are interpolated between them
 SCENE_SPREAD = 0.18  # of objects' growths about what their scene suggests

@@ -4,8 +4,9 @@ The network judges each detection. Under it lie two rules: what the detector giv
 object that was sure stays so while it is detected in plain view, whatever its score.
 """
 
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import Record
-from .compiling import subroutine
 
 SURE = 0.5  # the existence from which a row is more likely an object than not
 
@@ -41,7 +42,7 @@ def is_persistent(tail: Record) -> bool:
 
 
 @subroutine
-def existence_of(tail: Record, sure_for: float, real: float, moment: Record, confident_score: float) -> float:
+def existence_of(tail: Record, sure_for: float, real: float, scene: Record, confident_score: float) -> float:
     """For a track that has just been detected, and has been sure for some seconds in all."""
     detection, even = tail.last, GO_ON if sure_for else ANNOUNCE
     existence = real * (1 - even) / (real * (1 - even) + (1 - real) * even)  # so that `even` becomes SURE
@@ -52,7 +53,7 @@ def existence_of(tail: Record, sure_for: float, real: float, moment: Record, con
     if not sure_for and (unproven or faint or detection.rivalled >= DUPLICATE):
         return existence * SURE * 0.99
     if is_in_plain_view(detection) and tail.density > OFTEN:
-        typical = tail.usual_score > TYPICAL or not moment.knows_scores
+        typical = tail.usual_score > TYPICAL or not scene.knows_scores
         if sure_for >= ESTABLISHED or (typical and tail.hits >= 2 * PERSISTENT):
             return max(existence, SURE + existence / 10)
     return existence

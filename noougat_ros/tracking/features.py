@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
+from .box_edges import BOTTOM, LEFT, RIGHT, TOP
 from .boxes import H, Record, W, X, Y, change, rough_log
-from .compiling import subroutine
 from .imm import STEADY
-from .outline import BOTTOM, LEFT, RIGHT, TOP
-from .tracks import Array
 
 GAIN = 8.0  # makes a typical residual about 1
 
@@ -92,7 +93,7 @@ def log_miss(miss: float) -> float:
 
 
 @subroutine
-def describe_node(out: Record, end: Record, moment: Record, is_head: bool, room: float) -> None:
+def describe_node(out: Record, end: Record, scene: Record, is_head: bool, room: float) -> None:
     """`room` is the seconds beyond this end that the graph covers."""
     last = end.last
     out.is_head = 2.0 * is_head
@@ -110,7 +111,7 @@ def describe_node(out: Record, end: Record, moment: Record, is_head: bool, room:
     out.clear_age = 2 * min(end.clear_age, 3.0)
     out.dissent = end.dissent
     out.aspect = 2 * change(last.state[W], last.state[H])
-    out.size = 2 * change(moment.usual_size, math.sqrt(last.state[W] * last.state[H]))
+    out.size = 2 * change(scene.usual_size, math.sqrt(last.state[W] * last.state[H]))
     for c in (X, Y):
         size = last.state[W + c]
         out.margins[c] = 2 * (1 - min(last.margins[c], last.margins[c + 2]))
@@ -119,24 +120,24 @@ def describe_node(out: Record, end: Record, moment: Record, is_head: bool, room:
         out.slow_speed[c] = 2 * abs(end.slow.slope[c]) / size
     for c in range(4):
         out.fast_miss[c], out.slow_miss[c] = 3 * GAIN * end.fast_miss[c], 3 * GAIN * end.slow_miss[c]
-    out.interval = 4 * math.sqrt(moment.interval)
+    out.interval = 4 * math.sqrt(scene.interval)
     out.peak_score = 3 * (1 - last.peak_score)
-    out.floor_score = 2 * moment.floor_score
-    out.support = 2 / (1 + moment.support / 2)
-    out.unrest = 4 * moment.unrest
-    out.has_camera = moment.has_camera
-    out.perspective = moment.ground.slope
-    out.shelter, out.exposure = 2 * end.shelter.cover, 4 * min(end.shelter.exposure, 3.0)
+    out.floor_score = 2 * scene.floor_score
+    out.support = 2 / (1 + scene.support / 2)
+    out.unrest = 4 * scene.unrest
+    out.has_camera = scene.has_camera
+    out.perspective = scene.ground.slope
+    out.shelter, out.exposure = 2 * end.occlusion.cover, 4 * min(end.occlusion.exposure, 3.0)
     out.streak = rough_log(min(last.streak, 100))
     if end.hits > 1:
         for c in range(4):
             out.steadiness += end.kinematics.sides[c].modes[STEADY].weight
-    outline = end.outline
+    box_edges = end.box_edges
     for k, (one, other) in enumerate(((LEFT, RIGHT), (TOP, TOP), (BOTTOM, BOTTOM))):
-        out.anchor_age[k] = 4 * min(max(outline.anchor_age[one], outline.anchor_age[other]), 2.0)
+        out.anchor_age[k] = 4 * min(max(box_edges.anchor_age[one], box_edges.anchor_age[other]), 2.0)
         if end.hits > 1:
-            out.held_miss[k] = log_miss((outline.held_miss[one] + outline.held_miss[other]) / 2)
-            out.trend_miss[k] = log_miss((outline.trend_miss[one] + outline.trend_miss[other]) / 2)
+            out.held_miss[k] = log_miss((box_edges.held_miss[one] + box_edges.held_miss[other]) / 2)
+            out.trend_miss[k] = log_miss((box_edges.trend_miss[one] + box_edges.trend_miss[other]) / 2)
 
 
 @subroutine

@@ -9,20 +9,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .boxes import STILL, H, Record, W, X, Y, clamp, rough_log
-from .compiling import blank, kernel, subroutine
-from .detections import CROWD_X
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import blank, kernel, subroutine
+
+from .box_edges import BOTTOM
+from .boxes import GLOBAL_X, STILL, H, Record, W, X, Y, clamp, rough_log
 from .estimates import ESTIMATE, HORIZONS, estimate_course
 from .features import NODE, camera_rate, describe_node, layout, names, squashed
 from .graph import NODE_WIDTH
-from .outline import BOTTOM
-from .roster import is_listed
+from .track_manager import is_listed
 from .tracklets import STEPS, carry, level
-from .tracks import Array
 
 LEAST_SPEED = 0.05  # box sizes a second, so that an object at rest can be predicted to start
 SPEED_STEPS = 3  # PVT++'s k
 LEAST_JITTER = 0.002  # box sizes
+SINCE, LATEST, STEADY = range(3)  # the spans that `project` is given
 
 OFFSETS = (
     "jitter",
@@ -69,12 +70,12 @@ CONTEXT = layout(
 )
 CUE_WIDTH, CONTEXT_WIDTH = len(names(CUES)), len(names(CONTEXT))
 
-Predictor = Callable[[Array, Array], tuple[Array, Array]]
+MotionModel = Callable[[Array, Array], tuple[Array, Array]]
 """From contexts and cues to motions and to the corners' stddev in box sizes, both (n, horizons, 4)."""
 
 
 @subroutine
-def _filter_cues(out: Record, tail: Record, moment: Record, shared_growth: float) -> None:
+def _filter_cues(out: Record, tail: Record, scene: Record, shared_growth: float) -> None:
     """The filters' own rates, and a wider view: the long trend, and the growth that the others and the ground imply."""
     own, state = tail.kinematics, tail.last.state
     for axis in (X, Y):
@@ -82,12 +83,12 @@ def _filter_cues(out: Record, tail: Record, moment: Record, shared_growth: float
         out.filtered[W + axis] = (own.rates[axis + 2] - own.rates[axis]) / state[W + axis]
         out.scene[axis] = tail.long.slope[axis] / state[W + axis]
     out.scene[W] = own.growth
-    out.scene[H] = (shared_growth + clamp(moment.ground.slope * own.rates[BOTTOM] / state[H], -1.0, 1.0)) / 2
+    out.scene[H] = (shared_growth + clamp(scene.ground.slope * own.rates[BOTTOM] / state[H], -1.0, 1.0)) / 2
 
 
 @subroutine
-def _cues(out: Record, tail: Record, moment: Record, direction: float) -> None:
-    state, unseen = tail.last.state, moment.stamp - tail.last.stamp
+def _cues(out: Record, tail: Record, scene: Record, direction: float) -> None:
+    state, unseen = tail.last.state, scene.stamp - tail.last.stamp
     for c in range(4):
         scale = 1 / state[W + c % 2]
         out.jitter[c] = tail.fast_miss[c] * (tail.hits > 2) + LEAST_JITTER
@@ -98,19 +99,19 @@ def _cues(out: Record, tail: Record, moment: Record, direction: float) -> None:
         out.step[c], out.second_step[c] = tail.steps[0, c] * scale, tail.steps[1, c] * scale
         out.third_step[c], out.fourth_step[c] = tail.steps[2, c] * scale, tail.steps[3, c] * scale
         out.early_steps[c] = (tail.steps[4, c] + tail.steps[5, c]) * scale / 2
-        out.anchor[c] = (tail.outline.anchor[c] - state[c]) * scale
+        out.anchor[c] = (tail.box_edges.anchor[c] - state[c]) * scale
         out.fast[c], out.medium[c] = tail.fast.slope[c] * scale, tail.medium.slope[c] * scale
         out.slow[c] = tail.slow.slope[c] * scale
         out.medium_drift[c], out.slow_drift[c] = out.medium[c] * unseen, out.slow[c] * unseen
-        out.camera[c] = camera_rate(moment.camera_rates[0], state, c) * scale * direction
-        out.steady_camera[c] = camera_rate(moment.camera_rates[1], state, c) * scale * direction
+        out.camera[c] = camera_rate(scene.camera_rate, state, c) * scale * direction
+        out.steady_camera[c] = camera_rate(scene.steady_camera_rate, state, c) * scale * direction
         out.speed[c] = LEAST_SPEED + abs(out.steady_camera[c])
         for k in range(SPEED_STEPS):
             out.speed[c] += abs(tail.steps[k, c]) * scale / SPEED_STEPS
         if c < W:
-            usual = tail.slow.slope[CROWD_X + c]
-            out.crowd_stray[c] = (moment.crowd[c] - level(tail.slow, CROWD_X + c) - usual * unseen) * scale
-            out.crowd_change[c] = (moment.crowd_velocity[c] * direction - usual) * scale
+            usual = tail.slow.slope[GLOBAL_X + c]
+            out.crowd_stray[c] = (scene.global_shift[c] - level(tail.slow, GLOBAL_X + c) - usual * unseen) * scale
+            out.crowd_change[c] = (scene.global_velocity[c] * direction - usual) * scale
 
 
 @subroutine
@@ -129,11 +130,11 @@ def _gait(context: Record, end: Record, c: int) -> None:
 
 
 @subroutine
-def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment: Record, estimate: Record) -> None:
-    context, own, unseen = contexts[row], cues[row], moment.stamp - end.last.stamp
+def _describe_object(contexts: Array, cues: Array, row: int, end: Record, scene: Record, estimate: Record) -> None:
+    context, own, unseen = contexts[row], cues[row], scene.stamp - end.last.stamp
     context.growth[0], context.growth[1] = 4 * estimate.growth, 4 * estimate.sure_growth
     context.growth[2] = rough_log(10 * estimate.growth_doubt + 0.01)
-    describe_node(context.node, end, moment, False, unseen)
+    describe_node(context.node, end, scene, False, unseen)
     context.log_jitter = math.log((own.jitter[X] + own.jitter[H]) / (20 * LEAST_JITTER))
     values, relative = cues[row : row + 1].view(np.float32), contexts[row : row + 1].view(np.float32)[NODE_WIDTH:]
     for c in range(4):
@@ -151,7 +152,7 @@ def _describe_object(contexts: Array, cues: Array, row: int, end: Record, moment
 
 @subroutine
 def describe_objects(
-    estimates: Array, ends: Array, slots: Array, moment: Record, direction: float
+    estimates: Array, ends: Array, slots: Array, scene: Record, direction: float
 ) -> tuple[Array, Array]:
     """Fill in the estimates, and return the predictor's two inputs. `direction` is 1 for tails, and -1 for heads."""
     contexts, cues = np.zeros(len(slots), CONTEXT), np.zeros(len(slots), CUES)
@@ -161,55 +162,55 @@ def describe_objects(
         growth, weight = growth + share * clamp(ends[slot].kinematics.growth, -1.0, 1.0), weight + share
     for row, slot in enumerate(slots):
         end = ends[slot]
-        _cues(cues[row], end, moment, direction)
-        _filter_cues(cues[row], end, moment, growth / weight)
-        estimate_course(estimates[row], cues[row], end, moment.stamp - end.last.stamp)
-        _describe_object(contexts, cues, row, end, moment, estimates[row])
+        _cues(cues[row], end, scene, direction)
+        _filter_cues(cues[row], end, scene, growth / weight)
+        estimate_course(estimates[row], cues[row], end, scene.stamp - end.last.stamp)
+        _describe_object(contexts, cues, row, end, scene, estimates[row])
     return squashed(contexts, CONTEXT_WIDTH), cues.view(np.float32).reshape((len(cues), CUE_WIDTH))
 
 
-def survey(tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
+def survey(tracks: Array, tails: Array, scene: Array, coast_time: float) -> tuple[Array, Array, Array, Array]:
     """The slots of the tracks that are listed at this moment, their estimates, and the predictor's two inputs."""
     estimates = blank(len(tracks), ESTIMATE)
-    slots, contexts, cues = _survey(estimates, tracks, tails, moment, coast_time)
+    slots, contexts, cues = _survey(estimates, tracks, tails, scene, coast_time)
     return slots, estimates[: len(slots)], contexts, cues
 
 
 @kernel
-def _survey(estimates: Array, tracks: Array, tails: Array, moment: Array, coast_time: float) -> tuple[Array, ...]:
+def _survey(estimates: Array, tracks: Array, tails: Array, scene: Array, coast_time: float) -> tuple[Array, ...]:
     slots, count = np.empty(len(tracks), np.int64), 0
     for i in range(len(tracks)):
         slots[count] = i
-        count += is_listed(tracks[i], tails[i], moment[0], coast_time)
-    contexts, cues = describe_objects(estimates, tails, slots[:count], moment[0], 1.0)
+        count += is_listed(tracks[i], tails[i], scene[0], coast_time)
+    contexts, cues = describe_objects(estimates, tails, slots[:count], scene[0], 1.0)
     return slots[:count], contexts, cues
 
 
 @kernel
-def project(tails: Array, slots: Array, moment: Array, spans: Array, warps: Array) -> tuple[Array, Array, Array]:
+def project(tails: Array, slots: Array, scene: Array, spans: Array, warps: Array) -> tuple[Array, Array, Array]:
     """As `survey`, for a later time up to which only the camera's motion is known.
 
-    `warps` (3, 6) are that motion over three `spans` of seconds that end then: since `moment`, over the last image, and
+    `warps` (3, 6) are that motion over three `spans` of seconds that end then: since `scene`, over the last image, and
     over the last few.
     """
-    moments, moved = moment.copy(), tails.copy()
-    later = moments[0]
-    later.stamp, later.frames, later.has_camera = later.stamp + spans[0], later.frames + 1, True
+    scenes, moved = scene.copy(), tails.copy()
+    later = scenes[0]
+    later.stamp, later.frames, later.has_camera = later.stamp + spans[SINCE], later.frames + 1, True
     for i in range(6):
-        later.warp[i] = warps[0, i]
-        for k in range(2):
-            later.camera_rates[k, i] = (warps[k + 1, i] - STILL[i]) / spans[k + 1]
+        later.warp[i] = warps[SINCE, i]
+        later.camera_rate[i] = (warps[LATEST, i] - STILL[i]) / spans[LATEST]
+        later.steady_camera_rate[i] = (warps[STEADY, i] - STILL[i]) / spans[STEADY]
     for c in (X, Y):
-        later.crowd[c] += later.crowd_velocity[c] * spans[0]
+        later.global_shift[c] += later.global_velocity[c] * spans[SINCE]
     for slot in slots:
-        carry(moved[slot], moments, later.frames - 1)
+        carry(moved[slot], scenes, later.frames - 1)
     estimates = np.empty(len(slots), ESTIMATE)
     contexts, cues = describe_objects(estimates, moved, slots, later, 1.0)
     return estimates, contexts, cues
 
 
 def constant_velocity(_: Array, cues: Array) -> tuple[Array, Array]:
-    """The baseline `Predictor`: the detector's own box, moving along the medium trend."""
+    """The baseline `MotionModel`: the detector's own box, moving along the medium trend."""
     named = cues.view(CUES)
     horizons = np.array(HORIZONS, np.float32)[:, None]
     motions = named["medium_drift"] + (named["medium"] + named["steady_camera"]) * horizons

@@ -7,22 +7,22 @@ Lengths are in box sizes, and a pair of limits is a constant and a multiple of s
 
 import math
 
-from .boxes import Box, H, Record, W, X, Y, box_of, change, clamp, shifted
-from .compiling import subroutine
-from .detections import CROWD_X, CROWD_Y
+from noougat_ros.core.compiling import subroutine
+
+from .box_edges import side
+from .boxes import GLOBAL_X, GLOBAL_Y, Box, H, Record, W, X, Y, box_of, change, clamp, shifted
 from .existence import SECOND_BOX, is_in_plain_view
 from .kinematics import box_after
-from .outline import side
 from .tracklets import level
 
 SMALLEST_IMAGE = 640.0  # pixels across, where the size is not known
 NEW_UNSTEADINESS, NEW_FOR = 0.3, 0.4  # what a new track is assumed to have, and the seconds in which that halves
 
 # A leap
-FIRST_STEP = 2.5, 4.0  # for an object of unknown speed; more a second
+FIRST_STEP, FIRST_SPEED = 2.5, 4.0  # for an object of unknown speed; more a second
 SMALL_STEP = 0.05  # share of the image that even the smallest box may cross in one step
-SWERVE = 0.5, 0.5  # for a perfectly steady object; more a second squared
-RESTLESS = 5.0, 12.0  # times its unsteadiness; more a second
+SWERVE, SWERVING = 0.5, 0.5  # for a perfectly steady object; more a second squared
+RESTLESS, RESTLESS_SPEED = 5.0, 12.0  # times its unsteadiness; more a second
 SLOWING = 0.2  # added to the distance of a box that is short of its course
 
 # On course; more for each unit of the detector's noise
@@ -47,8 +47,8 @@ def _miss(expected: Box, found: Box) -> float:
 
 
 @subroutine
-def _image_width(moment: Record) -> float:
-    return moment.image_size[0] or max(moment.extent[X], SMALLEST_IMAGE)
+def _image_width(scene: Record) -> float:
+    return scene.image_size[X] or max(scene.extent[X], SMALLEST_IMAGE)
 
 
 @subroutine
@@ -58,14 +58,14 @@ def _unsteadiness(tail: Record) -> float:
 
 
 @subroutine
-def leeway(tail: Record, gap: float, moment: Record) -> float:
+def leeway(tail: Record, gap: float, scene: Record) -> float:
     """How far the object can have strayed from its course in some seconds."""
     size = min(tail.last.state[W], tail.last.state[H])
-    allowed = max(FIRST_STEP[0] + FIRST_STEP[1] * gap, SMALL_STEP * _image_width(moment) / size)
+    allowed = max(FIRST_STEP + FIRST_SPEED * gap, SMALL_STEP * _image_width(scene) / size)
     if tail.hits <= 2:
         return allowed
-    restless = _unsteadiness(tail) * (RESTLESS[0] + RESTLESS[1] * gap)
-    return min(SWERVE[0] + SWERVE[1] * gap * gap + restless, allowed + 3 * gap * gap)
+    restless = _unsteadiness(tail) * (RESTLESS + RESTLESS_SPEED * gap)
+    return min(SWERVE + SWERVING * gap * gap + restless, allowed + 3 * gap * gap)
 
 
 @subroutine
@@ -76,8 +76,8 @@ def is_leap(tail: Record, new: Record, course: Box, allowed: float) -> bool:
     whole = course[X], course[Y], max(course[W], 2 * usual[W] - course[W]), max(course[H], 2 * usual[H] - course[H])
     if _miss(whole, found) <= allowed:
         return False
-    right = new.state[CROWD_X] - level(tail.slow, CROWD_X) - tail.slow.slope[CROWD_X] * gap
-    down = new.state[CROWD_Y] - level(tail.slow, CROWD_Y) - tail.slow.slope[CROWD_Y] * gap
+    right = new.state[GLOBAL_X] - level(tail.slow, GLOBAL_X) - tail.slow.slope[GLOBAL_X] * gap
+    down = new.state[GLOBAL_Y] - level(tail.slow, GLOBAL_Y) - tail.slow.slope[GLOBAL_Y] * gap
     least = min(_miss(whole, found), _miss(shifted(whole, right, down), found))
     # It may have slowed or stopped, though that counts against it.
     way = (course[X] - held[X]) / held[W], (course[Y] - held[Y]) / held[H]
@@ -119,10 +119,10 @@ def _emerges(tail: Record, found: Box, gap: float, axis: int) -> bool:
 
 
 @subroutine
-def _noise(tail: Record, course: Box, found: Box, moment: Record) -> float:
+def _noise(tail: Record, course: Box, found: Box, scene: Record) -> float:
     """The detector's, on this object. Where the box is a few pixels across, it is large from the start."""
     seen = min(tail.fast_miss[W] + tail.fast_miss[H], MOST_NOISE) if tail.hits > 4 else FIRST_NOISE
-    return max(seen, GRAIN * _image_width(moment) / min(found[W], found[H], course[W], course[H]) - 0.1)
+    return max(seen, GRAIN * _image_width(scene) / min(found[W], found[H], course[W], course[H]) - 0.1)
 
 
 @subroutine
@@ -132,18 +132,19 @@ def _resize(expected: Box, found: Box) -> float:
 
 @subroutine
 def _within(value: float, limit: tuple[float, float], noise: float) -> bool:
-    return value < limit[0] + limit[1] * noise
+    least, per_noise = limit
+    return value < least + per_noise * noise
 
 
 @subroutine
-def is_on_course(tail: Record, new: Record, course: Box, moment: Record) -> bool:
+def is_on_course(tail: Record, new: Record, course: Box, scene: Record) -> bool:
     """Whether a box in plain view is where a steady object should be, and of its size."""
     if not is_in_plain_view(new):
         return False
     gap, found = new.stamp - tail.last.stamp, box_of(new.state)
-    noise = _noise(tail, course, found, moment)
+    noise = _noise(tail, course, found, scene)
     resize = min(_resize(box_of(tail.slow.mean), found), _resize(course, found))
-    if gap < 2.5 * moment.interval:
+    if gap < 2.5 * scene.interval:
         miss = min(_miss(course, found), _miss(box_of(tail.last.state), found))
         steady = _within(tail.slow_miss[X] + tail.slow_miss[Y], NEXT_STEADY, noise)
         return steady and _within(miss, NEXT_MISS, noise) and _within(resize, NEXT_RESIZE, noise)

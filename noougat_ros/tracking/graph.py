@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+
 from .boxes import Record
-from .chains import moment_of
-from .compiling import kernel, subroutine
+from .chains import scene_at
 from .edges import EDGE, describe_edge
 from .features import NODE, describe_node, names, squashed
 from .gating import course_of, is_on_course
 from .neighbours import NEIGHBOURS, Groups, carried, group_of, nearest_heads, prune, settle
 from .tracklets import END
-from .tracks import Array
 
 UNLIKE = 2.0  # deviations from an object's own looks, beyond which a box is not its by place alone
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
@@ -47,9 +48,9 @@ class Graph(NamedTuple):
 
 
 @subroutine
-def _room(end: Record, moments: Array, groups: Groups, is_head: bool) -> float:
+def _room(end: Record, scenes: Array, groups: Groups, is_head: bool) -> float:
     first, last = group_of(end, groups)
-    return abs(moment_of(moments, first if is_head else last).stamp - end.last.stamp)
+    return abs(scene_at(scenes, first if is_head else last).stamp - end.last.stamp)
 
 
 @subroutine
@@ -60,13 +61,13 @@ def _attach(neighbours: Array, degrees: Array, node: int, edge: int) -> None:
 
 
 @kernel
-def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: float, level: int) -> tuple[Array, ...]:
+def build(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: float, level: int) -> tuple[Array, ...]:
     """The fields of a `Graph`, with links from tails to later heads in the same group.
 
-    The heads are in order of time, then of left edge. `moments` covers the frames between tails and heads.
+    The heads are in order of time, then of left edge. `scenes` covers the frames between tails and heads.
     """
-    nearest, places = nearest_heads(tails, heads, moments, groups, max_age), np.full((len(heads), 2), -1)
-    settled = settle(nearest, tails, heads, moments, places[:, TAIL]) if level == ONLINE else 0
+    nearest, places = nearest_heads(tails, heads, scenes, groups, max_age), np.full((len(heads), 2), -1)
+    settled = settle(nearest, tails, heads, scenes, places[:, TAIL]) if level == ONLINE else 0
     edge_count, node_count = prune(nearest, tails, len(heads)) + 1, len(heads) - settled + 1
     for i in range(len(tails)):
         linked = False
@@ -80,28 +81,29 @@ def build(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: f
     node, edge, scratch = 0, 1, np.empty(1, END)
     for j in range(len(heads)):
         if places[j, TAIL] < 0:
-            head, room = heads[j], _room(heads[j], moments, groups, True)
-            describe_node(nodes[node], head, moment_of(moments, head.last.frame), True, room)
+            head, room = heads[j], _room(heads[j], scenes, groups, True)
+            describe_node(nodes[node], head, scene_at(scenes, head.last.frame), True, room)
             places[j, HEAD_NODE], node = node, node + 1
     for i in range(len(tails)):
         for candidate in nearest[i]:
             if candidate.other >= 0:
                 head, head_node = heads[candidate.other], places[candidate.other, HEAD_NODE]
-                tail, moment = (
-                    carried(tails[i], scratch, moments, head.last.frame),
-                    moment_of(moments, head.last.frame),
+                tail, scene = (
+                    carried(tails[i], scratch, scenes, head.last.frame),
+                    scene_at(scenes, head.last.frame),
                 )
                 course = course_of(tail, head.last.stamp - tail.last.stamp)
-                describe_edge(edges[edge], tail, head, moment, course, candidate.distance)
+                describe_edge(edges[edge], tail, head, scene, course, candidate.distance)
                 unlike = edges[edge].looks.usual_to_selves > UNLIKE
-                links[edge, ON_COURSE] = not unlike and is_on_course(tail, head.last, course, moment)
-                ends[edge, 0], ends[edge, 1], links[edge, TAIL], links[edge, HEAD] = node, head_node, i, candidate.other
+                links[edge, ON_COURSE] = not unlike and is_on_course(tail, head.last, course, scene)
+                ends[edge, TAIL], ends[edge, HEAD] = node, head_node
+                links[edge, TAIL], links[edge, HEAD] = i, candidate.other
                 _attach(neighbours, degrees, node, edge)
                 _attach(neighbours, degrees, head_node, edge)
                 edge += 1
         if degrees[node]:
             tail = tails[i]
-            moment = moment_of(moments, tail.last.frame)
-            describe_node(nodes[node], tail, moment, False, _room(tail, moments, groups, False))
+            scene = scene_at(scenes, tail.last.frame)
+            describe_node(nodes[node], tail, scene, False, _room(tail, scenes, groups, False))
             node += 1
     return squashed(nodes, NODE_WIDTH), squashed(edges, EDGE_WIDTH), ends, neighbours, links, places

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import Record
-from .compiling import subroutine
 
 STEADY, GENTLE, SHARP, JUMPING = range(4)
 MODES = 4
@@ -51,6 +52,8 @@ class Dynamics(NamedTuple):
 Moments = tuple[float, float, float, float, float, float]
 """Weighted sums over modes: of 1, the value, the rate, and their three second moments."""
 
+WEIGHT, VALUE, RATE, VALUE_SQUARED, PRODUCT, RATE_SQUARED = range(6)
+
 
 @subroutine
 def start(imm: Record, value: float, rate: float, noise: float, rate_variance: float, dynamics: Dynamics) -> None:
@@ -67,22 +70,25 @@ def start(imm: Record, value: float, rate: float, noise: float, rate_variance: f
 def _plus(sums: Moments, mode: Record, weight: float, origin: float) -> Moments:
     value, rate = mode.value - origin, mode.rate
     return (
-        sums[0] + weight,
-        sums[1] + weight * value,
-        sums[2] + weight * rate,
-        sums[3] + weight * (mode.variance + value * value),
-        sums[4] + weight * (mode.covariance + value * rate),
-        sums[5] + weight * (mode.rate_variance + rate * rate),
+        sums[WEIGHT] + weight,
+        sums[VALUE] + weight * value,
+        sums[RATE] + weight * rate,
+        sums[VALUE_SQUARED] + weight * (mode.variance + value * value),
+        sums[PRODUCT] + weight * (mode.covariance + value * rate),
+        sums[RATE_SQUARED] + weight * (mode.rate_variance + rate * rate),
     )
 
 
 @subroutine
 def _merge(out: Record, sums: Moments, origin: float) -> None:
-    share = 1 / sums[0]
-    value, rate = sums[1] * share, sums[2] * share
-    out.weight, out.value, out.rate = sums[0], value + origin, rate
-    out.variance, out.covariance = max(sums[3] * share - value * value, 0.0), sums[4] * share - value * rate
-    out.rate_variance = max(sums[5] * share - rate * rate, 0.0)
+    share = 1 / sums[WEIGHT]
+    value, rate = sums[VALUE] * share, sums[RATE] * share
+    out.weight, out.value, out.rate = sums[WEIGHT], value + origin, rate
+    out.variance, out.covariance = (
+        max(sums[VALUE_SQUARED] * share - value * value, 0.0),
+        sums[PRODUCT] * share - value * rate,
+    )
+    out.rate_variance = max(sums[RATE_SQUARED] * share - rate * rate, 0.0)
 
 
 @subroutine
@@ -94,9 +100,10 @@ def predict(imm: Record, elapsed: float, reach: float, speeding: float, size: fl
         share = elapsed / (elapsed + dynamics.durations[m])
         leaving = _plus(leaving, mode, mode.weight * share, origin)
         mode.weight *= 1 - share
+    weight, value, rate, value_squared, product, rate_squared = leaving
     for m in range(MODES):
         mode, p = imm.modes[m], dynamics.priors[m]
-        arriving = p * leaving[0], p * leaving[1], p * leaving[2], p * leaving[3], p * leaving[4], p * leaving[5]
+        arriving = p * weight, p * value, p * rate, p * value_squared, p * product, p * rate_squared
         _merge(mode, _plus(arriving, mode, mode.weight, origin), origin)
         push = (dynamics.agilities[m] * size) ** 2 * elapsed
         mode.value += reach * mode.rate

@@ -9,11 +9,12 @@ import math
 
 import numpy as np
 
+from noougat_ros.core.compiling import subroutine
+
 from . import imm
+from .box_edges import BOTTOM, LEFT, RIGHT, TOP, side
 from .boxes import Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
-from .compiling import subroutine
 from .imm import FILTER, Dynamics
-from .outline import BOTTOM, LEFT, RIGHT, TOP, side
 
 SIDE = Dynamics((0.45, 0.26, 0.05, 0.24), (10.0, 2.0, 0.5, 0.065), (0.007, 0.3, 5.0, 0.007), 0.17)
 SCALE = Dynamics((0.63, 0.15, 0.07, 0.15), (8.0, 1.25, 0.4, 0.065), (0.003, 0.22, 0.4, 0.003), 0.06)

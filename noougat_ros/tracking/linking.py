@@ -9,30 +9,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .alt import Judge, link
+from noougat_ros.core import Array
+
+from .alt import Linker
 from .chains import joined, look_back, picked, tie, unlinked
-from .detections import DETECTION, MOMENT
+from .detections import DETECTION, SCENE_STATE
 from .existence import TRY
 from .graph import MERGING, WINDOWED
 from .hierarchy import Hierarchy
 from .neighbours import UNGROUPED
-from .roster import Roster
 from .settings import TrackerSettings
+from .track_manager import TrackManager
 from .tracklets import END
-from .tracks import Array
 
 WINDOWED_THRESHOLD, MERGING_THRESHOLD = 0.33, 0.5
 BLOCK = 256  # frames whose heads are in memory at once; they see at least as many more
 
 
-def heads_by_frame(detections: Array, links: Array, moments: Array, sizes: list[int]) -> Iterator[Array]:
+def heads_by_frame(detections: Array, links: Array, scenes: Array, sizes: list[int]) -> Iterator[Array]:
     """Each detection as the head of the rest of its chain, for as many frames as there are `sizes`."""
     starts = np.cumsum([0, *sizes]).tolist()
     for first in range(0, len(sizes), BLOCK):
         last = min(first + BLOCK, len(sizes))
         seen = slice(starts[first], starts[last + BLOCK] if last + BLOCK < len(sizes) else None)
         wanted = np.arange(starts[last] - starts[first])
-        heads = look_back(detections[seen], links[seen], moments, wanted) if len(wanted) else np.zeros(0, END)
+        heads = look_back(detections[seen], links[seen], scenes, wanted) if len(wanted) else np.zeros(0, END)
         yield from (heads[starts[i] - seen.start : starts[i + 1] - seen.start] for i in range(first, last))
 
 
@@ -43,33 +44,31 @@ class WindowLinker:
     graph, a track that began among them may yet be joined to one that had ended.
     """
 
-    def __init__(self, judge: Judge, full: bool) -> None:
-        self._judge, self._full = judge, full
-        self._roster, self._ended = Roster(), np.zeros(0, END)
-        self.moments, self.detections, self.links = np.zeros(0, MOMENT), np.zeros(0, DETECTION), unlinked(0)
+    def __init__(self, link: Linker, full: bool) -> None:
+        self._link, self._full = link, full
+        self._manager, self._ended = TrackManager(), np.zeros(0, END)
+        self.scenes, self.detections, self.links = np.zeros(0, SCENE_STATE), np.zeros(0, DETECTION), unlinked(0)
 
-    def add(self, moments: list[Array], frames: list[Array], settings: TrackerSettings) -> None:
+    def add(self, scenes: list[Array], frames: list[Array], settings: TrackerSettings) -> None:
         """Link one window, given as each frame's moment and detections."""
-        start, window = len(self.detections), joined(moments)
-        self.moments, self.detections = joined([self.moments, window]), joined([self.detections, *frames])
+        start, window = len(self.detections), joined(scenes)
+        self.scenes, self.detections = joined([self.scenes, window]), joined([self.detections, *frames])
         incoming = self.detections[start:]
         self.links = joined([self.links, unlinked(len(incoming))])
-        proposals = Hierarchy(self._judge, window, incoming, settings.max_age).links
+        proposals = Hierarchy(self._link, window, incoming, settings.max_age).links
         futures = heads_by_frame(incoming, proposals, window, list(map(len, frames)))
-        roster, ended = self._roster, [self._ended]
-        for moment, detections, heads in zip(moments, frames, futures, strict=True):
+        manager, ended = self._manager, [self._ended]
+        for scene, detections, heads in zip(scenes, frames, futures, strict=True):
             if self._full:
-                ended.append(roster.expiring(moment, settings))
-            roster.age(moment, settings)
+                ended.append(manager.expiring(scene, settings))
+            manager.age(scene, settings)
             if len(detections):
-                tails = roster.tails
-                verdict = link(
-                    self._judge, tails, heads, moment, WINDOWED, UNGROUPED, settings.max_age, WINDOWED_THRESHOLD
-                )
-                slots, real = verdict[:2]
-                tie(tails, heads, slots, verdict.sureness, self.links, self.detections["serial"][0])
+                tails = manager.tails
+                assignment = self._link(tails, heads, scene, WINDOWED, UNGROUPED, settings.max_age, WINDOWED_THRESHOLD)
+                slots, real = assignment[:2]
+                tie(tails, heads, slots, assignment.sureness, self.links, self.detections["serial"][0])
                 self.links["real"][start : start + len(real)] = real
-                roster.extend(moment, detections, slots, real, settings)
+                manager.extend(scene, detections, slots, real, settings)
                 start += len(real)
         if self._full:
             self._ended = joined(ended)
@@ -79,18 +78,18 @@ class WindowLinker:
         """Declare the first `count` detections final, and forget what was last seen before `oldest`."""
         self.detections, self.links = self.detections[count:], self.links[count:]
         self._ended = picked(self._ended, self._ended["last"]["stamp"] >= oldest)
-        self.moments = self.moments[np.searchsorted(self.moments["stamp"], oldest) :]
+        self.scenes = self.scenes[np.searchsorted(self.scenes["stamp"], oldest) :]
 
     def _merge_tracks(self, max_age: float) -> None:
         beginnings = np.flatnonzero((self.links["previous"] < 0) & (self.links["real"] >= TRY))
         if not len(beginnings):
             return
-        heads = look_back(self.detections, self.links, self.moments, beginnings)
-        tails = joined([self._ended, self._roster.tails])
-        verdict = link(self._judge, tails, heads, self.moments, MERGING, UNGROUPED, max_age, MERGING_THRESHOLD)
-        slots = verdict.predecessors
-        tie(tails, heads, slots, verdict.sureness, self.links, self.detections["serial"][0])
+        heads = look_back(self.detections, self.links, self.scenes, beginnings)
+        tails = joined([self._ended, self._manager.tails])
+        assignment = self._link(tails, heads, self.scenes, MERGING, UNGROUPED, max_age, MERGING_THRESHOLD)
+        slots = assignment.predecessors
+        tie(tails, heads, slots, assignment.sureness, self.links, self.detections["serial"][0])
         free = np.ones(len(tails), bool)
         free[slots[slots >= 0]] = False
-        self._roster.keep(free[len(self._ended) :])
+        self._manager.keep(free[len(self._ended) :])
         self._ended = picked(self._ended, free[: len(self._ended)])

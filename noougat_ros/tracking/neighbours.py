@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import Box, H, Record, W, X, Y, box_of, change
-from .chains import moment_of
-from .compiling import subroutine
-from .crowd import CONFIDENT
-from .edges import with_crowd
+from .chains import scene_at
+from .edges import with_global_motion
 from .gating import course_of, is_leap, is_plain, leeway
+from .global_motion import CONFIDENT
 from .settings import SLACK
 from .tracklets import END, MEDIUM, SLOW, believed, carry, labels_agree, predicted
-from .tracks import Array
 
 NEIGHBOURS = 6  # at most, for a tail and for a head
 WIDEST_GATE = 6.0  # box sizes, for an object that was plain a frame ago and now has nothing near it
@@ -20,7 +21,7 @@ LOOKS_REACH = 1.4  # times as far, since an appearance can vouch for a link that
 STEP = 0.3  # box sizes, within which nothing is a leap
 LONG_GAP = 0.25  # seconds, after which an object is also looked for at the full reach of its course
 WEAK_RIVAL = 2.0  # box sizes further off that a rival counts, if it has no score at all
-RIVAL = 0.4, 2.0, 5.0  # a rival is within these box sizes, plus times a pair's distance and its usual miss
+RIVAL, PER_DISTANCE, PER_MISS = 0.4, 2.0, 5.0  # a rival is this near in box sizes, and further by those of a pair
 
 Groups = tuple[int, int]
 """The runs of frames that links stay within: the first one's first frame, and the length of each."""
@@ -77,15 +78,15 @@ def _first_above(values: Array, start: int, stop: int, limit: float) -> int:
 
 @subroutine
 def _search_frame(
-    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, moment: Record, gate: float
+    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, scene: Record, gate: float
 ) -> None:
     """Offer the tail those of one frame's heads that are within `gate` box sizes."""
     first = heads[start].last
-    gap, interval = first.stamp - tail.last.stamp, moment.interval
+    gap, interval = first.stamp - tail.last.stamp, scene.interval
     held, course = box_of(tail.last.state), course_of(tail, gap)
     straight = predicted(tail, tail.slow, believed(gap, interval, SLOW))
-    swept = with_crowd(tail, tail.medium, believed(gap, interval, MEDIUM), first.state)
-    allowed, long_gone = leeway(tail, gap, moment), gap > LONG_GAP and tail.span > 2 * LONG_GAP
+    swept = with_global_motion(tail, tail.medium, believed(gap, interval, MEDIUM), first.state)
+    allowed, long_gone = leeway(tail, gap, scene), gap > LONG_GAP and tail.span > 2 * LONG_GAP
     waited, reach = 0.3 * math.sqrt(gap), gate * math.sqrt(held[W] * held[H])
     right = max(held[X], straight[X], swept[X], course[X]) + reach
     left = min(held[X], straight[X], swept[X], course[X]) - reach - held[W]
@@ -107,7 +108,7 @@ def _search_frame(
 
 
 @subroutine
-def nearest_heads(tails: Array, heads: Array, moments: Array, groups: Groups, max_age: float) -> Array:
+def nearest_heads(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: float) -> Array:
     stamps, lefts = np.empty(len(heads)), np.empty(len(heads))
     for j in range(len(heads)):
         stamps[j], lefts[j] = heads[j].last.stamp, heads[j].last.state[X] - heads[j].last.state[W] / 2
@@ -120,13 +121,13 @@ def nearest_heads(tails: Array, heads: Array, moments: Array, groups: Groups, ma
             frame = heads[start].last.frame
             if frame > last_frame:
                 break
-            moment = moment_of(moments, frame)
-            tail = carried(tail, scratch, moments, frame)
+            scene = scene_at(scenes, frame)
+            tail = carried(tail, scratch, scenes, frame)
             stop = _first_above(stamps, start, len(heads), stamps[start])
             gap = stamps[start] - stamp
-            _search_frame(nearest[i], tail, heads, lefts, start, stop, moment, _gate(tail, gap, moment.interval))
-            if nearest[i, 0].other < 0 and gap < 1.5 * moment.interval and tail.last.relative_score > CONFIDENT:
-                _search_frame(nearest[i], tail, heads, lefts, start, stop, moment, WIDEST_GATE)
+            _search_frame(nearest[i], tail, heads, lefts, start, stop, scene, _gate(tail, gap, scene.interval))
+            if nearest[i, 0].other < 0 and gap < 1.5 * scene.interval and tail.last.relative_score > CONFIDENT:
+                _search_frame(nearest[i], tail, heads, lefts, start, stop, scene, WIDEST_GATE)
             start = stop
     return nearest
 
@@ -139,12 +140,12 @@ def group_of(end: Record, groups: Groups) -> tuple[int, int]:
 
 
 @subroutine
-def carried(end: Record, scratch: Array, moments: Array, frame: int) -> Record:
+def carried(end: Record, scratch: Array, scenes: Array, frame: int) -> Record:
     """The end in a frame's coordinates: itself, or a copy in `scratch` if the camera's motion is known."""
-    if end.last.frame == frame or not moment_of(moments, frame).has_camera:
+    if end.last.frame == frame or not scene_at(scenes, frame).has_camera:
         return end
     scratch[0] = end
-    carry(scratch[0], moments, frame)
+    carry(scratch[0], scenes, frame)
     return scratch[0]
 
 
@@ -165,7 +166,9 @@ def prune(nearest: Array, tails: Array, head_count: int) -> int:
                 for rival in theirs:
                     mutual |= rival.other == i
                 best = max(nearest[i, 0].distance, theirs[0].distance)
-                if mutual and candidate.distance < (0.3 + 2 * best) * (LOOKS_REACH if tails[i].look_weight else 1.0):
+                if mutual and candidate.distance < (0.3 + 2 * best) * (
+                    LOOKS_REACH if tails[i].descriptor_weight else 1.0
+                ):
                     count += 1
                 else:
                     candidate.other = -1
@@ -173,7 +176,7 @@ def prune(nearest: Array, tails: Array, head_count: int) -> int:
 
 
 @subroutine
-def settle(nearest: Array, tails: Array, heads: Array, moments: Array, settled: Array) -> int:
+def settle(nearest: Array, tails: Array, heads: Array, scenes: Array, settled: Array) -> int:
     """Take out the pairs that are plain and have no near rival, and count them. `settled` gets each one's tail."""
     least, second, count = np.full(len(heads), np.inf), np.full(len(heads), np.inf), 0
     for i in range(len(tails)):
@@ -184,13 +187,13 @@ def settle(nearest: Array, tails: Array, heads: Array, moments: Array, settled: 
                 least[one.other] = min(least[one.other], one.distance + handicap)
     for i in range(len(tails)):
         j, distance = nearest[i, 0].other, nearest[i, 0].distance
-        if j < 0 or settled[j] >= 0 or not is_plain(tails[i], heads[j].last, distance, moments[-1].interval):
+        if j < 0 or settled[j] >= 0 or not is_plain(tails[i], heads[j].last, distance, scenes[-1].interval):
             continue
         rival = second[j]
         for one in nearest[i, 1:]:
             if one.other >= 0:
                 rival = min(rival, one.distance + WEAK_RIVAL * (1 - heads[one.other].last.relative_score) ** 2)
-        if rival > RIVAL[0] + RIVAL[1] * distance + RIVAL[2] * (tails[i].slow_miss[X] + tails[i].slow_miss[Y]):
+        if rival > RIVAL + PER_DISTANCE * distance + PER_MISS * (tails[i].slow_miss[X] + tails[i].slow_miss[Y]):
             settled[j], count = i, count + 1
     for i in range(len(tails)):
         taken = nearest[i, 0].other >= 0 and settled[nearest[i, 0].other] == i

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from .alt import Question
+from noougat_ros.core import Array
+
+from .alt import GraphInput, Linker, link
 from .graph import LEVELS
-from .tracks import Array
 from .weights import FORMAT, MODELS, columns, find_weights
 
 JOINT_INPUTS = ("contexts", "cues", "sights", "visual_cues", "maps")
@@ -45,6 +46,10 @@ class Networks:
         start, self.physical = session if version == FORMAT else partial(_Older, version=version), version >= 3
         self._association, self._forecast, self._joint = start(association), start(forecast), start(joint)
 
+    @property
+    def link(self) -> Linker:
+        return partial(link, self.score_edges)
+
     @classmethod
     def load(cls, weights: str) -> "Networks":
         folder, version = find_weights(weights)
@@ -54,9 +59,9 @@ class Networks:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ValueError(f"The networks in {folder} are missing or damaged: {error}") from error
 
-    def judge(self, question: Question) -> tuple[Array, Array]:
-        nodes, edges, ends, neighbours = question.graph[:4]
-        level = _LEVELS[question.level]
+    def score_edges(self, graph_input: GraphInput) -> tuple[Array, Array]:
+        nodes, edges, ends, neighbours = graph_input.graph[:4]
+        level = _LEVELS[graph_input.level]
         feed = {"nodes": nodes, "edges": edges, "ends": ends, "neighbours": neighbours, "levels": level}
         return self._association.run(("links", "real"), feed)
 

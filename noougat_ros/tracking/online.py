@@ -2,60 +2,61 @@
 
 import numpy as np
 
+from noougat_ros.core import Array
+
 from .alt import link_frame
-from .detections import MOMENT
-from .intake import Arrival, Intake
+from .detections import SCENE_STATE
 from .networks import Networks
-from .reporting import Outlook, Reporter
+from .prediction import Prediction, Predictor
 from .settings import TrackerSettings
-from .tracks import Array, Frame, Tracks
+from .tracks import Frame, Tracks
+from .validation import FrameValidator, ImageCues, StampOrder
 
 
 class OnlineTracker:
-    """`outlook` is that of the newest frame, if there has been one."""
+    """`prediction` is that of the newest frame, if there has been one."""
 
     def __init__(self, settings: TrackerSettings, networks: Networks) -> None:
-        self.settings, self.networks = settings, networks
-        self.intake = Intake()
-        self.reporter = Reporter(networks.predict, networks.physical, self.intake.labels)
+        self.settings, self.networks, self._link = settings, networks, networks.link
+        self.validator = FrameValidator()
+        self.predictor = Predictor(networks.predict, networks.physical, self.validator.labels)
         self.reset()
 
     def reset(self) -> None:
-        self.intake.reset()
-        self.reporter.reset()
-        self.outlook: Outlook | None = None
-        self._before_leap = self.reporter.snapshot()
+        self.validator.reset()
+        self.predictor.reset()
+        self.prediction: Prediction | None = None
+        self._before_leap = self.predictor.snapshot()
 
-    def push(self, frame: Frame) -> list[Tracks]:
-        """The frame's result, alone in a list."""
-        intake, reporter, settings = self.intake, self.reporter, self.settings
-        arrival = intake.admit(frame, settings.image_size)
-        if arrival is Arrival.DROPPED and self.outlook:
-            return [self.outlook.remembered()]
-        if arrival is Arrival.LEAP:
-            self._before_leap = reporter.snapshot()
-        elif arrival is Arrival.RETURN:
-            reporter.restore(*self._before_leap)
-        elif arrival is Arrival.RESTART:
-            reporter.reset()
+    def push(self, frame: Frame, images: ImageCues | None = None, identities: Array | None = None) -> list[Tracks]:
+        """The frame's result, alone in a list. `identities` give each box's id, or 0 if new, in the network's place."""
+        validator, predictor, settings = self.validator, self.predictor, self.settings
+        order = validator.admit(frame, settings.image_size, images)
+        if order is StampOrder.DROPPED and self.prediction:
+            return [self.prediction.remembered()]
+        if order is StampOrder.LEAP:
+            self._before_leap = predictor.snapshot()
+        elif order is StampOrder.RETURN:
+            predictor.restore(*self._before_leap)
+        elif order is StampOrder.RESTART:
+            predictor.reset()
 
-        moment, detections = intake.moment, intake.detections
-        reporter.age(moment, settings)
-        slots, real = self.link()
-        reporter.extend(moment, detections, slots, real, settings)
-        self.outlook = reporter.report(intake.stamp, moment, settings)
-        if intake.labels.overgrown:
-            intake.labels.keep([reporter.tails["label"], self._before_leap[1]["label"]])
-        return [self.outlook.at(intake.stamp)]
-
-    def link(self) -> tuple[Array, Array]:
-        """For each of the newest detections, its track's slot (or -1) and the probability that it is real."""
-        tails, intake = self.reporter.tails, self.intake
-        return link_frame(self.networks.judge, tails, intake.detections, intake.moment, self.settings.max_age)
+        scene, detections = validator.scene, validator.detections
+        predictor.age(scene, settings)
+        if identities is None:
+            slots, real, _ = link_frame(self._link, predictor.tails, detections, scene, settings.max_age)
+        else:
+            slots, real = predictor.slots_of(identities[detections["row"]]), np.ones(len(detections), np.float32)
+        predictor.extend(scene, detections, slots, real, settings)
+        self.prediction = predictor.report(validator.stamp, scene, settings)
+        if validator.labels.overgrown:
+            _, earlier_tails = self._before_leap
+            validator.labels.keep([predictor.tails["label"], earlier_tails["label"]])
+        return [self.prediction.at(validator.stamp)]
 
     def flush(self) -> list[Tracks]:
         """No frame ever waits."""
         return []
 
     def forecast(self, stamp: float) -> Tracks:
-        return (self.outlook or self.reporter.report(stamp, np.zeros(1, MOMENT), self.settings)).at(stamp)
+        return (self.prediction or self.predictor.report(stamp, np.zeros(1, SCENE_STATE), self.settings)).at(stamp)

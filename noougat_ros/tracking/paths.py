@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+
 from .boxes import Record, W, X, Y, box_of, clamp
-from .compiling import kernel, subroutine
 from .estimates import HORIZONS, corners_of
 from .existence import SURE
 from .kinematics import THINNEST, magnification
-from .tracks import Array
 
 LEEWAY = 2.0  # of the physical estimate's stddev, by which a learned correction may move a side
 CLEAR_GROWTH = 3.0  # stddev from which a growth is half believed
@@ -21,6 +22,9 @@ GROWTH = 0.92  # of a spread with the horizon, against training's, whose cameras
 LEAST_GROWTH = 0.25  # of a stddev, as a share a second, with the horizon and while an object coasts
 EXISTENCE_MEMORY = 1.5  # seconds in which an unseen object's existence halves
 FURTHEST_CONTACT = 100.0  # seconds; an object that closes more slowly is not closing
+
+BOX, VELOCITY, STDDEV = ID, LABEL, ROW = range(3)  # rows of the arrays that the kernels return
+SCORE, EXISTENCE = range(2)
 
 
 class Paths(NamedTuple):
@@ -123,27 +127,27 @@ def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, h
         share, rate = _between(k, horizon, estimate.sure_growth * physical)
         for c in range(4):
             start, stop = corners[row, k, c], corners[row, k + 1, c]
-            results[0, row, c], results[1, row, c] = start + share * (stop - start), (stop - start) * rate
+            results[BOX, row, c], results[VELOCITY, row, c] = start + share * (stop - start), (stop - start) * rate
             spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
             now = spreads[row, 0, c]
             spread = now + GROWTH * (spread - now)
             bias = estimate.bias[c % 2] ** 2
             variance = spread**2 + max(bias - BIAS_FADING * (spread**2 - now**2), 0.0)
             least = (now**2 + bias) * (1 + LEAST_GROWTH * horizon) ** 2
-            results[2, row, c] = math.sqrt(max(variance, least)) * estimate.anchor[W + c % 2]
+            results[STDDEV, row, c] = math.sqrt(max(variance, least)) * estimate.anchor[W + c % 2]
         if physical:
             growth = estimate.likely_growth * magnification(estimate.sure_growth, horizon)
-            _follow_growth(results[1, row], results[0, row], estimate, growth)
+            _follow_growth(results[VELOCITY, row], results[BOX, row], estimate, growth)
         closing = estimate.sure_growth > 1 / FURTHEST_CONTACT and estimate.growth > 0
         contacts[row] = max(1 / estimate.growth - horizon, 0.0) if closing else np.inf
     return results, contacts
 
 
 @kernel
-def roll_call(
+def list_tracks(
     tracks: Array,
     tails: Array,
-    moment: Array,
+    scene: Array,
     slots: Array,
     estimates: Array,
     motions: Array,
@@ -159,14 +163,14 @@ def roll_call(
     numbers, beliefs, coasting = np.empty((3, count), np.int64), np.empty((2, count)), np.empty(count, np.bool_)
     for row in range(count):
         track, tail = tracks[slots[row]], tails[slots[row]]
-        numbers[0, row], numbers[1, row], numbers[2, row] = track.id, tail.label, track.row
-        existence = track.existence / (1 + (moment[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
-        beliefs[0, row], beliefs[1, row] = tail.last.given_score, max(existence, SURE * track.bridged)
+        numbers[ID, row], numbers[LABEL, row], numbers[ROW, row] = track.id, tail.label, track.row
+        existence = track.existence / (1 + (scene[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
+        beliefs[SCORE, row], beliefs[EXISTENCE, row] = tail.last.given_score, max(existence, SURE * track.bridged)
         coasting[row] = track.row < 0 and not track.bridged
         for c in range(4):
             size = estimates[row].anchor[W + c % 2]
             if track.row < 0:
-                least = track.stddev[c] / size * (1 + LEAST_GROWTH * moment[0].interval)
+                least = track.stddev[c] / size * (1 + LEAST_GROWTH * scene[0].interval)
                 shortfall = max(least - spreads[row, 0, c], 0.0)
                 for k in range(len(HORIZONS)):
                     spreads[row, k, c] += shortfall

@@ -8,8 +8,8 @@ import heapq
 
 import numpy as np
 
-from .compiling import kernel
-from .tracks import Array
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 
 
 @kernel

@@ -8,16 +8,17 @@ import math
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import Record, clamp
-from .compiling import subroutine
-from .tracks import Array
 
 FIRST_PEAK = 0.9  # the usual best, as a probability, until boxes have recurred
 STREAK = 3  # frames for which a box must recur to count
 CLASS_STREAK, ALONE = 0.8, 0.3  # and for its class: the seconds, and its greatest IoU with a stronger box
 WEAK_CLASS = 0.8  # share of the detector's usual best, under which a class is judged by its own
 UNIT_MEMORY = 5.0  # seconds
-LOGITS, PERCENT = 5.0, (20.0, 100.0)  # usual bests under which scores are logits, and between which percentages
+LOGITS, LEAST_PERCENT = 5.0, 20.0  # usual bests under which scores are logits, and from which percentages
 SAMPLES, SAMPLE_SPACING = 256, 0.099  # of the frames' best scores; seconds
 CLASSES = 100  # that have a usual best of their own; beyond it, the one unseen for longest makes way
 
@@ -142,7 +143,7 @@ def probability(scale: Record, score: float) -> float:
     peak = scale.overall.value
     if _are_probabilities(scale):
         return clamp(score, 0.0, 1.0)
-    if not is_known(scale) or PERCENT[0] <= peak <= PERCENT[1]:
+    if not is_known(scale) or LEAST_PERCENT <= peak <= 100:
         return clamp(score / 100, 0.0, 1.0)
     if peak < LOGITS:
         return 1 / (1 + math.exp(clamp(-score, -30.0, 30.0)))

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import subroutine
+
 from .boxes import H, Record, W, Warp, X, Y, box_of, change, inverted, iou, warped
-from .compiling import subroutine
-from .tracks import Array
 
 LARGEST, SMALLEST = 1e8, 1e-8  # coordinates and sizes beyond these are invalid
 SAME_OBJECT, SAME_OBJECT_RELABELLED = 0.92, 0.72  # IoU from which two boxes are one object

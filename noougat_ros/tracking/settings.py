@@ -1,11 +1,8 @@
-"""Settings, declared once: the library, the command, the node's parameters, config/ and the docs all read these."""
+"""The tracker's settings and limits."""
 
-import dataclasses
-import difflib
-import numbers
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+
+from noougat_ros.core.settings import Settings, setting
 
 MAX_HORIZON = 1.0
 """Seconds past the newest frame that a forecast can reach."""
@@ -15,85 +12,6 @@ MAX_DETECTIONS = 5000
 
 SLACK = 1e-4
 """Seconds added to time limits, so that rounding does not decide on one that is a whole number of frames."""
-
-S = TypeVar("S", bound="Settings")
-
-
-@dataclass(frozen=True)
-class Spec:
-    """One setting. Its type is that of its default; a tuple holds `items`."""
-
-    default: Any
-    description: str
-    bounds: tuple[float, float] | None = None
-    choices: tuple[str, ...] = ()
-    items: type = str
-    length: int | None = None
-    live: bool = False  # may change while tracking
-
-    def checked(self, name: str, value: Any) -> Any:
-        """The value in this setting's own type, or a ValueError that says what to pass."""
-        if not isinstance(self.default, tuple):
-            return self._scalar(name, value, type(self.default))
-        if value is None:
-            return self.default
-        if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-            raise ValueError(f"{name} must be a list, got {value!r}. {self.description}")
-        values = tuple(self._scalar(name, item, self.items) for item in value)
-        if self.length is not None and len(values) != self.length:
-            raise ValueError(f"{name} must hold {self.length} values, got {value!r}. {self.description}")
-        return values
-
-    def _scalar(self, name: str, value: Any, kind: type) -> Any:
-        if kind is str and hasattr(value, "__fspath__"):
-            value = value.__fspath__()
-        if kind in (int, float):
-            fits = isinstance(value, numbers.Real) and not isinstance(value, bool) and (kind is float or not value % 1)
-        else:
-            fits = isinstance(value, kind)
-        if not fits:
-            wanted = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}[kind]
-            raise ValueError(f"{name} must be {wanted}, got {value!r}")
-        if self.bounds and not self.bounds[0] <= value <= self.bounds[1]:
-            raise ValueError(f"{name} must lie between {self.bounds[0]:g} and {self.bounds[1]:g}, got {value!r}")
-        if self.choices and value not in self.choices:
-            raise ValueError(f"{name} must be one of {', '.join(self.choices)}, got {value!r}")
-        return kind(value)
-
-
-def setting(default: Any, description: str, **rules: Any) -> Any:
-    """A field of a `Settings` class. `rules` are the other fields of `Spec`."""
-    return dataclasses.field(default=default, metadata={"spec": Spec(default, description, **rules)})
-
-
-@dataclass(frozen=True)
-class Settings:
-    """A group of settings whose values have been checked."""
-
-    def __post_init__(self) -> None:
-        for name, spec in self.specs().items():
-            object.__setattr__(self, name, spec.checked(name, getattr(self, name)))
-
-    @classmethod
-    def specs(cls) -> dict[str, Spec]:
-        return {field.name: field.metadata["spec"] for field in dataclasses.fields(cls)}
-
-    @classmethod
-    def of(cls: type[S], values: Mapping[str, Any]) -> S:
-        """The defaults, overridden by `values`. An unknown name is a TypeError that lists the known ones."""
-        known = list(cls.specs())
-        for name in values.keys() - known:
-            guess = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(name, known, 1))
-            raise TypeError(f"Unknown setting {name!r}.{guess} The settings are: {', '.join(known)}")
-        return cls(**values)
-
-    def changed(self: S, values: Mapping[str, Any]) -> S:
-        """A copy with new values, for use while tracking: only live settings may differ."""
-        new = self.of({**dataclasses.asdict(self), **values})
-        for name, spec in self.specs().items():
-            if not spec.live and getattr(new, name) != getattr(self, name):
-                raise ValueError(f"{name} cannot change while tracking; set it at the start")
-        return new
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,16 @@ import math
 
 import numpy as np
 
-from .boxes import STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
-from .compiling import blank, kernel, subroutine
-from .detections import CHANNELS, DETECTION, NOBODY, UNKNOWN, warp_between
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import blank, kernel, subroutine
+
+from .appearance import DESCRIPTOR, distance
+from .box_edges import BOX_EDGES, SNAPSHOTS, begin_box_edges, follow_box_edges
+from .boxes import CHANNELS, STILL, Box, H, Record, W, Warp, X, Y, box_of, clamp, warped
+from .detections import DETECTION, warp_between
 from .kinematics import KINEMATICS, begin_kinematics, carry_kinematics, follow_kinematics
-from .looks import LOOK, distance
-from .outline import OUTLINE, SNAPSHOTS, begin_outline, follow_outline
+from .occlusion import OCCLUSION, begin_occlusion
 from .screening import label_bit
-from .shelter import SHELTER, begin_shelter
-from .tracks import Array
 
 FAST, MEDIUM, SLOW, LONG = range(4)
 MEMORY = (0.06, 0.2, 0.7, 2.5)  # seconds
@@ -27,11 +28,10 @@ LEAST_KEPT = (0.05, 0.25, 0.5, 0.8)  # share of a trend that outlasts any one st
 SHYNESS = (0.0, 0.5, 0.8, 0.97)  # how much a trend discounts boxes that may be occluded
 REACH = (0.15, 0.6, 4.0, 10.0)  # seconds of a gap over which a trend's velocity is believed
 
-LOOK_MEMORY = 2.0  # seconds
+DESCRIPTOR_MEMORY = 2.0  # seconds
 STEPS = 6
 MOST_VOTES = 10
 LABEL_PATIENCE = 3  # detections of another class that a track takes for a passing mistake
-IDENTITY_PATIENCE = 0.8  # seconds in plain view for which a track in training may follow another and be called back
 
 TREND = np.dtype(
     [
@@ -42,9 +42,6 @@ TREND = np.dtype(
         ("slope", "f8", CHANNELS),  # a second
     ]
 )
-
-CLAIM = np.dtype([("identity", "i8"), ("held", "f8"), ("strayed", "f8"), ("quality", "f8"), ("judged", "f8")])
-"""For training: whose track this is and for how many seconds, and the summed quality of its judged detections."""
 
 END = np.dtype(
     [
@@ -62,8 +59,8 @@ END = np.dtype(
         ("clear", "f8", 4),  # the box as last seen unoccluded
         ("clear_age", "f8"),
         ("kinematics", KINEMATICS),
-        ("outline", OUTLINE),
-        ("shelter", SHELTER),
+        ("box_edges", BOX_EDGES),
+        ("occlusion", OCCLUSION),
         ("recent_score", "f8"),
         ("usual_score", "f8"),
         ("best_score", "f8"),
@@ -71,11 +68,10 @@ END = np.dtype(
         ("label", "i8"),
         ("votes", "i8"),  # for the label, less those against
         ("dissent", "i8"),  # latest detections in a row with another label
-        ("claim", CLAIM),
-        ("look_weight", "f8"),  # 0 until a detection has had a look
-        ("look_miss", "f8"),  # usual log distance from the average to the next look
-        ("look_count", "f8"),
-        ("look", "f4", LOOK),  # the average, mostly of unoccluded boxes
+        ("descriptor_weight", "f8"),  # 0 until a detection has had a look
+        ("descriptor_miss", "f8"),  # usual log distance from the average to the next descriptor
+        ("descriptor_count", "f8"),
+        ("descriptor", "f4", DESCRIPTOR),  # the average, mostly of unoccluded boxes
     ]
 )
 
@@ -86,7 +82,7 @@ def _trends(end: Record) -> tuple[Record, Record, Record, Record]:
 
 
 @subroutine
-def _clearness(detection: Record) -> float:
+def clearness_of(detection: Record) -> float:
     return detection.relative_score**2 * (1 - detection.covered) * (1 - detection.crowded)
 
 
@@ -119,12 +115,12 @@ def predicted(end: Record, trend: Record, seconds: float) -> Box:
 def begin(end: Record, detection: Record) -> None:
     """Make an end that of a single detection, whatever it held."""
     end.last = detection
-    end.span = end.clear_age = end.dissent = end.look_weight = end.look_miss = end.look_count = 0
+    end.span = end.clear_age = end.dissent = end.descriptor_weight = end.descriptor_miss = end.descriptor_count = 0
     end.hits, end.density, end.label, end.votes = 1, 1.0, detection.label, 1
     end.recent_score = end.usual_score = end.best_score = detection.relative_score
     end.usual_cover = detection.covered
     for pace, trend in enumerate(_trends(end)):
-        trend.weight = 1 - SHYNESS[pace] * (1 - _clearness(detection))
+        trend.weight = 1 - SHYNESS[pace] * (1 - clearness_of(detection))
         trend.lag = trend.variance = 0.0
         for c in range(CHANNELS):
             trend.mean[c], trend.slope[c] = detection.state[c], 0.0
@@ -133,12 +129,9 @@ def begin(end: Record, detection: Record) -> None:
         for k in range(STEPS):
             end.steps[k, c] = 0.0
     begin_kinematics(end.kinematics, detection)
-    begin_outline(end.outline, detection, _clearness(detection))
-    begin_shelter(end.shelter, detection)
-    _follow_look(end, detection, 0.0)
-    claim = end.claim
-    claim.identity, claim.held, claim.strayed, claim.quality, claim.judged = detection.truth.identity, 0, 0, 0, 0
-    _follow_truth(end.claim, detection.truth, 0.0, 1.0)
+    begin_box_edges(end.box_edges, detection, clearness_of(detection))
+    begin_occlusion(end.occlusion, detection)
+    _follow_appearance(end, detection, 0.0)
 
 
 def begin_all(detections: Array) -> Array:
@@ -161,12 +154,12 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     end.span += elapsed
     quick = max(min(elapsed / 0.15, 0.6), 1 / end.hits)
     steady = max(min(min(elapsed, interval) / 0.8, 0.2), 1 / end.hits)
-    clearness = _clearness(detection)
+    clearness = clearness_of(detection)
 
     fast = predicted(end, end.fast, believed(elapsed, interval, FAST))
     slow = predicted(end, end.slow, believed(elapsed, interval, SLOW))
     medium = predicted(end, end.medium, believed(elapsed, interval, MEDIUM))
-    follow_outline(end.outline, end.last, detection, medium, end.hits, interval, clearness)
+    follow_box_edges(end.box_edges, end.last, detection, medium, end.hits, interval, clearness)
     follow_kinematics(end.kinematics, end.last, detection, end.hits)
     surprise = max(steady, 1 / max(end.hits - 2, 1))  # the first step had no velocity to go by
     freshness = clearness**2 * min(elapsed / 0.05, 1.0)
@@ -188,10 +181,9 @@ def absorb(end: Record, detection: Record, interval: float) -> None:
     end.usual_score += steady * (detection.relative_score - end.usual_score)
     end.best_score = max(end.best_score, detection.relative_score)
     end.usual_cover += steady * (detection.covered - end.usual_cover)
-    begin_shelter(end.shelter, detection)
+    begin_occlusion(end.occlusion, detection)
     _vote(end, detection)
-    _follow_look(end, detection, min(elapsed, interval))
-    _follow_truth(end.claim, detection.truth, min(elapsed, interval), clearness)
+    _follow_appearance(end, detection, min(elapsed, interval))
     end.last = detection
 
 
@@ -209,17 +201,22 @@ def _refit(trend: Record, state: Array, elapsed: float, kept: float, weight: flo
 
 
 @subroutine
-def _follow_look(end: Record, detection: Record, seconds: float) -> None:
-    if not detection.has_look:
+def _follow_appearance(end: Record, detection: Record, seconds: float) -> None:
+    if not detection.has_descriptor:
         return
-    if end.look_weight:
-        end.look_count = min(end.look_count + 1, 15)
-        end.look_miss += (distance(end.look, detection.look) - end.look_miss) / end.look_count
-    weight = 0.02 + _clearness(detection) ** 2
-    end.look_weight = end.look_weight * (1 - min(weight * seconds / LOOK_MEMORY, 0.2)) + weight
-    share = np.float32(weight / end.look_weight)
-    for i in range(LOOK):
-        end.look[i] = end.look[i] + share * (detection.look[i] - end.look[i]) if share < 1 else detection.look[i]
+    if end.descriptor_weight:
+        end.descriptor_count = min(end.descriptor_count + 1, 15)
+        miss = distance(end.descriptor, detection.descriptor)
+        end.descriptor_miss += (miss - end.descriptor_miss) / end.descriptor_count
+    weight = 0.02 + clearness_of(detection) ** 2
+    end.descriptor_weight = end.descriptor_weight * (1 - min(weight * seconds / DESCRIPTOR_MEMORY, 0.2)) + weight
+    share = np.float32(weight / end.descriptor_weight)
+    for i in range(DESCRIPTOR):
+        end.descriptor[i] = (
+            end.descriptor[i] + share * (detection.descriptor[i] - end.descriptor[i])
+            if share < 1
+            else detection.descriptor[i]
+        )
 
 
 @subroutine
@@ -255,39 +252,25 @@ def labels_agree(tail: Record, head: Record) -> bool:
 
 
 @subroutine
-def _follow_truth(claim: Record, truth: Record, seconds: float, clearness: float) -> None:
-    if truth.identity == UNKNOWN:
-        return
-    claim.quality += truth.quality
-    claim.judged += 1
-    if truth.identity == claim.identity:
-        claim.held, claim.strayed = claim.held + seconds, 0.0
-    elif truth.identity != NOBODY:
-        claim.strayed += seconds * (0.5 + 0.5 * clearness)
-        if claim.identity < 0 or claim.strayed > min(claim.held, IDENTITY_PATIENCE):
-            claim.identity, claim.held, claim.strayed = truth.identity, claim.strayed, 0.0
-
-
-@subroutine
 def _move(values: Array, warp: Warp, is_position: bool) -> None:
     values[X], values[Y], values[W], values[H] = warped(box_of(values), warp, is_position)
 
 
 @subroutine
-def carry(end: Record, moments: Array, frame: int) -> None:
+def carry(end: Record, scenes: Array, frame: int) -> None:
     """Bring an end into another frame's coordinates, following the camera."""
-    warp = warp_between(moments, end.last.frame, frame)
+    warp = warp_between(scenes, end.last.frame, frame)
     end.last.frame = frame
     if warp == STILL:
         return
     carry_kinematics(end.kinematics, box_of(end.last.state), warp, end.hits)
     _move(end.last.state, warp, True)
     _move(end.clear, warp, True)
-    _move(end.shelter.box, warp, True)
-    _move(end.shelter.host, warp, True)
-    _move(end.outline.anchor, warp, True)
+    _move(end.occlusion.box, warp, True)
+    _move(end.occlusion.host, warp, True)
+    _move(end.box_edges.anchor, warp, True)
     for k in range(SNAPSHOTS):
-        _move(end.outline.snapshots[k].box, warp, True)
+        _move(end.box_edges.snapshots[k].box, warp, True)
     for trend in _trends(end):
         _move(trend.mean, warp, True)
         _move(trend.slope, warp, False)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import Array
+
 from .edges import EDGE
 from .estimates import HORIZONS
 from .features import NODE, names
 from .forecast import CONTEXT, CUES
-from .tracks import Array
 from .visual import SIGHT
 
 SHIPPED = Path(__file__).parents[1] / "weights"

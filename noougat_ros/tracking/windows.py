@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 
-from .hindsight import Hindsight
-from .intake import Arrival, Intake
+from noougat_ros.core import Array
+
 from .linking import WindowLinker
 from .networks import Networks
-from .reporting import Outlook, Reporter
+from .prediction import Prediction, Predictor
 from .settings import SLACK, TrackerSettings, WindowSettings
-from .tracks import Array, Frame, Tracks
+from .smoothing import Smoother
+from .tracks import Frame, Tracks
+from .validation import FrameValidator, ImageCues, StampOrder
 
 
 @dataclass
 class _Waiting:
     stamp: float
-    moment: Array
+    scene: Array
     detections: Array
     dropped: int = 0  # frames that were dropped after this one, and are owed a result each
 
@@ -22,34 +24,34 @@ class _Waiting:
 class OfflineTracker:
     def __init__(self, settings: TrackerSettings, networks: Networks, window: WindowSettings) -> None:
         self.settings, self.networks, self._window = settings, networks, window
-        self.intake = Intake()
-        self.reporter = Reporter(networks.predict, networks.physical, self.intake.labels)
+        self.validator = FrameValidator()
+        self.predictor = Predictor(networks.predict, networks.physical, self.validator.labels)
         self._forget()
 
     def reset(self) -> None:
-        self.intake.reset()
+        self.validator.reset()
         self._forget()
 
     def _forget(self) -> None:
-        self.reporter.reset()
-        self.outlook: Outlook | None = None
-        self._linker = WindowLinker(self.networks.judge, self._window.graph == "full")
+        self.predictor.reset()
+        self.prediction: Prediction | None = None
+        self._linker = WindowLinker(self.networks.link, self._window.graph == "full")
         self._unlinked: list[_Waiting] = []
         self._linked: list[_Waiting] = []
 
-    def push(self, frame: Frame) -> list[Tracks]:
+    def push(self, frame: Frame, images: ImageCues | None = None) -> list[Tracks]:
         """The results that have become final."""
-        intake = self.intake
-        arrival = intake.admit(frame, self.settings.image_size)
-        if arrival is Arrival.DROPPED:
+        validator = self.validator
+        order = validator.admit(frame, self.settings.image_size, images)
+        if order is StampOrder.DROPPED:
             if waiting := self._unlinked or self._linked:
                 waiting[-1].dropped += 1
-            return [self.outlook.remembered()] if self.outlook and not waiting else []
+            return [self.prediction.remembered()] if self.prediction and not waiting else []
         results = []
-        if arrival in (Arrival.RESTART, Arrival.RETURN):
+        if order in (StampOrder.RESTART, StampOrder.RETURN):
             results = self.flush()
             self._forget()
-        self._unlinked.append(_Waiting(intake.stamp, intake.moment, intake.detections))
+        self._unlinked.append(_Waiting(validator.stamp, validator.scene, validator.detections))
         if len(self._unlinked) >= self._window.window:
             results += self._advance(self.settings.max_age if self._window.graph == "full" else 0.0)
         return results
@@ -63,8 +65,8 @@ class OfflineTracker:
         A track can be given a past for as long as its first frame is held, which is all that makes a graph full.
         """
         if self._unlinked:
-            moments, detections = [one.moment for one in self._unlinked], [one.detections for one in self._unlinked]
-            self._linker.add(moments, detections, self.settings)
+            scenes, detections = [one.scene for one in self._unlinked], [one.detections for one in self._unlinked]
+            self._linker.add(scenes, detections, self.settings)
             self._linked, self._unlinked = self._linked + self._unlinked, []
         count = sum(one.stamp <= self._linked[-1].stamp - hold + min(hold, SLACK) for one in self._linked)
         frames, self._linked = self._linked[:count], self._linked[count:]
@@ -72,12 +74,12 @@ class OfflineTracker:
             return []
 
         sizes, results = [len(one.detections) for one in frames], []
-        hindsight = Hindsight(self._linker, self.reporter, sizes, self._window.max_fill)
+        smoother = Smoother(self._linker, self.predictor, sizes, self._window.max_fill)
         for one in frames:
-            self.outlook = outlook = hindsight.play(one.stamp, one.moment, one.detections, self.settings)
-            results += [outlook.at(one.stamp), *(outlook.remembered() for _ in range(one.dropped))]
-        self._linker.close(sum(sizes), frames[-1].moment["stamp"][0] - self.settings.max_age - SLACK)
-        if self.intake.labels.overgrown:
-            in_use = self.reporter.tails, self._linker.detections, self.intake.detections
-            self.intake.labels.keep(records["label"] for records in in_use)
+            self.prediction = prediction = smoother.play(one.stamp, one.scene, one.detections, self.settings)
+            results += [prediction.at(one.stamp), *(prediction.remembered() for _ in range(one.dropped))]
+        self._linker.close(sum(sizes), frames[-1].scene["stamp"][0] - self.settings.max_age - SLACK)
+        if self.validator.labels.overgrown:
+            in_use = self.predictor.tails, self._linker.detections, self.validator.detections
+            self.validator.labels.keep(records["label"] for records in in_use)
         return results

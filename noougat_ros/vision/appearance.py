@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from noougat_ros.tracking.compiling import kernel, subroutine
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.networks import session
 from noougat_ros.tracking.screening import LARGEST
-from noougat_ros.tracking.tracks import Array
 from noougat_ros.vision.thumbnails import Thumbnail
 
 Embedder = Callable[[Thumbnail, Array], Array]

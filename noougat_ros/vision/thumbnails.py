@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 
 AREA = 480 * 270  # pixels, about
 SMALLEST, LARGEST = 32, 16_384  # pixels on a side

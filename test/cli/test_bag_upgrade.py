@@ -11,13 +11,13 @@ from old_messages import in_format_1
 from rosbags.highlevel import AnyReader
 
 from noougat_ros.cli.console import Exit
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag
 from noougat_ros.formats.bags.writer import BagWriter
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import TRACKS_TYPE
 from noougat_ros.formats.messages.tracks import FORMAT, decode_forecasts, decode_tracks
-from noougat_ros.formats.shots import Shot
-from noougat_ros.replay.propagation.guides import read_guides
+from noougat_ros.formats.named_images import NamedImage
+from noougat_ros.propagation.files.guides import read_guides
 
 FOREIGN = "/wheels", "robot/msg/Wheels", EPOCH, b"\0\1\0\0\7\0\0\0"
 
@@ -51,7 +51,7 @@ def test_a_bag_without_definitions_scores_as_a_new_one_does_with_every_row(new, 
 
 
 def test_propagation_rides_on_old_tracks(new, old, tmp_path):
-    shot = Shot._make([None] * len(Shot._fields))._replace(stamp=11.6)
+    shot = NamedImage._make([None] * len(NamedImage._fields))._replace(stamp=11.6)
     boxes = read_guides(write_db3(tmp_path / "old.db3", old), 0.5)(shot)
     np.testing.assert_equal(boxes, read_guides(new.path, 0.0)(shot))
     assert len(boxes) == 3

@@ -9,9 +9,9 @@ from commands import noougat, tracked
 from filming import SIZE, TINTS, picture
 from scenery import RATE, corners
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag
 from noougat_ros.formats.bags.writer import BagWriter
-from noougat_ros.formats.messages.cdr import SECOND
 
 FRAMES = 40
 

@@ -8,8 +8,8 @@ from commands import ROOT, noougat
 
 from noougat_ros.cli import COMMANDS, track
 from noougat_ros.cli.options import add_settings, given_settings
+from noougat_ros.core.settings import Settings, setting
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.tracking.settings import Settings, setting
 
 
 @pytest.mark.parametrize("words", [["--help"], ["--version"], ["track", "--help"], ["bag", "--help"]])

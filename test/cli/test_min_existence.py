@@ -12,10 +12,10 @@ from noougat_ros.evaluation.scoring import score
 from noougat_ros.formats.bags import Bag
 from noougat_ros.formats.messages.detections import decode_detections
 from noougat_ros.formats.messages.tracks import decode_forecasts, decode_tracks
+from noougat_ros.formats.named_images import NamedImage
 from noougat_ros.formats.sequence import read_sequence
-from noougat_ros.formats.shots import Shot
 from noougat_ros.formats.text import read_boxes
-from noougat_ros.replay.propagation.guides import read_guides
+from noougat_ros.propagation.files.guides import read_guides
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +119,7 @@ def test_only_the_tracks_of_a_bag_that_reach_the_setting_guide_propagation(seque
     results = library(sequence)
     least = splitting(results)
     assert noougat("track", sequence, "-o", tmp_path / "a.mcap").status == 0
-    guides, shot = read_guides(tmp_path / "a.mcap", least), Shot._make([None] * len(Shot._fields))
+    guides, shot = read_guides(tmp_path / "a.mcap", least), NamedImage._make([None] * len(NamedImage._fields))
     assert [sorted(guides(shot._replace(stamp=tracks.stamp))) for tracks in results] == kept(results, least)
 
 

@@ -9,11 +9,11 @@ from commands import contents, noougat
 from PIL import Image
 from puppets import QUICK, Puppet, scene, walker
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags.types import COMPRESSED_IMAGE_TYPE
 from noougat_ros.formats.bags.writer import BagWriter, encode_compressed_image
 from noougat_ros.formats.keypoints import read_keypoints
 from noougat_ros.formats.masks import MaskStyle
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.video import VideoWriter

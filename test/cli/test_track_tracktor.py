@@ -7,16 +7,16 @@ import pytest
 import shapes
 from commands import ROOT, noougat, rows, tracked
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag
 from noougat_ros.formats.bags.types import COMPRESSED_IMAGE_TYPE
 from noougat_ros.formats.bags.writer import BagWriter, encode_compressed_image
 from noougat_ros.formats.footage import VideoFile
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.messages.tracks import decode_forecasts
 from noougat_ros.formats.video import VideoWriter
-from noougat_ros.vision.tracktor import Tracktor
+from noougat_ros.tracktor import Tracktor
 
 FRAMES = 12
 STAMPS = [50 * SECOND + k * SECOND // 10 for k in range(FRAMES)]

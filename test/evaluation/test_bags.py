@@ -6,10 +6,11 @@ from walkers import RATE, START, messages, rows, stamp_of, write_bag, write_sequ
 
 from noougat_ros.cli import main
 from noougat_ros.cli.console import Exit
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.pipeline.camera import Pipeline
-from noougat_ros.pipeline.outputs import TOPIC_TYPES, Outputs
+from noougat_ros.core import SECOND
+from noougat_ros.formats.messages.definitions import TOPIC_TYPES
+from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.sinks import Outputs
 
 
 def truth(**changes):

@@ -5,9 +5,10 @@ import pytest
 from walkers import boxes_at, messages, rows, stamp_of, write_bag, write_sequence
 
 from noougat_ros.cli.console import Exit
+from noougat_ros.core import SECOND
 from noougat_ros.evaluation.loading.doubts import DoubtHistory
 from noougat_ros.evaluation.scoring import score, seen
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.messages.tracks import (
     ForecastArray,
@@ -18,7 +19,6 @@ from noougat_ros.formats.messages.tracks import (
     encode_tracks,
 )
 from noougat_ros.formats.sequence import read_sequence
-from noougat_ros.pipeline.outputs import TOPIC_TYPES
 from noougat_ros.tracking.tracks import Tracks
 
 IDS, EXISTENCE = np.arange(1, 5), np.array([1.0, 0.9, 0.5, 0.2])

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from noougat_ros.evaluation.labels import KeypointScores, MaskScores, boundary_f, jaccard
 from noougat_ros.evaluation.target import score_target
+from noougat_ros.propagation.metrics import KeypointScores, MaskScores, boundary_f, jaccard
 
 
 def square(left, side=100):

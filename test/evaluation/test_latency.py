@@ -5,10 +5,10 @@ import pytest
 
 from noougat_ros.evaluation import lateness
 from noougat_ros.evaluation.assessment import assess
+from noougat_ros.evaluation.eval_input import EvalInput, Options, Recorded
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.latency import Timing, same_frame, schedule
-from noougat_ros.evaluation.runs import Series, chained, interpolating
-from noougat_ros.evaluation.subject import Options, Recorded, Subject
+from noougat_ros.evaluation.series import Series, chained, interpolating
 from noougat_ros.evaluation.summary import summarise
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.boxes import Boxes
@@ -80,8 +80,8 @@ def perfect_tracker(latency, *, frames=4, step=50, truth=True):
     labels = Boxes.of(boxes, frames=np.arange(frames), ids=np.ones(frames, int))
     results = Series(stamps, None, BoxFrames.from_rows(labels, frames))
     known = Truth.of(stamps, labels, Boxes.empty(), "square") if truth else None
-    subject = Subject("square", known, None, Recorded("rows", results, results))
-    return summarise({"square": assess(subject, Options(latency))}, {})["overall"]
+    case = EvalInput("square", known, None, Recorded("rows", results, results))
+    return summarise({"square": assess(case, Options(latency))}, {})["overall"]
 
 
 def test_e_lae_of_a_single_target_mixes_stale_and_fresh():

@@ -16,7 +16,7 @@ FRAMES = 25
 
 def tally(truth, results):
     truth, results = BoxFrames.of(truth), BoxFrames.of(results)
-    return metrics.all_metrics(metrics.Scene(truth, results, overlaps(truth, results)))
+    return metrics.all_metrics(metrics.Comparison(truth, results, overlaps(truth, results)))
 
 
 def test_one_switch_halfway_halves_the_association():

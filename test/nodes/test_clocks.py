@@ -8,7 +8,7 @@ from rclpy.time import Time
 from ros_rig import Rig, crowd, frame, nanoseconds
 from rosgraph_msgs.msg import Clock
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.tracks import decode_tracks
 
 BOX = [[320, 320, 50, 50]]

@@ -17,8 +17,8 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros.evaluation.labels import jaccard
-from noougat_ros.vision.propagation import Propagator
+from noougat_ros.propagation import Propagator
+from noougat_ros.propagation.metrics import jaccard
 
 NODE = "propagation_node"
 

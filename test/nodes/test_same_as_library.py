@@ -7,7 +7,7 @@ import pytest
 from ros_rig import Rig
 
 from noougat_ros import Tracker, track_sequence
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import Status, decode_tracks
 from noougat_ros.formats.sequence import find_sequences, read_sequence

@@ -10,7 +10,7 @@ from rcl_interfaces.srv import DescribeParameters
 from ros_rig import OUTPUTS, Rig, centred, crowd, frame, nanoseconds
 from std_srvs.srv import Trigger
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 from noougat_ros.nodes.settings import NodeSettings
 from noougat_ros.tracking.settings import MAX_DETECTIONS
 

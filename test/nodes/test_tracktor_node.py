@@ -12,7 +12,7 @@ from ros_rig import FIRST_START, OUTPUTS, Rig, centred, executable, frame, nanos
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 

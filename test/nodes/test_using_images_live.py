@@ -16,7 +16,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from noougat_ros.formats.messages.cdr import SECOND
+from noougat_ros.core import SECOND
 
 BOXES = [[200 + 60 * k, 180, 30, 30] for k in range(3)]
 PICTURE = picture(BOXES)

@@ -4,14 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from noougat_ros.pipeline.offline import OfflinePipeline
 
-from noougat_ros.formats.messages.cdr import LAST_TIME, SECOND
+from noougat_ros.core import SECOND
+from noougat_ros.formats.messages.cdr import LAST_TIME
+from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
-from noougat_ros.pipeline.camera import Pipeline
-from noougat_ros.pipeline.offline import OfflinePipeline
-from noougat_ros.pipeline.outputs import TOPIC_TYPES, Outputs
+from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.sinks import Outputs
 
 MS = SECOND // 1000
 START = 100 * SECOND

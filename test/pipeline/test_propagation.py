@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 from puppets import QUICK, Puppet, scene, walker
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags.writer import encode_compressed_image
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.tracks import Heading, Status, TrackArray, encode_tracks
 from noougat_ros.pipeline.health import Health
-from noougat_ros.pipeline.propagation import FIRST_OWN_ID, LivePropagation, LiveSettings
-from noougat_ros.pipeline.seeding import Seed
+from noougat_ros.propagation import Propagator
+from noougat_ros.propagation.live import FIRST_OWN_ID, LivePropagation, LiveSettings
+from noougat_ros.propagation.seeding import Seed
 from noougat_ros.tracking.tracks import Tracks
-from noougat_ros.vision.propagation import Propagator
 
 MASK = Seed(scene(walker(0))[1] > 0)
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 import shapes
-
-from noougat_ros.formats.bags.writer import encode_compressed_image
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.formats.messages.detections import encode_detections
-from noougat_ros.pipeline.outputs import Outputs
-from noougat_ros.pipeline.shelf import Shelf
 from noougat_ros.pipeline.tracktor import TracktorPipeline, no_proposals
 from noougat_ros.pipeline.tracktor_settings import TracktorPipelineSettings
+
+from noougat_ros.core import SECOND
+from noougat_ros.formats.bags.writer import encode_compressed_image
+from noougat_ros.formats.messages.detections import encode_detections
+from noougat_ros.pipeline.sinks import Outputs
+from noougat_ros.tracktor.sync import Shelf
 
 START, STEP = 100 * SECOND, SECOND // 30
 

@@ -7,11 +7,11 @@ import pytest
 from filming import SIZE, picture
 from scenery import centres, corners
 
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.formats.messages.detections import Detections, decode_detections
-from noougat_ros.formats.recordings import Arrival, Picture
+from noougat_ros.core import SECOND
+from noougat_ros.core.frames import Arrival, CameraImage, SensorFrame
+from noougat_ros.formats.messages.detections import decode_detections
+from noougat_ros.pipeline.replay import Player
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.replay.player import Player
 
 MS = SECOND // 1000
 FRAMES = 60
@@ -29,10 +29,10 @@ def play(detected, size=SIZE, **settings):
     """Images take about 15 ms and detections about 110. Returns what was published by topic, and the warnings."""
     random, sent, warnings = np.random.default_rng(0), defaultdict(list), []
     pictures = [
-        Picture(stamp(i), lambda i=i: picture(place(i)), stamp(i) + random.integers(10 * MS, 20 * MS))
+        CameraImage(stamp(i), lambda i=i: picture(place(i)), stamp(i) + random.integers(10 * MS, 20 * MS))
         for i in range(FRAMES + 30)
     ]
-    messages = {i: Detections(stamp(i), "", corners(place(i)), np.full(1, 0.9), ["a"]) for i in detected}
+    messages = {i: SensorFrame(stamp(i), "", corners(place(i)), np.full(1, 0.9), ["a"]) for i in detected}
     arrivals = [
         Arrival(i, stamp(i) + random.integers(105 * MS, 115 * MS), one, size, "") for i, one in messages.items()
     ]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from filming import SIZE, picture, texture
 
-from noougat_ros.vision.camera import camera_motion
+from noougat_ros.vision.camera_motion import camera_motion
 from noougat_ros.vision.thumbnails import Thumbnail
 
 NOBODY = np.empty((0, 4))

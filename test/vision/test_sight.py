@@ -6,7 +6,7 @@ from scenery import RATE, centres, frame, play, same, seen_ids
 
 from noougat_ros import Tracker, track_sequence
 from noougat_ros.vision.appearance import colour_descriptors, embedder
-from noougat_ros.vision.glimpses import MOST_GLIMPSES
+from noougat_ros.vision.image_features import MOST_IMAGES
 from noougat_ros.vision.thumbnails import Thumbnail
 
 BLACK = np.zeros((*SIZE[::-1], 3), np.uint8)
@@ -123,7 +123,7 @@ def test_only_the_latest_images_are_kept():
     tracker, image = Tracker(catch_up="off"), texture(1, 64, 64)
     for i in range(400):
         tracker.observe(i / 1000, image)
-    assert len(tracker.prepare_for_images().history.glimpses) == MOST_GLIMPSES
+    assert len(tracker.prepare_for_images().history.glimpses) == MOST_IMAGES
 
 
 @pytest.fixture(params=["n", 2])

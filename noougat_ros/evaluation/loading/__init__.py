@@ -1,6 +1,6 @@
-"""From a path to a `Subject`: its detections, its ground truth and any results that exist already."""
+"""From a path to a `EvalInput`: its detections, its ground truth and any results that exist already."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -8,37 +8,36 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import SECOND, Array, Progress, no_progress
+from noougat_ros.evaluation import streams
+from noougat_ros.evaluation.eval_input import EvalInput, Recorded
 from noougat_ros.evaluation.latency import same_frame, usual_period
-from noougat_ros.evaluation.loading import recorded, streams
-from noougat_ros.evaluation.loading.streams import Numbering
+from noougat_ros.evaluation.loading import recorded
 from noougat_ros.evaluation.matching import overlaps
-from noougat_ros.evaluation.runs import Feed, Progress, Series, no_progress
-from noougat_ros.evaluation.subject import Recorded, Subject
+from noougat_ros.evaluation.series import DetectionSeries, Series
+from noougat_ros.evaluation.streams import Numbering
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats import sequence as sequences
 from noougat_ros.formats.bags import Bag, is_bag
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.messages.cdr import SECOND
 from noougat_ros.formats.recordings import Recording, Selection
 from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
 from noougat_ros.formats.text import read_boxes
+from noougat_ros.pipeline.replay import has_images
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.replay.pictures import has_images
-from noougat_ros.tracking.tracks import Array
 
 _PICTURE_SLACK = 0.1  # seconds between a frame and an image that may stand for it
 
 
 @dataclass(frozen=True)
-class Request:
+class InputOptions:
     """What to take from an input.
 
     Attributes:
         truth, results: A topic, or a path: a text file, a bag, or a folder that has one named after each input.
         retrack: Track the detections even if the input holds a tracker's results.
         rules: "auto", or the rules of `Truth`.
-        settings: Fields of `PipelineSettings`.
     """
 
     selection: Selection = field(default_factory=Selection)
@@ -46,28 +45,30 @@ class Request:
     results: str | Path | None = None
     retrack: bool = False
     rules: str = "auto"
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: PipelineSettings = field(default_factory=PipelineSettings)
 
 
-def load(path: Path, name: str, request: Request, progress: Progress = no_progress) -> tuple[Subject, list[Path]]:
+def load(
+    path: Path, name: str, request: InputOptions, progress: Progress = no_progress
+) -> tuple[EvalInput, list[Path]]:
     """The input, and every file that was opened for it. `name` also picks its part of a folder of truth or results."""
     loader = _Loader(name, request, progress)
-    subject = loader.bag(path) if is_bag(path) else loader.sequence(path)
+    case = loader.bag(path) if is_bag(path) else loader.sequence(path)
     missing = list(dict.fromkeys(cause for recording in loader.opened for cause in recording.missing()))
     loader.notes.extend(f"Messages are missing: {cause}" for cause in missing)
     files = loader.files + [file for recording in loader.opened for file in recording.files]
-    return replace(subject, partial=bool(missing)), files
+    return replace(case, partial=bool(missing)), files
 
 
 class _Loader:
-    def __init__(self, name: str, request: Request, progress: Progress) -> None:
+    def __init__(self, name: str, request: InputOptions, progress: Progress) -> None:
         self.name, self.progress = name, progress
-        self.request, self.settings = request, PipelineSettings.of(request.settings)
+        self.request, self.settings = request, request.settings
         self.notes: list[str] = []
         self.opened: list[Recording] = []
         self.files: list[Path] = []
 
-    def sequence(self, path: Path) -> Subject:
+    def sequence(self, path: Path) -> EvalInput:
         request = self.request
         for given in (request.truth, request.results):
             if isinstance(given, str):
@@ -89,7 +90,7 @@ class _Loader:
         feed = None
         if not results_path or (sequence.detections_file and not own_results):
             feed = replace(
-                streams.read_feed(recording, self.settings, self.notes.append, self.progress)[0], arrivals=None
+                streams.read_detections(recording, self.settings, self.notes.append, self.progress)[0], arrivals=None
             )
         truth = None
         if truth_path and is_bag(truth_path):
@@ -97,9 +98,9 @@ class _Loader:
         elif sequence.truth_file:
             truth = replace(Truth.of_sequence(sequence, request.rules), stamps=numbering.stamps)
         results = self._results_from(results_path, numbering) if results_path else None
-        return self._subject(recording, truth, feed, results, sequence.image_size)
+        return self._input(recording, truth, feed, results, sequence.image_size)
 
-    def bag(self, path: Path) -> Subject:
+    def bag(self, path: Path) -> EvalInput:
         request, bag = self.request, Bag(path)
         truth_path, results_path = (_find(given, self.name) for given in (request.truth, request.results))
         selection = replace(request.selection, truth=request.truth if isinstance(request.truth, str) else None)
@@ -114,7 +115,7 @@ class _Loader:
             results = recorded.from_topics(recording, topic, self.notes.append, self.settings.min_existence)
             numbering = streams.numbered(results.results, selection.rate)
         if detections or not topic:
-            feed, numbering = streams.read_feed(
+            feed, numbering = streams.read_detections(
                 recording, self.settings, self.notes.append, self.progress, selection.rate
             )
         if results_path:
@@ -126,24 +127,25 @@ class _Loader:
             truth = self._topic_truth(source, needed=bool(truth_path))
         if feed and feed.shifts is not None and (truth or results):
             raise streams.restart_error(str(path))
-        return self._subject(recording, truth, feed, results, feed.sizes[-1] if feed else (0, 0))
+        return self._input(recording, truth, feed, results, feed.sizes[-1] if feed else (0, 0))
 
-    def _subject(
-        self, recording: Recording, truth: Truth | None, feed: Feed | None, results: Recorded | None, size: Any
-    ) -> Subject:
+    def _input(
+        self,
+        recording: Recording,
+        truth: Truth | None,
+        feed: DetectionSeries | None,
+        results: Recorded | None,
+        size: Any,
+    ) -> EvalInput:
         if results and not (feed and _made_from(results.results, feed)):
             cause = "The detections do not fit the results" if feed else "There are no detections"
             if not truth:
                 self.notes.append(f"{cause}, so the tracker's own later boxes stand in for them")
             feed = None
         images = partial(_images, recording, feed, self.notes)
-        size = self.settings.image_size if all(self.settings.image_size) else size
-        reel = None
-        if self.settings.use_images and feed and has_images(recording, self.notes.append):
-            from noougat_ros.evaluation.loading.images import Reel  # OpenCV is slow to import
-
-            reel = partial(Reel, recording, feed.shifts)
-        return Subject(self.name, truth, feed, results, size, images, self.notes, reel=reel)
+        size = self.settings.tracker.image_size if all(self.settings.tracker.image_size) else size
+        camera = recording if self.settings.use_images and feed and has_images(recording, self.notes.append) else None
+        return EvalInput(self.name, truth, feed, results, size, images, self.notes, camera=camera)
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))
@@ -223,14 +225,16 @@ def _holds_tracks(sequence: sequences.Sequence) -> bool:
     return distinct == len(rows) > len(np.unique(rows.ids))
 
 
-def _made_from(results: Series, feed: Feed) -> bool:
+def _made_from(results: Series, feed: DetectionSeries) -> bool:
     """False if, say, the detections are in a network's pixels and the results in the image's."""
     frames = np.arange(len(results.stamps))[:: len(results.stamps) // 500 + 1]
     boxes, detections = results.boxes.at(frames), feed.boxes.at(same_frame(feed.stamps, results.stamps)[frames])
     return 2 * len(overlaps(boxes, detections).matched().iou) >= len(boxes.ids)
 
 
-def _images(recording: Recording, feed: Feed | None, notes: list[str], stamps: Sequence[float]) -> list[Array | None]:
+def _images(
+    recording: Recording, feed: DetectionSeries | None, notes: list[str], stamps: Sequence[float]
+) -> list[Array | None]:
     """Only the chosen images are decoded."""
     wanted = np.array(stamps)
     if feed and feed.shifts is not None:
@@ -238,7 +242,7 @@ def _images(recording: Recording, feed: Feed | None, notes: list[str], stamps: S
     nearest: list[Any] = [None] * len(wanted)
     distance = np.full(len(wanted), _PICTURE_SLACK)
     try:
-        for picture in recording.pictures() if len(wanted) else ():
+        for picture in recording.images() if len(wanted) else ():
             offsets = np.abs(wanted - picture.stamp / SECOND)
             for index in np.flatnonzero(offsets < distance):
                 nearest[index], distance[index] = picture, offsets[index]

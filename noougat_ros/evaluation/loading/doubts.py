@@ -4,8 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import SECOND, Array
 
 
 class DoubtHistory:

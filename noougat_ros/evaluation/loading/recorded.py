@@ -6,23 +6,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import SECOND, Warn
+from noougat_ros.evaluation.eval_input import Recorded
 from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder
 from noougat_ros.evaluation.loading.doubts import DoubtHistory
-from noougat_ros.evaluation.loading.streams import Numbering, once_through
-from noougat_ros.evaluation.runs import Forecaster, Series, interpolating
 from noougat_ros.evaluation.scoring import seen
-from noougat_ros.evaluation.subject import Recorded
+from noougat_ros.evaluation.series import Forecaster, Series, interpolating
+from noougat_ros.evaluation.streams import Numbering, once_through
 from noougat_ros.formats.bags import Bag, Topic
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.existence import MIN_EXISTENCE, counted, doubtful
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
-from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, TRACKS_TYPE
+from noougat_ros.formats.messages.cdr import MessageError
+from noougat_ros.formats.messages.definitions import (
+    DETECTIONS_TYPE,
+    FORECASTS,
+    PREDICTED,
+    TOPIC_TYPES,
+    TRACKED,
+    TRACKS,
+    TRACKS_TYPE,
+)
 from noougat_ros.formats.messages.tracks import ForecastArray, Status, TrackArray, decode_forecasts, decode_tracks
 from noougat_ros.formats.recordings import topics
 from noougat_ros.formats.recordings.bag import BagRecording
-from noougat_ros.formats.recordings.base import Warn
 from noougat_ros.formats.text import read_boxes
-from noougat_ros.pipeline.outputs import FORECASTS, PREDICTED, TOPIC_TYPES, TRACKED, TRACKS
 
 _NO_IDS = "{} has boxes but no ids, so it holds detections and not a tracker's results"
 

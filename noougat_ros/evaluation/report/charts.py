@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noougat_ros.evaluation.moments import Moment
 from noougat_ros.evaluation.report.markup import Markup, element
+from noougat_ros.evaluation.worst_frames import WorstFrame
 
 _WIDTH, _HEIGHT = 520, 300
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 502, 18, 256
@@ -67,7 +67,7 @@ def histogram(milliseconds: Sequence[int], counts: Sequence[int], limit: int, ma
     return _chart(x, y, bars, marks)
 
 
-def picture(moment: Moment) -> Markup:
+def picture(moment: WorstFrame) -> Markup:
     corners = np.array([box.corners for box in moment.expected + moment.shown]).reshape(-1, 4)
     width, height = moment.size if all(moment.size) else np.maximum(corners[:, 2:].max(axis=0) * 1.05, 1).tolist()
     parts = []

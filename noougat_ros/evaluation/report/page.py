@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from noougat_ros.evaluation import moments
-from noougat_ros.evaluation.moments import Moment
+from noougat_ros.evaluation import worst_frames
 from noougat_ros.evaluation.report import charts
 from noougat_ros.evaluation.report.markup import Markup, element
 from noougat_ros.evaluation.report.style import STYLE
-from noougat_ros.evaluation.tables import MEASURES, Summary, Table, tables, verdict
+from noougat_ros.evaluation.tables import MEASURES, ResultTable, Summary, tables, verdict
+from noougat_ros.evaluation.worst_frames import WorstFrame
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _WAYS = {
@@ -39,7 +39,7 @@ _TERMS = {
 }
 
 
-def render(summary: Summary, worst: Sequence[Moment]) -> str:
+def render(summary: Summary, worst: Sequence[WorstFrame]) -> str:
     inputs, overall = summary["inputs"], summary["overall"]
     title = inputs[0]["name"] if len(inputs) == 1 else f"{len(inputs)} inputs"
     extent = f"{overall['frames']:,} frames, {_duration(overall['seconds'])}, {overall['tracks']:,} tracks"
@@ -149,9 +149,9 @@ def _key(entries: Mapping[str, str]) -> Markup:
     return element("p", *(element("span", text, class_=style) for style, text in entries.items()), class_="key")
 
 
-def _worst(worst: Sequence[Moment]) -> Iterator[Markup]:
+def _worst(worst: Sequence[WorstFrame]) -> Iterator[Markup]:
     figures = []
-    for moment in sorted(worst, key=lambda moment: -moment.loss)[: moments.COUNT]:
+    for moment in sorted(worst, key=lambda moment: -moment.loss)[: worst_frames.COUNT]:
         missed = sum(not box.matched for box in moment.expected)
         astray = sum(not box.matched for box in moment.shown)
         place = element("b", f"{moment.name}, frame {moment.frame:,}, {moment.seconds:.2f} s")
@@ -164,7 +164,7 @@ def _worst(worst: Sequence[Moment]) -> Iterator[Markup]:
         yield element("div", *figures, class_="panels")
 
 
-def _table(table: Table) -> Iterator[Markup]:
+def _table(table: ResultTable) -> Iterator[Markup]:
     def row(tag: str, cells: Sequence[str], style: str = "") -> Markup:
         styled = (element(tag, cell, class_="first" * (column in table.groups)) for column, cell in enumerate(cells))
         return element("tr", *styled, class_=style)

@@ -10,15 +10,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from noougat_ros.formats.bags import mcap_file, ros1_file, sqlite_file
+from noougat_ros.formats.bags import mcap_file, sqlite_file
 from noougat_ros.formats.bags.storage import MAX_BLOCK, DamageError, Message, Storage, Topic, decompress
 from noougat_ros.formats.errors import InputError
 
-_STORAGES: dict[bytes, type[Storage]] = {
-    mcap_file.MAGIC: mcap_file.McapFile,
-    sqlite_file.MAGIC: sqlite_file.SqliteFile,
-    ros1_file.MAGIC: ros1_file.Ros1File,
-}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _BAG_FILE = re.compile(r"(?P<stem>[^.].*?)\.(?P<kind>mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
 _SPLIT = re.compile(r"(?P<prefix>.*)_(?P<number>\d+)")
@@ -56,7 +51,9 @@ class Bag:
             names = {n: topic.name for n, topic in storage.channels.items() if topics is None or topic.name in topics}
             for time, channel, data in storage.entries(names) if names else ():
                 try:  # rosbag2 can compress each message
-                    yield Message(names[channel], time, _unpacked(data) if data[:4] == _ZSTD_MAGIC else data)
+                    yield Message(
+                        names[channel], time, decompress("zstd", data, MAX_BLOCK) if data[:4] == _ZSTD_MAGIC else data
+                    )
                 except DamageError:
                     self._faults[f"{file.name} has compressed messages that are damaged"] = None
             if storage.faults and not storage.cut:
@@ -163,9 +160,14 @@ def _open_storage(file: Path, *, unpack: bool = True) -> Storage:
         head = stream.read(16)
     if unpack and head.startswith(_ZSTD_MAGIC):
         return _open_compressed(file)
-    for magic, storage in _STORAGES.items():
-        if head.startswith(magic):
-            return storage(file)
+    if head.startswith(mcap_file.MAGIC):
+        return mcap_file.McapFile(file)
+    if head.startswith(b"SQLite format 3\0"):
+        return sqlite_file.SqliteFile(file)
+    if head.startswith(b"#ROSBAG V2.0\n"):
+        from noougat_ros.formats.bags.ros1_file import Ros1File  # rosbags is slow to import
+
+        return Ros1File(file)
     if not head.strip(b"\0"):
         raise InputError("Nothing was written to it")
     if head.startswith(b"version https"):
@@ -198,7 +200,3 @@ def _open_compressed(file: Path) -> Storage:
     if spoilt:
         storage.faults.add(0)
     return storage
-
-
-def _unpacked(data: bytes) -> bytes:
-    return bytes(decompress("zstd", data, MAX_BLOCK))

@@ -1,137 +1,95 @@
-"""ROS 1 bags (format 2.0), by their index if they have one, otherwise from front to back."""
+"""ROS 1 bags (format 2.0), by their index if they have one, otherwise from front to back.
 
-import struct
+`rosbags` reads the index and the records' headers. It opens no bag that lacks its index, so the walk is ours.
+"""
+
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+
+from rosbags.rosbag1.reader import Header, Reader, ReaderError, RecordType, read_bytes, read_uint32
 
 from noougat_ros.formats.bags.storage import (
     DAMAGE,
     MAX_BLOCK,
     Block,
-    Bytes,
     DamageError,
     Entry,
     Storage,
     Topic,
     decompress,
     full_type_name,
-    prefixed,
     written_size,
 )
 from noougat_ros.formats.errors import InputError
 
-MAGIC = b"#ROSBAG V2.0\n"
-
-_MESSAGE, _CHUNK, _CHUNK_INFO, _CONNECTION = b"\2", b"\5", b"\6", b"\7"
-_LENGTH = struct.Struct("<I")
-_MAX_HEADER = 2**20
-Fields = dict[bytes, bytes]
+_START = len(b"#ROSBAG V2.0\n")
+_MAX_HEADER = 2**13
 
 
 class Ros1File(Storage):
+    damage = (*DAMAGE, ReaderError)
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        with path.open("rb") as file:
-            size = written_size(file)
-            try:
-                header, _, first = _record_at(file, len(MAGIC))
-                index = _number(header[b"index_pos"])
-            except DAMAGE:
-                self.cut = True
-                return
-            if header.get(b"encryptor", b"rosbag/NoEncryptor") != b"rosbag/NoEncryptor":
-                raise InputError("It is encrypted. Run `rosbag decrypt` on it first")
-            chunks = _number(header.get(b"chunk_count", b""))
-            self.cut = not 0 < index <= (size if chunks else file.seek(0, 2))
-            end = size if self.cut else index
-            try:
-                self._read_index(file, end, chunks)
-            except DAMAGE:
-                self._blocks.clear()
-                self.counts.clear()
-                self._scan(file, first, end)
+        size = written_size(path)
+        try:
+            header, _, first = self._record_at(_START)
+            index, chunks = header.get_uint64("index_pos"), header.get_uint32("chunk_count")
+        except self.damage:
+            self.cut = True
+            return
+        if header.get("encryptor", b"rosbag/NoEncryptor") != b"rosbag/NoEncryptor":
+            raise InputError("It is encrypted. Run `rosbag decrypt` on it first")
+        self.cut = not 0 < index <= (size if chunks else path.stat().st_size)
+        try:
+            self._read_index()
+        except Exception:  # rosbags lets assertion, struct and key errors through
+            self._scan(first, size if self.cut else index)
 
-    def _read_index(self, file: BinaryIO, offset: int, chunks: int) -> None:
-        file.seek(offset)
-        for header, data in _records(file.read()):
-            if header[b"op"] == _CONNECTION:
-                self._learn(header, data)
-            elif header[b"op"] == _CHUNK_INFO:
-                counts: dict[int, int] = dict(struct.iter_unpack("<II", data))
+    def _read_index(self) -> None:
+        with Reader(self.path) as bag:
+            channels = {one.id: Topic(one.topic, one.msgtype, "ros1", one.msgdef.data) for one in bag.connections}
+            for info in bag.chunk_infos:
+                chunk, counts = bag.chunks[info.pos], info.connection_counts
+                self._blocks.append(
+                    Block(info.start_time, info.pos, chunk.datapos + chunk.datasize - info.pos, tuple(counts))
+                )
                 self.counts.update(counts)
-                start = _number(header[b"chunk_pos"])
-                length = _record_at(file, start)[2] - start
-                self._blocks.append(Block(_time(header[b"start_time"]), start, length, tuple(counts)))
-        if not len(self._blocks) == chunks > 0 or not self.counts.keys() <= self.channels.keys():
-            raise DamageError
+            self.channels = channels
 
-    def _scan(self, file: BinaryIO, position: int, stop: int) -> None:
+    def _scan(self, position: int, stop: int) -> None:
         while position < stop:
             try:
-                header, length, end = _record_at(file, position)
-            except DAMAGE:
+                header, length, end = self._record_at(position)
+                if header.get_uint8("op") == RecordType.CHUNK:
+                    end = end if length else stop  # the chunk in progress has no length yet
+                    self._survey(position, min(end, stop) - position)
+            except self.damage:
                 self.faults.add(position)
                 return
-            if header[b"op"] == _CHUNK:
-                end = end if length else stop  # the chunk in progress has no length yet
-                self._survey(file, position, min(end, stop) - position)
             position = end
 
-    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
-        fields, at = prefixed(content, 0)
-        chunk = _fields(fields)
-        size = _number(chunk[b"size"])
-        records = decompress(chunk[b"compression"].decode(), content[at + _LENGTH.size :], size or MAX_BLOCK)
-        for header, data in _records(records):
-            if header[b"op"] == _CONNECTION:
-                self._learn(header, data)
-            elif header[b"op"] == _MESSAGE:
-                if (channel := _number(header[b"conn"])) not in self.channels:
-                    raise DamageError
-                yield _time(header[b"time"]), channel, data
+    def _record_at(self, offset: int) -> tuple[Header, int, int]:
+        """A record's header, the length of its data, and where it ends."""
+        stream = BytesIO(self._content(offset, _MAX_HEADER))
+        header, length = Header.read(stream), read_uint32(stream)
+        return header, length, offset + stream.tell() + length
+
+    def _read_block(self, offset: int, length: int) -> Iterator[Entry]:
+        stream = BytesIO(self._content(offset, length))
+        chunk, _ = Header.read(stream), read_uint32(stream)
+        size = chunk.get_uint32("size")
+        stream = BytesIO(records := decompress(chunk.get_string("compression"), stream.read(), size or MAX_BLOCK))
+        while stream.tell() < len(records):
+            header = Header.read(stream)
+            if header.get_uint8("op") == RecordType.CONNECTION:
+                fields = Header.read(stream)
+                kind, definition = full_type_name(fields.get_string("type")), fields.get_string("message_definition")
+                self.channels.setdefault(
+                    header.get_uint32("conn"), Topic(header.get_string("topic"), kind, "ros1", definition)
+                )
+            else:
+                yield header.get_time("time"), header.get_uint32("conn"), read_bytes(stream, read_uint32(stream))
         if len(records) != size:
             raise DamageError
-
-    def _learn(self, header: Fields, data: Bytes) -> None:
-        fields = _fields(data)
-        kind, definition = fields[b"type"].decode(), fields[b"message_definition"].decode(errors="replace")
-        topic = Topic(header[b"topic"].decode(), full_type_name(kind), "ros1", definition)
-        self.channels.setdefault(_number(header[b"conn"]), topic)
-
-
-def _record_at(file: BinaryIO, offset: int) -> tuple[Fields, int, int]:
-    """A record's header, the length of its data, and where it ends."""
-    file.seek(min(offset, 2**62))
-    (size,) = _LENGTH.unpack(file.read(_LENGTH.size))
-    header = _fields(file.read(min(size, _MAX_HEADER)))
-    (length,) = _LENGTH.unpack(file.read(_LENGTH.size))
-    if b"op" not in header:
-        raise DamageError
-    return header, length, file.tell() + length
-
-
-def _records(content: Bytes) -> Iterator[tuple[Fields, Bytes]]:
-    at = 0
-    while at < len(content):
-        header, at = prefixed(content, at)
-        data, at = prefixed(content, at)
-        yield _fields(header), data
-
-
-def _fields(header: Bytes) -> Fields:
-    fields, at = {}, 0
-    while at < len(header):
-        field, at = prefixed(header, at)
-        name, _, value = bytes(field).partition(b"=")
-        fields[name] = value
-    return fields
-
-
-def _number(value: bytes) -> int:
-    return int.from_bytes(value, "little")
-
-
-def _time(value: bytes) -> int:
-    seconds, nanoseconds = struct.unpack("<II", value)
-    return int(seconds * 10**9 + nanoseconds)

@@ -1,22 +1,23 @@
 """What the storage formats share: topics, messages, and merging blocks of messages into time order."""
 
 import heapq
-import mmap
+import os
 import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
+
+from mcap.exceptions import McapError
 
 from noougat_ros.formats.errors import InputError
 
 MAX_BLOCK = 2**31
 """Bytes in one chunk or message, once decompressed. Anything larger is taken for damage."""
 
-Bytes = bytes | memoryview
-Entry = tuple[int, int, Bytes]  # receive time in nanoseconds, channel, data
+Entry = tuple[int, int, bytes]  # receive time in nanoseconds, channel, data
 
-_MAPPED_BLOCK = 2**18
+_STEP = 2**20  # bytes read at once
 
 
 class Topic(NamedTuple):
@@ -46,7 +47,7 @@ class DamageError(Exception):
     """Part of a file cannot be read. The rest may be."""
 
 
-DAMAGE = (DamageError, struct.error, IndexError, KeyError, UnicodeDecodeError, EOFError, OverflowError)
+DAMAGE = (DamageError, struct.error, IndexError, KeyError, UnicodeDecodeError, EOFError, OverflowError, McapError)
 """What parsing spoilt bytes can raise."""
 
 
@@ -60,6 +61,8 @@ class Storage:
         faults: Offsets of the blocks found unreadable so far.
     """
 
+    damage: tuple[type[Exception], ...] = DAMAGE
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.channels: dict[int, Topic] = {}
@@ -68,51 +71,44 @@ class Storage:
         self.faults: set[int] = set()
         self._blocks: list[Block] = []
 
-    def entries(self, channels: Collection[int]) -> Iterator[tuple[int, int, bytes]]:
+    def entries(self, channels: Collection[int]) -> Iterator[Entry]:
         """The messages of some channels by receive time. Only blocks that overlap in time are held together."""
         wanted = set(channels)
         waiting: list[tuple[int, int, int, int, bytes]] = []
-        with self.path.open("rb") as file:
-            for block in sorted(b for b in self._blocks if not b.channels or not wanted.isdisjoint(b.channels)):
-                while waiting and waiting[0][0] < block.start_time:
-                    time, _, _, channel, data = heapq.heappop(waiting)
-                    yield time, channel, data
-                for position, (time, channel, view) in enumerate(self._readable(file, block)):
-                    if channel in wanted:
-                        heapq.heappush(waiting, (time, block.offset, position, channel, bytes(view)))
+        for block in sorted(b for b in self._blocks if not b.channels or not wanted.isdisjoint(b.channels)):
+            while waiting and waiting[0][0] < block.start_time:
+                time, _, _, channel, data = heapq.heappop(waiting)
+                yield time, channel, data
+            for position, (time, channel, data) in enumerate(self._readable(block.offset, block.length)):
+                if channel in wanted:
+                    heapq.heappush(waiting, (time, block.offset, position, channel, data))
         yield from ((time, channel, data) for time, _, _, channel, data in sorted(waiting))
 
-    def _read_block(self, content: Bytes, file: BinaryIO) -> Iterator[Entry]:
-        """The messages in a block's bytes. Channels met on the way are added to `channels`."""
+    def _read_block(self, offset: int, length: int) -> Iterator[Entry]:
+        """The messages in a block. Channels met on the way are added to `channels`."""
         raise NotImplementedError
 
-    def _readable(self, file: BinaryIO, block: Block) -> Iterator[Entry]:
+    def _readable(self, offset: int, length: int) -> Iterator[Entry]:
         try:
-            yield from self._read_block(_content(file, block), file)
-        except DAMAGE:
-            self.faults.add(block.offset)
+            for entry in self._read_block(offset, length):
+                if entry[1] not in self.channels:
+                    raise DamageError
+                yield entry
+        except self.damage:
+            self.faults.add(offset)
 
-    def _survey(self, file: BinaryIO, offset: int, length: int) -> None:
+    def _survey(self, offset: int, length: int) -> None:
         """Learn a block's channels and time by reading it, where there is no index."""
-        found = [(time, channel) for time, channel, _ in self._readable(file, Block(0, offset, length, ()))]
-        if found:
+        if found := [(time, channel) for time, channel, _ in self._readable(offset, length)]:
             self.counts.update(channel for _, channel in found)
             self._blocks.append(Block(min(found)[0], offset, length, tuple({channel for _, channel in found})))
 
-
-def _content(file: BinaryIO, block: Block) -> Bytes:
-    """A large block is mapped, so that images which are stepped over are never fetched from the disk."""
-    length = max(min(block.length, file.seek(0, 2) - block.offset), 0)
-    if length < _MAPPED_BLOCK:
-        file.seek(block.offset)
-        return file.read(length)
-    lead = block.offset % mmap.ALLOCATIONGRANULARITY
-    return memoryview(mmap.mmap(file.fileno(), lead + length, access=mmap.ACCESS_READ, offset=block.offset - lead))[
-        lead:
-    ]
+    def _content(self, offset: int, length: int) -> bytes:
+        with self.path.open("rb", buffering=0) as file:
+            return os.pread(file.fileno(), max(min(length, file.seek(0, os.SEEK_END) - offset), 0), offset)
 
 
-def decompress(method: str, data: Bytes, size: int) -> Bytes:
+def decompress(method: str, data: bytes, size: int) -> bytes:
     """Up to `size` bytes. Data that was cut short gives as much as it holds."""
     if method in ("", "none"):
         return data
@@ -123,7 +119,7 @@ def decompress(method: str, data: Bytes, size: int) -> Bytes:
 
         try:
             with zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True) as stream:
-                return b"".join(iter(lambda: stream.read(min(size - stream.tell(), 2**20)), b""))
+                return b"".join(iter(lambda: stream.read(min(size - stream.tell(), _STEP)), b""))
         except zstandard.ZstdError as error:
             raise DamageError from error
     try:
@@ -142,24 +138,14 @@ def decompress(method: str, data: Bytes, size: int) -> Bytes:
     raise DamageError
 
 
-def written_size(file: BinaryIO) -> int:
+def written_size(path: Path) -> int:
     """The size without trailing zeros: after a power loss, they are space that was set aside and never written."""
-    end = file.seek(0, 2)
-    while end:
-        start = file.seek(max(end - 2**20, 0))
-        if written := len(file.read(end - start).rstrip(b"\0")):
-            return start + written
-        end = start
+    with path.open("rb") as file:
+        for start in range(max(file.seek(0, os.SEEK_END) - 1, 0) // _STEP * _STEP, -1, -_STEP):
+            if written := len(os.pread(file.fileno(), _STEP, start).rstrip(b"\0")):
+                return start + written
     return 0
 
 
 def full_type_name(name: str) -> str:
     return name.replace("/", "/msg/") if name.count("/") == 1 else name
-
-
-def prefixed(content: Bytes, at: int) -> tuple[Bytes, int]:
-    """The bytes that follow a 32-bit length, and where they end."""
-    end = at + 4 + struct.unpack_from("<I", content, at)[0]
-    if end > len(content):
-        raise DamageError
-    return content[at + 4 : end], end

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import SECOND
+from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.bags.storage import Topic
-from noougat_ros.formats.messages.camera import decode_camera_info
-from noougat_ros.formats.messages.cdr import MAX_TEXT, SECOND, MessageError, Reader, unpack_text
+from noougat_ros.formats.messages.cdr import MAX_TEXT, CdrReader, MessageError, unpack_text
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, definitions
-from noougat_ros.formats.messages.detections import Detections, decode_detections
+from noougat_ros.formats.messages.detections import decode_detections
 from noougat_ros.tracking.settings import MAX_DETECTIONS
 
 IMAGE_TYPE = "sensor_msgs/msg/Image"
@@ -39,6 +40,12 @@ def typestore(*, foxy: bool = False) -> Any:
     return store
 
 
+def image_size_of(info: Any) -> tuple[int, int]:
+    """The width and height that a CameraInfo's images have after cropping and binning."""
+    width, height = info.roi.width or info.width, info.roi.height or info.height
+    return width // (info.binning_x or 1), height // (info.binning_y or 1)
+
+
 class Decoder:
     """Reads one topic's messages, whichever ROS release wrote them. A damaged one is a MessageError."""
 
@@ -62,18 +69,15 @@ class Decoder:
     def header(self, data: bytes) -> tuple[int, str]:
         """The stamp and frame_id, without reading the rest."""
         if not self._ros1:
-            return Reader(data).header()
+            return CdrReader(data).header()
         seconds, nanoseconds, length = struct.unpack("<4xIII", data[:16].ljust(16, b"\0"))
         return int(seconds * SECOND + nanoseconds), unpack_text(data[16 : 16 + min(length, MAX_TEXT)])
 
     def camera_info(self, data: bytes) -> tuple[tuple[int, int], str]:
-        if not self._ros1:
-            return decode_camera_info(data)
         info = self.message(data)
-        width, height = info.roi.width or info.width, info.roi.height or info.height
-        return (width // (info.binning_x or 1), height // (info.binning_y or 1)), info.header.frame_id
+        return image_size_of(info), info.header.frame_id
 
-    def detections(self, data: bytes, *, with_ids: bool = False) -> Detections:
+    def detections(self, data: bytes, *, with_ids: bool = False) -> SensorFrame:
         """Many ROS 2 bags hold no definitions, so the first message with a detection shows which layout it is."""
         if self._layout in ("ros1", "foxy"):
             return _from_object(self.message(data, foxy=True))
@@ -100,7 +104,7 @@ class Decoder:
         return self._ros1_store
 
 
-def _from_object(message: Any) -> Detections:
+def _from_object(message: Any) -> SensorFrame:
     """Noetic's or Foxy's Detection2DArray, or a newer one carried over a ROS 1 bridge."""
     rows, classes, ids = [], [], []
     try:
@@ -123,4 +127,4 @@ def _from_object(message: Any) -> Detections:
         upright = sizes * np.abs(np.cos(theta)) + sizes[:, ::-1] * np.abs(np.sin(theta))
         half = np.where(sizes > 0, upright, sizes) / 2
         boxes = np.hstack([centres - half, centres + half])
-    return Detections(stamp, message.header.frame_id, boxes, values[:, 5].copy(), classes, None, ids)
+    return SensorFrame(stamp, message.header.frame_id, boxes, values[:, 5].copy(), classes, None, ids)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, typestore
-from noougat_ros.formats.messages.cdr import SECOND
 
 _METADATA_VERSION = 5  # Humble's own, which every later release reads
 

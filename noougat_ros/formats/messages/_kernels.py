@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from noougat_ros.formats.messages.cdr import MAX_TEXT, PREFIX, SECOND
-from noougat_ros.tracking.compiling import kernel, subroutine
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import SECOND, Array
+from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.formats.messages.cdr import MAX_TEXT, PREFIX
 
 POSE_VALUES = 3 + 4 + 36  # position, orientation, covariance
 ORIENTATION_W = 6

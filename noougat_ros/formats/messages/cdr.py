@@ -4,13 +4,14 @@ import struct
 from functools import lru_cache
 from typing import Any
 
+from noougat_ros.core import SECOND
+
 PREFIX = b"\x00\x01\x00\x00"
 """Says that little-endian CDR follows. Values are aligned to their size, counting from the end of this."""
 
 MAX_TEXT = 1024
 """Bytes in a class, id or frame_id. Longer ones are refused."""
 
-SECOND = 1_000_000_000
 LAST_TIME = 2**31 * SECOND - 1
 """The latest time that a stamp can hold, in nanoseconds."""
 
@@ -50,7 +51,7 @@ def check_prefix(data: bytes) -> None:
         raise MessageError(f"the message is not little-endian CDR: it starts with {bytes(data[:4])!r}")
 
 
-class Reader:
+class CdrReader:
     """Reads a message from front to back. Running past its end is a MessageError."""
 
     def __init__(self, data: bytes) -> None:

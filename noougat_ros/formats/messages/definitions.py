@@ -6,6 +6,10 @@ DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
 TRACKS_TYPE = "noougat_ros/msg/TrackArray"
 FORECASTS_TYPE = "noougat_ros/msg/ForecastArray"
 
+PREDICTED, FORECASTS, TRACKS, TRACKED = "predicted_detections", "forecasts", "tracks", "tracked_detections"
+TOPIC_TYPES = {PREDICTED: DETECTIONS_TYPE, FORECASTS: FORECASTS_TYPE, TRACKS: TRACKS_TYPE, TRACKED: DETECTIONS_TYPE}
+"""The tracker's outputs."""
+
 _VISION_MSGS = {  # as in Humble and later
     "Point2D": "float64 x\nfloat64 y\n",
     "Pose2D": "vision_msgs/Point2D position\nfloat64 theta\n",

@@ -1,10 +1,12 @@
 """vision_msgs/Detection2DArray to and from bytes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import Array
+from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.messages import _kernels
 from noougat_ros.formats.messages.cdr import (
     MAX_TEXT,
@@ -16,7 +18,6 @@ from noougat_ros.formats.messages.cdr import (
     unpack_text,
 )
 from noougat_ros.tracking.settings import MAX_DETECTIONS
-from noougat_ros.tracking.tracks import Array
 
 MAX_BYTES = 64 * 2**20
 """Bytes in one message. Longer ones are refused."""
@@ -30,29 +31,7 @@ _FAULTS = {
 }
 
 
-class Detections(NamedTuple):
-    """One detector message, a row for each detection.
-
-    Attributes:
-        stamp: The header's stamp in nanoseconds.
-        frame_id: The header's frame.
-        boxes: (n, 4) x1, y1, x2, y2; for a rotated box, the upright one that encloses it.
-        scores: (n,) of the best hypothesis; 1 where there is none.
-        classes: n labels of the best hypothesis; empty where there is none.
-        poses: (n, 43) the best hypothesis's position, orientation and covariance, or None.
-        ids: n `id` fields, where they were asked for.
-    """
-
-    stamp: int
-    frame_id: str
-    boxes: Array
-    scores: Array
-    classes: Sequence[str]
-    poses: Array | None = None
-    ids: Sequence[str] | None = None
-
-
-def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS) -> Detections:
+def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS) -> SensorFrame:
     """Read a message of at most `limit` detections. One that is damaged or too large is a MessageError."""
     if len(data) > MAX_BYTES:
         raise MessageError(f"a message of {len(data)} bytes is over the limit of {MAX_BYTES}")
@@ -67,7 +46,7 @@ def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_D
     else:
         frame_id, *classes = _texts(data, spans[: 1 + count])
     ids = _texts(data, spans[1 + count :]) if with_ids else None
-    return Detections(stamp, frame_id, boxes, scores, classes, poses, ids)
+    return SensorFrame(stamp, frame_id, boxes, scores, classes, poses, ids)
 
 
 def _texts(data: bytes, spans: Array) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 
 _MOTION_1 = [("boxes", "<f8", 4), ("velocities", "<f8", 4), ("stddev", "<f8", 4)]
 PREDICTION_1 = np.dtype(_MOTION_1)

@@ -9,18 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noougat_ros.core import SECOND, Array
 from noougat_ros.formats.messages import migration
-from noougat_ros.formats.messages.cdr import (
-    PREFIX,
-    SECOND,
-    MessageError,
-    Reader,
-    pack_count,
-    pack_text,
-    pack_time,
-    padded,
-)
-from noougat_ros.tracking.tracks import Array, Tracks
+from noougat_ros.formats.messages.cdr import PREFIX, CdrReader, MessageError, pack_count, pack_text, pack_time, padded
+from noougat_ros.tracking.tracks import Tracks
 
 FORMAT = 2
 """The version of the two messages' layout, as in their .msg files."""
@@ -110,7 +102,7 @@ def encode_forecasts(message: ForecastArray) -> bytes:
 
 def decode_tracks(data: bytes) -> TrackArray:
     """A damaged message is a MessageError."""
-    reader = Reader(data)
+    reader = CdrReader(data)
     heading, version = _read_heading(reader)
     size = _STORED_TRACK[version].itemsize
     objects = [(reader.take(size, 8), reader.text()) for _ in range(reader.count())]
@@ -119,7 +111,7 @@ def decode_tracks(data: bytes) -> TrackArray:
 
 def decode_forecasts(data: bytes) -> ForecastArray:
     """A damaged message is a MessageError."""
-    reader = Reader(data)
+    reader = CdrReader(data)
     heading, version = _read_heading(reader)
     stamps = [reader.time() for _ in range(reader.count())]
     objects, futures = [], []
@@ -143,7 +135,7 @@ def _pack_heading(heading: Heading) -> bytes:
     return padded(start, 8) + _MEASURES.pack(heading.latency or 0.0, *heading.image_size)
 
 
-def _read_heading(reader: Reader) -> tuple[Heading, int]:
+def _read_heading(reader: CdrReader) -> tuple[Heading, int]:
     """With the message's format. Format 1 has no field for that: its latency_known, 0 or 1, lies in that place."""
     stamp, frame_id = reader.header()
     status, mark = reader.take(2)

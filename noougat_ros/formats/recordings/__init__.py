@@ -7,19 +7,10 @@ from pathlib import Path
 
 from noougat_ros.formats.bags import Bag, bag_name, is_bag
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection
+from noougat_ros.formats.recordings.base import Labelled, Recording, Selection
 from noougat_ros.formats.sequence import is_sequence, search
 
-__all__ = [
-    "Arrival",
-    "Labelled",
-    "Picture",
-    "Recording",
-    "Selection",
-    "distinct_names",
-    "find_inputs",
-    "open_recording",
-]
+__all__ = ["Labelled", "Recording", "Selection", "distinct_names", "find_inputs", "open_recording"]
 
 
 def open_recording(path: Path, selection: Selection | None = None) -> Recording:

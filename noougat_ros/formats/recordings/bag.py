@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 
+from noougat_ros.core import SECOND, Array, Warn
+from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.bags import Bag, Topic
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, Decoder
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
-from noougat_ros.formats.messages.detections import Detections
 from noougat_ros.formats.recordings import topics
-from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
+from noougat_ros.formats.recordings.base import Labelled, Recording, Selection
 from noougat_ros.formats.recordings.labels import decode_labels
 from noougat_ros.formats.sequence import check_rate
-from noougat_ros.tracking.tracks import Array
 
-Camera = tuple[tuple[int, int], str]  # image size and frame_id
+_Camera = tuple[tuple[int, int], str]  # image size and frame_id
 
 _IMAGE_TYPES = (IMAGE_TYPE, COMPRESSED_IMAGE_TYPE)
-_UNKNOWN_CAMERA: Camera = ((0, 0), "")
+_UNKNOWN_CAMERA: _Camera = ((0, 0), "")
 
 
 class BagRecording(Recording):
@@ -63,7 +63,7 @@ class BagRecording(Recording):
     def __len__(self) -> int:
         return self.detections_topic.messages
 
-    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
+    def frames(self, warn: Warn) -> Iterator[SensorFrame]:
         topic, rate = self.detections_topic, self._selection.rate
         info, camera = self._camera(warn)
         info_decoder = Decoder(info) if info else None
@@ -76,16 +76,16 @@ class BagRecording(Recording):
             elif message := decoding.read(data):
                 stamp = message.stamp or received
                 first = stamp if first is None else first
-                frame = round((stamp - first) * rate / SECOND) if rate else decoding.count - 1
-                yield Arrival(frame, received, message, *camera)
+                number = round((stamp - first) * rate / SECOND) if rate else decoding.count - 1
+                yield message._replace(received=received, number=number, image_size=camera[0], camera_frame=camera[1])
         self._finish(decoding)
 
-    def picture_count(self) -> int:
+    def image_count(self) -> int:
         """Whoever asks depends on every image, so from now on `missing` covers them."""
         self._needed = [self.image_topic.name] if self.image_topic else []
         return self.image_topic.messages if self.image_topic else 0
 
-    def pictures(self) -> Iterator[Picture]:
+    def images(self) -> Iterator[CameraImage]:
         if topic := self.image_topic:
             decoder = Decoder(topic)
             for _, received, data in self.bag.messages([topic.name]):
@@ -93,7 +93,9 @@ class BagRecording(Recording):
                     stamp, frame_id = decoder.header(data)
                 except MessageError:  # decoding it will say so
                     stamp, frame_id = received, ""
-                yield Picture(stamp or received, partial(_decode_image, decoder, data), received, frame_id, stamp != 0)
+                yield CameraImage(
+                    stamp or received, partial(_decode_image, decoder, data), received, frame_id, stamp != 0
+                )
 
     @cached_property
     def truth_topic(self) -> Topic | None:
@@ -137,7 +139,7 @@ class BagRecording(Recording):
             return fitting
         return topics.nearest(fitting, self.detections_topic.name)
 
-    def _camera(self, warn: Warn) -> tuple[Topic | None, Camera]:
+    def _camera(self, warn: Warn) -> tuple[Topic | None, _Camera]:
         """The detector's camera_info topic and its first message, which stands for the time before it too."""
         if self._selection.camera_info:
             fitting = [topics.named(self.bag, self._selection.camera_info, [CAMERA_INFO_TYPE])]
@@ -168,7 +170,7 @@ class _Decoding:
         self.topic, self._decoder = topic, Decoder(topic)
         self.count, self.refused, self.cause = 0, 0, ""
 
-    def read(self, data: bytes, *, with_ids: bool = False) -> Detections | None:
+    def read(self, data: bytes, *, with_ids: bool = False) -> SensorFrame | None:
         self.count += 1
         try:
             return self._decoder.detections(data, with_ids=with_ids)
@@ -178,7 +180,7 @@ class _Decoding:
             return None
 
 
-def _camera_or(known: Camera, decoder: Decoder, data: bytes) -> Camera:
+def _camera_or(known: _Camera, decoder: Decoder, data: bytes) -> _Camera:
     try:
         return decoder.camera_info(data)
     except MessageError:

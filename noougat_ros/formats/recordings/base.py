@@ -1,18 +1,14 @@
 """What every kind of input offers. Times are nanoseconds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from noougat_ros.core import Warn
+from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.boxes import Boxes
-from noougat_ros.tracking.tracks import Array
-
-if TYPE_CHECKING:
-    from noougat_ros.formats.messages.detections import Detections
-
-Warn = Callable[[str], object]
 
 
 @dataclass(frozen=True)
@@ -33,37 +29,6 @@ class Selection:
     truth: str | None = None
     rate: float | None = None
     camera_motion: bool = False
-
-
-class Arrival(NamedTuple):
-    """One detector message, and what was known of the camera when it came.
-
-    Attributes:
-        frame: Its number from 0, as text rows count.
-        image_size: Width and height, or 0, 0 if unknown.
-        image: The BGR frame itself, for Tracktor.
-    """
-
-    frame: int
-    received: int
-    message: "Detections"
-    image_size: tuple[int, int]
-    camera_frame: str
-    camera_motion: Array | None = None
-    image: Array | None = None
-
-
-class Picture(NamedTuple):
-    """An image that is not decoded yet. `decode` gives BGR, or raises ValueError.
-
-    If it is not `stamped`, its receive time stands in for its stamp.
-    """
-
-    stamp: int
-    decode: Callable[[], Array]
-    received: int = 0
-    frame_id: str = ""
-    stamped: bool = True
 
 
 class Labelled(NamedTuple):
@@ -94,24 +59,24 @@ class Recording(ABC):
         return True
 
     @abstractmethod
-    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
-        """The detections in the order received."""
+    def frames(self, warn: Warn) -> Iterator[SensorFrame]:
+        """The detector's frames in the order received, with what was known of the camera when each came."""
 
     @abstractmethod
-    def picture_count(self) -> int:
+    def image_count(self) -> int:
         """The number of images."""
 
     @abstractmethod
-    def pictures(self) -> Iterator[Picture]:
+    def images(self) -> Iterator[CameraImage]:
         """The images in the order received; none if there are none."""
 
-    @abstractmethod
     def truth(self) -> Iterator[Labelled] | None:
         """The ground truth, or None if there is none."""
+        return None
 
-    @abstractmethod
     def ignored(self) -> Iterator[Labelled]:
         """The regions in which results are not scored."""
+        return iter(())
 
     def missing(self) -> list[str]:
         """Why messages that were read so far are incomplete. Empty if they are whole."""

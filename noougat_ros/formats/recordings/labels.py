@@ -6,9 +6,10 @@ ROS's sign for "no pose", and entries 1 to 3 are visibility, truncation and occl
 
 import numpy as np
 
+from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.messages._kernels import ORIENTATION_W, POSE_VALUES
-from noougat_ros.formats.messages.detections import Detections, encode_detections
+from noougat_ros.formats.messages.detections import encode_detections
 
 _COVARIANCE = ORIENTATION_W + 1
 _MARKS = ("visibility", "truncation", "occlusion")
@@ -23,7 +24,7 @@ def encode_labels(stamp: int, frame_id: str, labels: Boxes) -> bytes:
     return encode_detections(stamp, frame_id, labels.boxes, labels.scores, labels.classes, labels.ids, poses)
 
 
-def decode_labels(message: Detections, frame: int, named_ids: dict[str, int]) -> Boxes:
+def decode_labels(message: SensorFrame, frame: int, named_ids: dict[str, int]) -> Boxes:
     """An id that is not a number gets one, kept in `named_ids`. An empty id is -1."""
 
     def number(text: str) -> int:

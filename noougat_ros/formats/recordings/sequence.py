@@ -8,15 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from noougat_ros.core import SECOND, Array, Warn
+from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.boxes import Boxes, class_label
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import Footage
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.formats.messages.detections import Detections
-from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
+from noougat_ros.formats.recordings.base import Labelled, Recording, Selection
 from noougat_ros.formats.sequence import detection_names, read_sequence
 from noougat_ros.tracking.settings import MAX_DETECTIONS
-from noougat_ros.tracking.tracks import Array
 
 START = 10 * SECOND
 """The first frame's stamp. ROS takes a time of zero to mean that there is none."""
@@ -41,7 +40,7 @@ class SequenceRecording(Recording):
     def stamp(self, frame: int) -> int:
         return START + round(frame * SECOND / self.sequence.rate)
 
-    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
+    def frames(self, warn: Warn) -> Iterator[SensorFrame]:
         sequence = self.sequence
         if (found := sequence.detections) is None:
             choices = [*detection_names(self.path), *(["gt/gt.txt"] if sequence.truth_file else [])]
@@ -58,18 +57,17 @@ class SequenceRecording(Recording):
         motion = sequence.camera_motion if self._with_motion else None
         for frame in range(len(self)):
             rows, stamp = slice(starts[frame], starts[frame + 1]), self.stamp(frame)
-            message = Detections(stamp, FRAME_ID, found.boxes[rows], found.scores[rows], labels[rows].tolist())
-            yield Arrival(
-                frame, stamp, message, sequence.image_size, FRAME_ID, None if motion is None else motion[frame]
-            )
+            message = SensorFrame(stamp, FRAME_ID, found.boxes[rows], found.scores[rows], labels[rows].tolist())
+            moved = None if motion is None else motion[frame]
+            yield message._replace(received=stamp, number=frame, image_size=sequence.image_size, camera_motion=moved)
 
-    def picture_count(self) -> int:
+    def image_count(self) -> int:
         return min(len(self), len(self.sequence.footage or ()))
 
-    def pictures(self) -> Iterator[Picture]:
+    def images(self) -> Iterator[CameraImage]:
         footage = copy.copy(self.sequence.footage)  # a video that two streams shared would be rewound at every step
-        for frame in range(self.picture_count()):
-            yield Picture(self.stamp(frame), partial(self._image, footage, frame), self.stamp(frame), FRAME_ID)
+        for frame in range(self.image_count()):
+            yield CameraImage(self.stamp(frame), partial(self._image, footage, frame), self.stamp(frame), FRAME_ID)
 
     def truth(self) -> Iterator[Labelled] | None:
         truth = self.sequence.truth

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from noougat_ros.core import SECOND, Warn
+from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import open_capture
-from noougat_ros.formats.messages.cdr import SECOND
-from noougat_ros.formats.recordings.base import Arrival, Labelled, Picture, Recording, Selection, Warn
+from noougat_ros.formats.recordings.base import Recording, Selection
 from noougat_ros.formats.recordings.sequence import FRAME_ID, START
 from noougat_ros.formats.sequence import check_rate
 
@@ -29,13 +30,13 @@ class VideoRecording(Recording):
     def __len__(self) -> int:
         return self._length
 
-    def picture_count(self) -> int:
+    def image_count(self) -> int:
         return self._length
 
-    def arrivals(self, warn: Warn) -> Iterator[Arrival]:
+    def frames(self, warn: Warn) -> Iterator[SensorFrame]:
         raise InputError(f"{self.path} is a video, which holds no detections. Track it with --tracktor WEIGHTS")
 
-    def pictures(self) -> Iterator[Picture]:
+    def images(self) -> Iterator[CameraImage]:
         import cv2
 
         capture, seconds = open_capture(self.path), -1 / self._own_rate
@@ -46,15 +47,9 @@ class VideoRecording(Recording):
             stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000  # phones vary their rate; bare streams state no times
             seconds = stated if stated > seconds else seconds + 1 / self._own_rate
             stamp = START + round((frame / self._rate if self._rate else seconds) * SECOND)
-            yield Picture(stamp, image.view, stamp, FRAME_ID)
+            yield CameraImage(stamp, image.view, stamp, FRAME_ID)
         if frame < self._length and seconds < (self._length - 1) / self._own_rate - _SLACK:
             self._missing = [f"only {frame} of the video's {self._length} frames can be read"]
-
-    def truth(self) -> None:
-        return None
-
-    def ignored(self) -> Iterator[Labelled]:
-        return iter(())
 
     def missing(self) -> list[str]:
         return self._missing

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 from noougat_ros.vision.extra import require
 
 DUPLICATE = 0.5

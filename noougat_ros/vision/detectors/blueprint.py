@@ -12,7 +12,7 @@ from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.ops import MultiScaleRoIAlign
 
-from noougat_ros.tracking.settings import Settings, setting
+from noougat_ros.core.settings import Settings, setting
 from noougat_ros.vision.detectors.published import MOBILENET, NAMES, RESNET50, RESNET50_V2
 
 _RESNETS = {  # by the blocks of the third stage, and whether they are bottlenecks

@@ -11,7 +11,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import batched_nms, clip_boxes_to_image
 
-from noougat_ros.tracking.tracks import Array
+from noougat_ros.core import Array
 from noougat_ros.vision.detectors import DUPLICATE, PROPOSALS, Found, files
 from noougat_ros.vision.extra import checked_device
 

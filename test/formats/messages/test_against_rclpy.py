@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from noougat_ros.formats.messages.camera import decode_camera_info
-from noougat_ros.formats.messages.cdr import LAST_TIME, SECOND
+
+from noougat_ros.core import SECOND
+from noougat_ros.formats.messages.cdr import LAST_TIME
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import (
     FORMAT,

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from noougat_ros.formats.messages.camera import decode_camera_info
+
 from noougat_ros.formats.messages.cdr import MAX_TEXT, MessageError
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import (

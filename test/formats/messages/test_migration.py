@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from old_messages import in_format_1, store
 
+from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag
-from noougat_ros.formats.messages.cdr import SECOND, MessageError
+from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.definitions import FORECASTS_TYPE, TRACKS_TYPE
 from noougat_ros.formats.messages.tracks import (
     FORMAT,

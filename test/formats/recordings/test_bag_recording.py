@@ -13,7 +13,7 @@ BOX = (100, 200, 40, 20, 0.5, 3)
 def test_each_release_gives_the_best_hypothesis_and_the_box_around_a_rotated_one(tmp_path, release):
     messages = [("/boxes", DETECTIONS, EPOCH + 7, detection_message(release, EPOCH, [BOX], theta=math.pi / 2))]
     bag = (write_ros1 if release == "noetic" else write_mcap)(tmp_path / "a.bag", messages)
-    (arrival,) = open_recording(bag).arrivals(pytest.fail)
+    (arrival,) = open_recording(bag).frames(pytest.fail)
     assert (arrival.received, arrival.message.stamp, arrival.message.frame_id) == (EPOCH + 7, EPOCH, "camera")
     assert (arrival.message.scores.tolist(), list(arrival.message.classes)) == ([0.5], ["3"])
     np.testing.assert_allclose(arrival.message.boxes, [[90, 180, 110, 220]])
@@ -33,17 +33,17 @@ def test_a_users_own_ground_truth_may_have_words_for_ids_and_has_no_marks(tmp_pa
 def test_the_image_size_follows_camera_info(tmp_path):
     messages = detection_messages(scene(4))
     infos = [camera_info(messages[1][2] - 1, (640, 480)), camera_info(messages[3][2] - 1, (320, 240))]
-    arrivals = open_recording(write_mcap(tmp_path / "a.mcap", messages + infos)).arrivals(pytest.fail)
-    assert [arrival.image_size for arrival in arrivals] == [(640, 480)] * 3 + [(320, 240)]
+    frames = open_recording(write_mcap(tmp_path / "a.mcap", messages + infos)).frames(pytest.fail)
+    assert [arrival.image_size for arrival in frames] == [(640, 480)] * 3 + [(320, 240)]
 
 
 @pytest.mark.parametrize(("frame_id", "size"), [("camera", (640, 480)), ("other", (0, 0))])
 def test_among_cameras_the_frame_id_decides_or_else_the_user_is_asked(tmp_path, frame_id, size):
     infos = [camera_info(EPOCH, (64, 48), "/a/info", "depth"), camera_info(EPOCH, (640, 480), "/b/info", frame_id)]
     bag, warnings = write_mcap(tmp_path / "a.mcap", infos + detection_messages(scene(1))), []
-    assert next(open_recording(bag).arrivals(warnings.append)).image_size == size
+    assert next(open_recording(bag).frames(warnings.append)).image_size == size
     assert ["--camera-info" in text for text in warnings] == [True] * (size == (0, 0))
-    assert next(open_recording(bag, Selection(camera_info="/a/info")).arrivals(pytest.fail)).image_size == (64, 48)
+    assert next(open_recording(bag, Selection(camera_info="/a/info")).frames(pytest.fail)).image_size == (64, 48)
 
 
 def test_a_folder_of_bag_files_is_one_input_for_each(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from noougat_ros.vision.propagation.affinity import References, normalised, strongest, strongest_by_tiles
+from noougat_ros.propagation.affinity import References, normalised, strongest, strongest_by_tiles
 
 
 def features(rng, *shape):

@@ -1,0 +1,89 @@
+"""One input tracked into its output files, which appear whole or not at all."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from noougat_ros.core import Progress, Warn, no_progress
+from noougat_ros.core.frames import SensorFrame
+from noougat_ros.formats.bags.writer import BagWriter
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.messages.definitions import TOPIC_TYPES
+from noougat_ros.formats.output import Draft, open_text
+from noougat_ros.formats.recordings import Selection, open_recording
+from noougat_ros.formats.rows import ROW_FORMATS
+from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
+from noougat_ros.pipeline.rows import RowSink
+from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.sinks import Sink
+from noougat_ros.pipeline.topics import TopicSink
+from noougat_ros.tracktor.settings import TracktorSettings
+
+
+class Job(NamedTuple):
+    """`outputs` maps "mot" or "kitti", "bag" and "video" to paths. No output replaces anything in `protected`."""
+
+    source: Path
+    outputs: dict[str, Path]
+    settings: PipelineSettings
+    selection: Selection
+    overwrite: bool
+    protected: tuple[Path, ...]
+    tracktor: TracktorSettings | None
+
+
+class TrackSummary(NamedTuple):
+    """If `missing` gives any cause, the results are partial and the names in `written` say so."""
+
+    written: list[Path]
+    frames: int
+    boxes: int
+    counts: dict[str, int]
+    missing: list[str]
+    warnings: list[str]
+
+
+def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress) -> TrackSummary:
+    """Without `warn`, warnings are kept in the summary."""
+    warnings: list[str] = []
+    warn, settings, recording = warn or warnings.append, job.settings, open_recording(job.source, job.selection)
+    replay = Replay(settings, warn, online="bag" in job.outputs or settings.use_images or bool(job.tracktor))
+    pipeline, tracktor = replay.pipeline, None
+    if job.tracktor:
+        from noougat_ros.tracktor.replay import TracktorFrames
+
+        tracktor = TracktorFrames(recording, pipeline, job.tracktor, job.selection.rate)
+    length = len(tracktor or recording)
+    frames: Iterable[SensorFrame] = tracktor or read_frames(recording, settings, pipeline.health)
+    with ExitStack() as unfinished:
+        inputs = [*recording.files, *job.protected]
+        drafts = {
+            kind: unfinished.enter_context(Draft(path, inputs=inputs, overwrite=job.overwrite))
+            for kind, path in job.outputs.items()
+        }
+        with ExitStack() as files:
+            texts = {kind: files.enter_context(open_text(drafts[kind].path)) for kind in ROW_FORMATS.keys() & drafts}
+            sinks: list[Sink] = [rows := RowSink(texts, settings.min_existence, pipeline.health)]
+            if "video" in drafts:
+                from noougat_ros.pipeline.video import VideoSink  # OpenCV is slow to import
+
+                sinks.append(files.enter_context(VideoSink(drafts["video"].path, recording, pipeline)))
+            if "bag" in drafts:
+                bag = files.enter_context(BagWriter(drafts["bag"].path, {f"/{t}": k for t, k in TOPIC_TYPES.items()}))
+                sinks.append(TopicSink(pipeline, lambda topic, data: bag.write(f"/{topic}", replay.now, data)))
+            with_images = settings.use_images and has_images(recording, warn)
+            images = files.enter_context(closing(decoded_ahead(recording))) if with_images else ()
+            replay.play(progress(frames, recording.name, length), *sinks, images=images)
+            missing = [*recording.missing(), *(tracktor.missing() if tracktor else ())]
+            if length and not rows.frames:
+                causes = "; ".join([*pipeline.health.take_recent(), *missing])
+                raise InputError(f"{job.source}: no message could be tracked. {causes}")
+            if missing and "bag" in drafts:
+                bag.note("noougat_ros", {"partial": "; ".join(missing)})
+        if not rows.boxes and rows.doubtful:
+            warn(f"All {rows.doubtful} boxes are doubtful, and text rows leave those out. Lower --min-existence")
+        elif not rows.boxes:
+            warn(f"No object was found in {rows.frames} frames, so the result is empty")
+        written = [draft.publish(partial=bool(missing)) for draft in drafts.values()]
+    return TrackSummary(written, rows.frames, rows.boxes, dict(+pipeline.health.counts), missing, warnings)

@@ -1,0 +1,48 @@
+"""Publishing on /diagnostics."""
+
+import time
+from collections.abc import Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from noougat_ros.nodes.subscriptions import Input
+from noougat_ros.pipeline.health import Health
+
+PERIOD = 1.0
+"""Seconds between reports."""
+
+_SILENCE = 3.0  # seconds without images before it is explained
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def report(self, level: bytes, message: str, values: Mapping[str, object], hardware: str = "") -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
+        name = self._node.get_fully_qualified_name().lstrip("/")
+        status = DiagnosticStatus(level=level, name=name, message=message, hardware_id=hardware or "none", values=pairs)
+        array = DiagnosticArray(status=[status])
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(array)
+
+    def report_health(self, health: Health, state: str, values: Mapping[str, object]) -> None:
+        """The problems since the last report, or else `state`."""
+        problems = "; ".join(health.take_recent())
+        self.report(
+            DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, problems or state, {**values, **health.counts}
+        )
+
+
+def missing_images(images: Input) -> list[tuple[str, str]]:
+    """The cause and the text to note each second, if no images come."""
+    silent = time.monotonic() - images.heard >= _SILENCE
+    return [("seconds_without_images", f"No images on {images.topic}. {images.explain_silence()}")] if silent else []
+
+
+def _text(value: object) -> str:
+    return "unknown" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,202 @@
+"""One sensor's pipeline: frames in; the planner's boxes first, then the rest. Times are nanoseconds."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from noougat_ros.core import SECOND, Array, Warn
+from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.messages.detections import decode_detections, encode_detections
+from noougat_ros.formats.messages.tracks import Status
+from noougat_ros.pipeline.detection_adapter import DetectionAdapter
+from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.pairing import ImagePairing
+from noougat_ros.pipeline.scheduler import Scheduler
+from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.sinks import Result, Sink
+from noougat_ros.pipeline.windows import Defer, Windows
+from noougat_ros.tracker import Tracker
+from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
+from noougat_ros.tracking.tracks import Tracks
+
+if TYPE_CHECKING:
+    from noougat_ros.vision.image_features import ImageFeatures, ImageProcessor
+
+_TRACKER_FAULTS = {
+    "late_frames": "A message was dropped because a newer one had been tracked. Are two {sensor}s on one topic?",
+    "repeated_frames": "A message was dropped because it had the stamp of the one before. Is the camera frozen?",
+    "invalid_boxes": "Boxes were dropped for having no area, or a coordinate or score that is not finite",
+    "restarts": "The stamps stepped back by over a second, so tracking starts afresh",
+}
+
+
+class Sensor(NamedTuple):
+    """What sets a pipeline's pace, in the words of its warnings."""
+
+    name: str = "detector"
+    messages: str = "detections"
+
+
+class Pipeline:
+    """Add `sinks`, give it frames as they arrive, and call `tick` whenever the clock reaches `scheduler.due`.
+
+    It is ready when made: every kernel that it uses has been compiled. It is not thread-safe.
+
+    Attributes:
+        clock: Now, or 0 while there is no clock yet.
+        frame: The newest one that was tracked.
+        tracks: The online tracker's objects at that frame.
+        health: Counts of drops, rejections and warnings by cause.
+    """
+
+    def __init__(
+        self,
+        settings: PipelineSettings,
+        clock: Callable[[], int],
+        warn: Warn,
+        *,
+        defer: Defer | None = None,
+        online: bool = True,
+    ) -> None:
+        """`defer` takes window work off the caller's thread. Unless `online`, windows are all that is tracked."""
+        self.settings, self.clock, self.health, self.sensor = settings, clock, Health(warn), Sensor()
+        self.sinks: list[Sink] = []
+        self.adapter, self.pairing = DetectionAdapter(self.health), ImagePairing(self.health)
+        self.tracker, self.scheduler = Tracker(**settings.tracker.values()), Scheduler(settings.planner, clock)
+        self._track = self.tracker.step if online or settings.windows.window == 1 else self.tracker.skip
+        self._windows = Windows(settings, self.sinks, self.health, defer) if settings.windows.window > 1 else None
+        self.tracks: Tracks
+        self._processor: ImageProcessor | None = None
+        self._camera_size, self._camera_frame, self._counts = (0, 0), "", self.tracker.counts
+        if settings.use_images:
+            self.tracker.visual_cues()
+        decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
+        self.reset()
+
+    @property
+    def image_size(self) -> tuple[int, int]:
+        return self.settings.tracker.image_size if all(self.settings.tracker.image_size) else self._camera_size
+
+    def camera_info(self, image_size: tuple[int, int], frame_id: str | None = None) -> None:
+        """What the camera says of itself. The image_size setting, and the detector's own frame_id, come first."""
+        self._camera_frame = self._camera_frame if frame_id is None else frame_id
+        if image_size != self._camera_size:
+            try:
+                self._camera_size = TrackerSettings(image_size=image_size).image_size
+            except ValueError as error:
+                self.health.note("refused_camera_infos", f"A camera_info was refused: {error}")
+
+    def arrived(self, frame: SensorFrame, waited: int = 0) -> SensorFrame:
+        """With what is known of the camera, and a receive time of `waited` ago."""
+        received = self.scheduler.time() - waited
+        return frame._replace(received=received, image_size=self.image_size, camera_frame=self._camera_frame)
+
+    def receive(self, message: bytes, waited: int = 0) -> None:
+        """Track a detector's message. A bad one is counted and changes nothing."""
+        try:
+            frame = self.adapter.adapt(self.arrived(decode_detections(message), waited), self.settings.detections)
+        except ValueError as error:
+            self.adapter.refuse(error)
+        else:
+            self.track(frame)
+
+    def track(self, frame: SensorFrame) -> None:
+        """Track a frame that is in image pixels and has its capture time."""
+        try:
+            tracks = self._track(frame)
+        except ValueError as error:
+            self.adapter.refuse(error)
+            return
+        counts, before = self.tracker.counts, self._counts
+        if counts.frames > before.frames:  # not late or repeated
+            self.frame, self.tracks = frame, self.tracks if tracks is None else tracks
+            self._publish_frame()
+            if self.settings.use_images:
+                self.pairing.frame(frame.stamp, counts.frames_without_image == before.frames_without_image)
+        self._counts = counts
+        for cause, text in _TRACKER_FAULTS.items():
+            if new := getattr(counts, cause) - getattr(before, cause):
+                self.health.note(cause, text.format(sensor=self.sensor.name), new)
+
+    def foreground(self, stamp: float) -> Array:
+        """Rough boxes at a time in seconds, for the work on images. Any thread may ask."""
+        tracks = self.tracks
+        return tracks.boxes + min(max(stamp - tracks.stamp, 0.0), MAX_HORIZON) * tracks.velocities
+
+    def process(self, image: CameraImage, foreground: Callable[[float], Array]) -> "ImageFeatures | None":
+        """Do the slow work on an image here and now. A bad one is counted."""
+        from noougat_ros.pipeline.images import ForegroundBoxes, ImageProcessor, features_of  # OpenCV is slow to import
+
+        self._processor = self._processor or ImageProcessor(self.settings.tracker)
+        boxes = ForegroundBoxes(foreground(self._processor.stamp), self.image_size)
+        return features_of(image, self._processor, boxes, self.health.note)
+
+    def observe(self, features: "ImageFeatures") -> None:
+        """Take in a processed image. Any output that it brings is left to `tick`."""
+        self.tracker.visual_cues().history.add(features)
+        self.pairing.image(round(features.stamp * SECOND))
+        self.scheduler.image()
+        if self.settings.detections.box_space != "image" and not all(self.image_size):
+            self.camera_info(features.thumbnail.size)
+
+    def tick(self) -> None:
+        """Publish what is due without new input: coasting objects, the status, forecasts by rate or by image."""
+        now = self.clock()
+        forecast, heartbeat = self.scheduler.tick(now, self.pairing.deserves_output)
+        result = Result(self.frame, self.scheduler.status(now), self.tracks, self.tracks.ids)
+        if forecast:
+            for sink in self.sinks:
+                sink.forecast(result, now)
+        if heartbeat and self._windows and result.status is not Status.WAITING:
+            self._windows.silence(result.status)
+        elif heartbeat:
+            for sink in self.sinks:
+                sink.silence(result)
+
+    def configure(self, settings: PipelineSettings) -> None:
+        """Go on with settings in which only live ones differ."""
+        self.settings = settings
+        self.scheduler.configure(settings.planner)
+        self.tracker.configure(**settings.tracker.values() | {"image_size": self.image_size})
+        if self._windows:
+            self._windows.configure(settings.tracker)
+
+    def flush(self) -> None:
+        """Publish the frames that still wait for their window. Call it at the end of the input."""
+        if self._windows:
+            self._windows.flush()
+
+    def reset(self) -> None:
+        """Forget every object. Ids are not reused."""
+        self.tracker.reset()
+        if self._windows:
+            self._windows.reset()
+        self.pairing.reset()
+        self.scheduler.reset()
+        self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)
+
+    def _publish_frame(self) -> None:
+        frame, now = self.frame, self.clock()
+        forecast = self.scheduler.frame(frame.stamp, frame.received, now)
+        result = Result(frame, self.scheduler.status(now), self.tracks, self.tracks.ids)
+        for sink in self.sinks if forecast else ():
+            sink.forecast(result, now)
+        if self._windows:
+            self._windows.frame(result, self.tracker.images)
+        else:
+            for sink in self.sinks:
+                sink.frame(result)
+        if result.status is Status.HORIZON_CAPPED:
+            self.health.note("capped_forecasts", self._clock_hint(frame.stamp, now))
+
+    def _clock_hint(self, stamp: int, now: int) -> str:
+        if not now:
+            return "use_sim_time is set but /clock has not come, so boxes are not predicted. Play bags with --clock"
+        age, lead = (now - stamp) / SECOND, self.settings.planner.lead
+        seen = f"{age:.2f} s old, with a lead of {lead:g} s" if age > 0 else f"{-age:.2f} s ahead of the clock"
+        return (
+            f"{self.sensor.messages.capitalize()} are {seen}; "
+            f"forecasts reach from the capture time to {MAX_HORIZON:g} s after it. "
+            "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
+        )

@@ -1,1 +1,0 @@
-"""Recordings through the node's pipeline, with their receive times as the clock."""

@@ -1,0 +1,66 @@
+"""Tracktor on a recording: every image is tracked, in place of every detector message."""
+
+from collections.abc import Iterator
+
+from noougat_ros.core import SECOND
+from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.recordings import Recording
+from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.tracktor.settings import TracktorSettings
+from noougat_ros.tracktor.source import TracktorSource
+from noougat_ros.tracktor.sync import SAME_IMAGE, header_of
+
+
+class TracktorFrames:
+    """The frames to replay. Each is made once the pipeline has tracked the one before."""
+
+    def __init__(self, recording: Recording, pipeline: Pipeline, settings: TracktorSettings, rate: float | None):
+        if not recording.image_count():
+            damage = "".join(f"; {cause}" for cause in recording.missing())
+            raise InputError(f"{recording.path} has no images, and Tracktor tracks in images{damage}")
+        self._recording, self._pipeline, self._rate = recording, pipeline, rate
+        self._source, self._lost, self._cause = TracktorSource(pipeline, settings), 0, ""
+
+    def __len__(self) -> int:
+        return len(self._recording) if self._source.outside else self._recording.image_count()
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[SensorFrame]:
+        for frame, image in self._paired() if self._source.outside else self._alone():
+            try:
+                if image is None:
+                    raise InputError("no image's stamp is near the detections'")
+                pixels = image.decode()
+            except ValueError as error:
+                self._lost, self._cause = self._lost + 1, self._cause or str(error)
+                continue
+            if admitted := self._source.admit(pixels, frame):
+                with self._source.detected(admitted, self._source.examine(pixels)) as detected:
+                    yield detected
+
+    def missing(self) -> list[str]:
+        return [f"{self._lost} of {len(self)} frames have no usable image: {self._cause}"] if self._lost else []
+
+    def _alone(self) -> Iterator[tuple[SensorFrame, CameraImage | None]]:
+        first = None
+        for index, image in enumerate(self._recording.images()):
+            first = image.stamp if first is None else first
+            number = round((image.stamp - first) * self._rate / SECOND) if self._rate else index
+            yield header_of(image)._replace(number=number), image
+
+    def _paired(self) -> Iterator[tuple[SensorFrame, CameraImage | None]]:
+        images, offset = self._recording.images(), round(self._pipeline.settings.detections.stamp_offset * SECOND)
+        held, following = next(images), next(images, None)
+        before = held.stamp
+        for frame in self._recording.frames(self._pipeline.health.warn):
+            wanted = (frame.stamp or frame.received) + offset
+            restart, before = wanted < before - SECOND and frame.number > 0, wanted
+            while following and (
+                abs(following.stamp - wanted) <= abs(held.stamp - wanted) or (restart and held.stamp > wanted + SECOND)
+            ):
+                held, following = following, next(images, None)
+            near = abs(held.stamp - wanted) <= SAME_IMAGE
+            yield frame._replace(camera_frame=frame.camera_frame or held.frame_id), held if near else None
