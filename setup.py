@@ -22,7 +22,10 @@ setup(
     python_requires=">=3.10",
     packages=[*find_packages(include=["noougat_ros*"]), DEFINITIONS],
     package_dir={DEFINITIONS: "msg"},
-    package_data={"noougat_ros": ["py.typed", "weights/*", "weights/*/*"], DEFINITIONS: ["*.msg"]},
+    package_data={
+        "noougat_ros": ["py.typed", "weights/*", "weights/*/*", "evaluation/report/*.css"],
+        DEFINITIONS: ["*.msg"],
+    },
     install_requires=[
         "numpy>=1.26",
         "numba>=0.59",
@@ -32,7 +35,7 @@ setup(
         "lz4>=4",
         "zstandard>=0.19",
         "PyYAML>=5.4",
-        "rosbags>=0.10.4",
+        "rosbags>=0.11",
         "rosbags-image>=0.10",
         "opencv-python-headless>=4.8",
     ],

@@ -73,8 +73,8 @@ def hungarian(trainer):
 
     optimizer.step(loss)
     networks, weights, bias = Networks.load(""), fit.weight.detach().numpy()[0], fit.bias.item()
-    scorer = networks.scorer
-    networks.scorer = lambda one: (
+    scorer = networks.score_edges
+    networks.score_edges = lambda one: (
         0.5 + np.tanh((pair_features(one.graph) @ weights + bias)[:, None] / 2) / 2,
         scorer(one)[1],
     )
@@ -100,7 +100,7 @@ def stitched(networks):
             start, stop = edges[first], edges[min(first + WINDOW, len(frames))]
             window = joined(scenes[first : first + WINDOW])
             chains = chain_starts(
-                Hierarchy(networks.scorer, window, linker.detections[start:stop], settings.max_age).links, start
+                Hierarchy(networks.link, window, linker.detections[start:stop], settings.max_age).links, start
             )
             (old, rows), (new, columns) = (
                 np.unique(one, return_inverse=True) for one in (ids[start:done], chains[: done - start])

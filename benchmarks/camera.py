@@ -22,7 +22,7 @@ from noougat_ros import Tracker
 from noougat_ros.evaluation.scoring import score
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.vision.camera_motion import camera_motion
-from noougat_ros.vision.image_features import ImageProcessor
+from noougat_ros.vision.image_features import ForegroundBoxes, ImageProcessor
 from noougat_ros.vision.thumbnails import Thumbnail
 
 NOTHING = ([], [], [])
@@ -42,17 +42,21 @@ def detections(sequence):
     return list(zip(sequence.stamps, sequence.detections.by_frame(sequence.length), strict=True))
 
 
-def glimpses(filmed):
+def image_features(filmed):
     """By each way of measuring the camera's motion. They are made once, with the detections as the mask."""
-    eye, frames, found = ImageProcessor(), detections(filmed.sequence), {"corners": [], "ecc": [], "off": []}
+    processor, frames, found = (
+        ImageProcessor(TrackerSettings()),
+        detections(filmed.sequence),
+        {"corners": [], "ecc": [], "off": []},
+    )
     for index, image in enumerate(filmed.images()):
         before = frames[max(index - 1, 0)][1]
         objects = before.boxes[before.scores > 0.5]
-        glimpse = eye.look(frames[index][0], image, objects, TrackerSettings())
-        ecc = camera_motion(found["off"][-1].thumbnail, glimpse.thumbnail, objects, "ecc") if index else None
-        found["corners"].append(glimpse)
-        found["ecc"].append(glimpse._replace(warp=None if ecc is None else np.vstack([ecc, [0, 0, 1]])))
-        found["off"].append(glimpse._replace(warp=None))
+        features = processor.process(frames[index][0], image, ForegroundBoxes(objects, (0, 0)))
+        ecc = camera_motion(found["off"][-1].thumbnail, features.thumbnail, objects, "ecc") if index else None
+        found["corners"].append(features)
+        found["ecc"].append(features._replace(warp=None if ecc is None else np.vstack([ecc, [0, 0, 1]])))
+        found["off"].append(features._replace(warp=None))
     return found
 
 
@@ -62,7 +66,7 @@ def outputs(sequence, settings, show, latency, detector_rate=None, count=None):
     lag = int(np.ceil(latency * sequence.rate - 1e-6))
     step = max(round(sequence.rate / detector_rate), 1) if detector_rate else 1
     if settings is not None:
-        tracker.prepare_for_images()
+        tracker.visual_cues()
     results, started = [], process_time()
     for index, (stamp, _) in enumerate(frames):
         if settings is not None and index >= bool(lag):
@@ -77,13 +81,13 @@ def outputs(sequence, settings, show, latency, detector_rate=None, count=None):
 def cues(data):
     print("scenes", "using", "HOTA", "0.1 s late", "0.3 s late", "5 Hz detector", sep="\t")
     for name, scenes in (("MOT17", list(mot17(data, "val"))), ("MOT15", list(mot15(data)))):
-        seen = [glimpses(filmed) for filmed in scenes]
+        seen = [image_features(filmed) for filmed in scenes]
         for label, settings in ROWS.items():
             method, figures = (settings or {}).get("camera_compensation", "corners"), []
             for timing in ((0.0,), (0.1,), (0.3,), (0.1, 5)):
                 runs = []
                 for (sequence, *_), found in zip(scenes, seen, strict=True):
-                    show = lambda tracker, index, ready=found[method]: tracker.remember(ready[index])  # noqa: E731
+                    show = lambda tracker, index, ready=found[method]: tracker.images.history.add(ready[index])  # noqa: E731
                     runs.append((sequence, outputs(sequence, settings, show, *timing)[0]))
                 figures.append(f"{score(runs)['HOTA']:.1f}")
             print(name, label, *figures, sep="\t", flush=True)

@@ -52,15 +52,15 @@ def evaluate(bag):
 
 
 def compare_metrics(bag):
-    from noougat_ros.core import no_progress
     from noougat_ros.evaluation.loading import InputOptions, load
     from noougat_ros.evaluation.metrics import all_metrics, overall
     from noougat_ros.evaluation.reference import trackeval_metrics
-    from noougat_ros.evaluation.runs import track_windows
+    from noougat_ros.evaluation.runs import Runner
     from noougat_ros.evaluation.scoring import by_class
+    from noougat_ros.pipeline.settings import PipelineSettings
 
     case, _ = load(bag, bag.stem, InputOptions())
-    results = track_windows(case.feed, {}, no_progress).results
+    results = Runner(PipelineSettings()).run(case.feed, range(len(case.feed.stamps))).results
     rules, few = case.truth.class_rules(results.present()), np.arange(10)
     for name, measure in (("built-in", all_metrics), ("TrackEval", trackeval_metrics)):
         by_class(case.truth.at(few), results.at(few), rules, measure)  # imports and compiles

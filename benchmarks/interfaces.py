@@ -123,18 +123,19 @@ def pipeline(feature):
     from noougat_ros.formats.messages.definitions import TOPIC_TYPES, TRACKS
     from noougat_ros.pipeline.pipeline import Pipeline
     from noougat_ros.pipeline.settings import PipelineSettings
-    from noougat_ros.pipeline.sinks import Outputs
+    from noougat_ros.pipeline.topics import TopicSink
 
     size, messages = pickle.loads(Path("pipeline.pickle").read_bytes())
-    settings = PipelineSettings(
-        image_size=size, window=WINDOW if feature == "windows" else 1, use_images=feature == "camera"
-    )
+    window = WINDOW if feature == "windows" else 1
+    settings = PipelineSettings.of({"image_size": size, "window": window, "use_images": feature == "camera"})
     now, wanted = messages[0][0], TOPIC_TYPES if feature == "forecasts" else [TRACKS]
-    node = Pipeline(settings, Outputs(lambda: now, lambda *_: None, wanted.__contains__))
+    node = Pipeline(settings, lambda: now, print)
+    node.sinks.append(TopicSink(node, lambda *_: None, wanted.__contains__))
     for index, (now, data) in enumerate(messages):
         if feature == "camera":
-            node.image(CameraImage(now - round(LATENCY * 1e9), lambda index=index: image(index), now))
-        node.detections(data)
+            seen = CameraImage(now - round(LATENCY * 1e9), lambda index=index: image(index), now)
+            node.observe(node.process(seen, node.foreground))
+        node.receive(data)
         node.tick()
     node.flush()
 

@@ -22,7 +22,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from noougat_ros.core import no_progress
 from noougat_ros.formats.keypoints import read_keypoints
 from noougat_ros.formats.masks import read_mask
-from noougat_ros.propagation import PropagationSettings, Propagator
 from noougat_ros.propagation.affinity import References, strongest
 from noougat_ros.propagation.backbones import load_backbone
 from noougat_ros.propagation.crops import bounds_of
@@ -33,7 +32,8 @@ from noougat_ros.propagation.keypoints import KeypointCodec
 from noougat_ros.propagation.masks import MaskCodec, decode_masks
 from noougat_ros.propagation.metrics import KeypointScores, MaskScores
 from noougat_ros.propagation.results import Labels
-from noougat_ros.propagation.settings import LIVE_BACKBONE, QUALITY_BACKBONE
+from noougat_ros.propagation.settings import LIVE_BACKBONE, QUALITY_BACKBONE, PropagationSettings
+from noougat_ros.vision.propagation import Propagator
 
 RATE = 24
 VARIANTS = [

@@ -22,10 +22,10 @@ from noougat_ros.evaluation.scoring import by_class, by_visibility, seen
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.sequence import read_sequence
 from noougat_ros.tracking.rounding import match
-from noougat_ros.tracktor import Tracktor
-from noougat_ros.tracktor.overlaps import pairwise_iou, survivors
-from noougat_ros.tracktor.settings import TracktorSettings
+from noougat_ros.tracktor.settings import AlgorithmSettings
+from noougat_ros.tracktor.tracks import pairwise_iou, survivors
 from noougat_ros.vision.detectors.faster_rcnn import FasterRcnn
+from noougat_ros.vision.tracktor import Tracktor
 
 PLAIN = {
     "association": "tracktor",
@@ -58,7 +58,7 @@ def iou_matching(_detector):
 
     def step(_stamp, _image, scene):
         nonlocal before, ids, next_id
-        found = scene.found.rows(survivors(scene.found, TracktorSettings.detection_score, 0.3))
+        found = scene.found.rows(survivors(scene.found, AlgorithmSettings.detection_score, 0.3))
         overlaps = pairwise_iou(before, found.boxes)
         tails, heads = map(np.ascontiguousarray, np.nonzero(overlaps))
         partners = match(tails, heads, overlaps[tails, heads], 0.3, len(found.boxes))
@@ -73,7 +73,7 @@ def iou_matching(_detector):
 def alt_alone(_detector):
     """What tracker_node would make of the same detections and images."""
     tracker = Tracker()
-    tracker.prepare_for_images()
+    tracker.visual_cues()
 
     def step(stamp, image, scene):
         tracker.observe(stamp, image)
@@ -88,7 +88,7 @@ def tracktor(settings):
 
         def step(stamp, image, scene):
             tracker.observe(stamp, image)
-            return seen(tracker.step(stamp, scene).tracks)
+            return seen(tracker.track_examined(stamp, scene))
 
         return step
 
@@ -108,7 +108,7 @@ def run(sequences, detector, makers, strides):
             if not due:
                 continue
             image, start = sequence.footage.image(frame), time.thread_time()
-            scene = examiner.examine(image)
+            scene = examiner.regressor.examine(image)
             shared = time.thread_time() - start
             for key, step in due.items():
                 start = time.thread_time()

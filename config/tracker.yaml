@@ -78,7 +78,3 @@
 
     # Configure and activate at start-up. Turn it off under a lifecycle manager.
     autostart: true
-
-    # Track a made-up frame just before a steady detector's next message, which is then answered sooner. It costs CPU
-    # time, and changes no result.
-    warm_caches: true

@@ -24,9 +24,4 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that a program that only wants `noougat_ros.msg` does not wait for Numba."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        importlib.import_module(
-            ".tracker" if name in ("Tracker", "WindowTracker", "track_sequence") else ".tracking.tracks", __name__
-        ),
-        name,
-    )
+    return getattr(importlib.import_module(".tracker", __name__), name)

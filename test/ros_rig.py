@@ -11,6 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import psutil
 import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
@@ -20,6 +21,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.core import SECOND
@@ -31,7 +34,9 @@ from noougat_ros.formats.messages.detections import encode_detections
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = os.environ.setdefault("NOOUGAT_TEST_DOMAIN", str(1 + os.getpid() % 100))
 
-FIRST_START = 240  # seconds; it compiles
+PATIENCE = 300
+"""Seconds after which a wait is a failure. No test that passes waits for it, and none asks how long things took."""
+
 OUTPUTS = {
     "predicted_detections": Detection2DArray,
     "tracked_detections": Detection2DArray,
@@ -80,6 +85,15 @@ def centred(detection):
     return box.center.position.x, box.center.position.y, box.size_x, box.size_y
 
 
+def _is_idle(process):
+    """A thread that is waiting for a processor counts as running."""
+    try:
+        states = [psutil.Process(thread.id).status() for thread in process.threads()]
+    except psutil.NoSuchProcess:
+        return True
+    return not {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}.intersection(states)
+
+
 class Rig:
     """A context manager. Each has a namespace of its own; `parameters` go to the node's command line."""
 
@@ -91,7 +105,7 @@ class Rig:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.raw = defaultdict(list)
-        self._kinds = {}
+        self._kinds, self._clock = {}, None
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
         flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
         default = [executable(), "--ros-args", "-r", f"__ns:={self.namespace}", *flags, *ros_args]
@@ -123,16 +137,23 @@ class Rig:
 
     def stop(self, how=signal.SIGINT):
         self.process.send_signal(how)
-        return self.process.wait(10)
+        return self.process.wait(PATIENCE)
 
     def spin(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             self.executor.spin_once(timeout_sec=left)
 
-    def until(self, condition, seconds=15, doing=None):
+    def settle(self):
+        """Wait until the node and its children have done all that they were given, however long that takes."""
+        family = [parent := psutil.Process(self.process.pid), *parent.children(recursive=True)]
+        for _ in range(3):
+            self.until(lambda: all(map(_is_idle, family)))
+            self.spin(0.002)
+
+    def until(self, condition, doing=None):
         """Spin until `condition` gives something true, and return that. `doing` is called at about 30 Hz meanwhile."""
-        end = time.monotonic() + seconds
+        end = time.monotonic() + PATIENCE
         while not (result := condition()):
             assert time.monotonic() < end, f"timed out; the node said:\n{self.log}"
             assert self.process.poll() is None, self.log
@@ -144,7 +165,7 @@ class Rig:
         return result
 
     def ready(self):
-        self.until(lambda: "Tracking /" in self.log, FIRST_START)
+        self.until(lambda: "Tracking /" in self.log)
         return self
 
     def listen(self, *topics, kind=None):
@@ -164,13 +185,36 @@ class Rig:
             messages.clear()
 
     def connect(self, *topics, qos=1000, topic="detections"):
-        """Become the detector and listen to `topics`. Returns when both ends have had time to find each other."""
+        """Become the detector and listen to `topics`. Returns when both ends have found each other."""
         self.ready().listen(*topics)
         self.detector = self.node.create_publisher(Detection2DArray, topic, qos)
-        self.until(self.detector.get_subscription_count)
-        self.spin(0.6)
+        self.matched(self.detector)
         self.clear()
         return self
+
+    def matched(self, publisher):
+        """Wait until the node reads a publisher with that one's own reliability."""
+
+        def readers():
+            infos = self.node.get_subscriptions_info_by_topic(publisher.topic_name)
+            reliabilities = [info.qos_profile.reliability for info in infos]
+            return publisher.qos_profile.reliability in reliabilities and publisher.get_subscription_count() == len(
+                infos
+            )
+
+        self.until(readers)
+        self.spin(0.1)
+        self.settle()
+        return publisher
+
+    def set_clock(self, now):
+        """For a node under simulated time."""
+        if not self._clock:
+            self._clock = self.node.create_publisher(Clock, "/clock", 10)
+            self.until(self._clock.get_subscription_count)
+            self.settle()
+        self._clock.publish(Clock(clock=Time(nanoseconds=now).to_msg()))
+        self.settle()
 
     def send(self, data, answer="predicted_detections"):
         """Publish one message and wait for the next on `answer`."""
@@ -180,22 +224,23 @@ class Rig:
         return self.last(answer)
 
     def play(self, frames, scene, delay=0.1, each=None):
-        """Publish `scene(seconds)` at 30 Hz, `delay` late. Returns the stamps."""
+        """Publish `scene(seconds)`, `delay` late, at 30 Hz or as fast as the node keeps up. Returns the stamps."""
         frame(0, [])  # loading the codec would make the first frames late
-        start, stamps = time.time_ns(), []
+        stamps = []
         for index in range(frames):
-            self.spin(index / 30 - (time.time_ns() - start) / SECOND)
-            stamps.append(start + round((index / 30 - delay) * SECOND))
+            self.spin(1 / 30 + delay - (time.time_ns() - stamps[-1]) / SECOND if stamps else 0)
+            stamps.append(time.time_ns() - round(delay * SECOND))
             if each:
                 each(index, stamps[-1])
-            self.detector.publish(frame(stamps[-1], scene(index / 30)))
+            self.detector.publish(frame(stamps[-1], scene((stamps[-1] - stamps[0]) / SECOND)))
+            self.settle()
         return stamps
 
     def call(self, kind, name, node="tracker_node", **fields):
         client = self.node.create_client(kind, f"{node}/{name}")
-        self.until(client.service_is_ready, FIRST_START)
+        self.until(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
-        self.until(future.done, FIRST_START)
+        self.until(future.done)
         self.node.destroy_client(client)
         return future.result()
 

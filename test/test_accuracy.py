@@ -6,7 +6,7 @@ import pytest
 from noougat_ros import Frame, Tracker, track_sequence
 from noougat_ros.evaluation.scoring import score
 from noougat_ros.formats.sequence import find_sequences, read_sequence
-from noougat_ros.tracking import linking
+from noougat_ros.tracking import networks
 from noougat_ros.tracking.graph import MERGING
 
 NOTHING = ([], [], [])
@@ -67,14 +67,14 @@ def test_the_commercial_weights_accuracy(data, name, floor):
 
 
 def test_only_the_full_graph_merges_past_tracks_and_it_scores_higher(data, monkeypatch):
-    link, merges, hota = linking.link, {"bipartite": 0, "full": 0}, {}
+    link, merges, hota = networks.link, {"bipartite": 0, "full": 0}, {}
 
-    def counted(judge, tails, heads, moments, level, *rest):
-        verdict = link(judge, tails, heads, moments, level, *rest)
-        merges[graph] += (level == MERGING) * (verdict.predecessors >= 0).sum()
-        return verdict
+    def counted(scorer, tails, heads, scenes, level, *rest):
+        assignment = link(scorer, tails, heads, scenes, level, *rest)
+        merges[graph] += (level == MERGING) * (assignment.predecessors >= 0).sum()
+        return assignment
 
-    monkeypatch.setattr(linking, "link", counted)
+    monkeypatch.setattr(networks, "link", counted)
     scenes = sequences(data, "mot17")
     for graph in merges:
         runs = [(one, track_sequence(frames_of(one), 4, graph=graph, image_size=one.image_size)) for one in scenes]

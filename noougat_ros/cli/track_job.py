@@ -14,9 +14,8 @@ from noougat_ros.formats.output import Draft, open_text
 from noougat_ros.formats.recordings import Selection, open_recording
 from noougat_ros.formats.rows import ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
-from noougat_ros.pipeline.rows import RowSink
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.pipeline.sinks import Sink
+from noougat_ros.pipeline.sinks import RowSink, Sink
 from noougat_ros.pipeline.topics import TopicSink
 from noougat_ros.tracktor.settings import TracktorSettings
 

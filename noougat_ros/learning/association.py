@@ -10,7 +10,7 @@ from noougat_ros.tracking.graph import EDGE_WIDTH, LEVELS, NODE_WIDTH
 
 HIDDEN, WIDTH, STEPS = 64, 32, 3
 REAL_WEIGHT = 0.25
-LOOKS_TRUST = 0.7
+APPEARANCE_TRUST = 0.7
 
 
 def _at_both_ends(nodes: Tensor, ends: Tensor) -> Tensor:
@@ -75,9 +75,9 @@ class AssociationNetwork(nn.Module):
             nodes, edges = step(nodes, edges, ends, neighbours)
         return self.link(edges), self.real(nodes)
 
-    def temper_looks(self) -> None:
+    def temper_appearance(self) -> None:
         """Training sees only simulated embeddings, which mislead less often than real ones."""
-        self.read_edge.weight.data[:, [name.startswith("looks.") for name in names(EDGE)]] *= LOOKS_TRUST
+        self.read_edge.weight.data[:, [name.startswith("looks.") for name in names(EDGE)]] *= APPEARANCE_TRUST
 
     def loss(self, *batch: Tensor) -> Tensor:
         """On the inputs, then the edges' and the nodes' targets over their weights. Links get SUSHI's focal loss."""

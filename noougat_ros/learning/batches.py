@@ -1,4 +1,4 @@
-"""Lessons as shuffled batches of arrays: a network's inputs, then its targets."""
+"""Examples as shuffled batches of arrays: a network's inputs, then its targets."""
 
 from collections.abc import Iterator
 

@@ -24,7 +24,7 @@ from noougat_ros.tracking.tracks import Frame
 
 MOST_OBJECTS = 40  # for the simulated detector: a crowd's other side teaches nothing more
 MOST_SKIPPED = 8
-LOOKS = 0.25  # share of clips with embeddings
+EMBEDDED = 0.25  # share of clips with embeddings
 ABRUPT = 0.4  # share of filmed clips
 SHAKY = 0.4  # share of the clips of a lone object whose true box itself trembles
 REAL_DETECTOR = 0.65  # share of clips, in scenes that have one
@@ -111,7 +111,7 @@ def draw_clip(rng: Generator, scene: Scene, frames: int, flawless: float, filmed
         scored[places.astype(int)],
         _camera_motion(rng, scene, order, poses, places.astype(int)) if told else None,
         scene.image_size if rng.random() < 0.8 else (0, 0),
-        embed(rng, stamps, found[kept], answers["identity"][kept], futures[:, 0]) if rng.random() < LOOKS else None,
+        embed(rng, stamps, found[kept], answers["identity"][kept], futures[:, 0]) if rng.random() < EMBEDDED else None,
         shown,
         poses[places.astype(int)],
     )

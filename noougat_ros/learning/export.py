@@ -14,14 +14,13 @@ import torch
 from torch import Tensor, nn
 
 from noougat_ros.learning.association import STEPS, WIDTH, AssociationNetwork
-from noougat_ros.learning.joint import JointPredictor
 from noougat_ros.learning.migration import Tensors, migrated
-from noougat_ros.learning.motion import MotionPredictor
+from noougat_ros.learning.motion import JointPredictor, MotionPredictor
+from noougat_ros.tracking.features import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.forecast import CONTEXT_WIDTH, CUE_WIDTH
 from noougat_ros.tracking.graph import EDGE_WIDTH, NODE_WIDTH
 from noougat_ros.tracking.neighbours import NEIGHBOURS
 from noougat_ros.tracking.networks import Networks
-from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.weights import MANIFEST, MODELS, TENSORS, find_weights, interface
 
 

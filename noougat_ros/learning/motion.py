@@ -1,14 +1,10 @@
-"""PVT++'s motion predictor.
-
-The paper's network gives a relative motion factor, which multiplies the track's recent speed. This one gives such a
-factor for that speed and for each other cue, and adds the products to the physical estimate. So a correction is in
-proportion to the object's own motion, while the floor under the speed lets one at rest be predicted to start.
-"""
+"""PVT++'s predictors: the motion branch, and the joint one that adds the visual branch."""
 
 import torch
 from torch import Tensor, nn
 
 from noougat_ros.tracking.estimates import HORIZONS
+from noougat_ros.tracking.features import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH, VISUAL_OFFSETS, VISUAL_RATES
 from noougat_ros.tracking.forecast import CONTEXT_WIDTH, OFFSETS, RATES
 
 HIDDEN, WIDTH = 96, 48
@@ -79,3 +75,50 @@ def motion_loss(motions: Tensor, spreads: Tensor, targets: Tensor) -> Tensor:
     excess = torch.log(errors.detach() + 1e-3) - torch.log(COVERAGE_SIGMAS * spreads)
     losses = torch.log1p(errors / FORGIVEN) + 0.1 * torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess)
     return (losses * targets.isfinite() * motions.new_tensor(HORIZON_WEIGHTS)[:, None]).mean()
+
+
+MAP_CHANNELS, MAP_WIDTH = 6, 16
+VISUAL_ONLY_WEIGHT, AUXILIARY_WEIGHT = 0.1, 0.09  # the paper's
+
+
+class JointPredictor(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.motion = MotionPredictor()
+        self.read_maps = nn.Sequential(
+            nn.Conv2d(3, MAP_CHANNELS, 3),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(MAP_CHANNELS * (MAP_SIDE - 2) ** 2, MAP_WIDTH),
+            nn.ReLU(),
+        )
+        self.encode = nn.Sequential(nn.Linear(SIGHT_WIDTH + MAP_WIDTH, WIDTH), nn.ReLU())
+        self.fuse = nn.Sequential(nn.Linear(2 * WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
+        self.mix = Mixer(len(VISUAL_OFFSETS), len(VISUAL_RATES))
+        self.auxiliary = nn.Linear(WIDTH, VISUAL_CUE_WIDTH)
+
+    def see(self, sights: Tensor, maps: Tensor) -> Tensor:
+        return self.encode(torch.cat([sights, self.read_maps(4 * maps - 2)], 1))
+
+    def decode(self, contexts: Tensor, cues: Tensor, seen: Tensor, visual_cues: Tensor) -> tuple[Tensor, Tensor]:
+        encoded = self.motion.encode(contexts)
+        encoded = encoded + self.fuse(torch.cat([encoded, seen], 1))
+        motions, spreads = self.motion.decode(encoded, cues)
+        return motions + self.mix(encoded, visual_cues), spreads
+
+    def forward(
+        self, contexts: Tensor, cues: Tensor, sights: Tensor, visual_cues: Tensor, maps: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """As `MotionPredictor`, with horizons that count from the newest image."""
+        return self.decode(contexts, cues, self.see(sights, maps), visual_cues)
+
+    def loss(
+        self, contexts: Tensor, cues: Tensor, sights: Tensor, visual_cues: Tensor, maps: Tensor, targets: Tensor
+    ) -> Tensor:
+        """The joint loss; that of the visual branch alone; and the auxiliary one, on the motion so far."""
+        seen = self.see(sights, maps)
+        joint = motion_loss(*self.decode(contexts, cues, seen, visual_cues), targets)
+        alone = motion_loss(*self.decode(0 * contexts, 0 * cues, seen, visual_cues), targets)
+        current = (self.auxiliary(seen) * visual_cues).view(len(seen), -1, 4).sum(1)
+        auxiliary = (corner_errors(current, targets[:, 0]).clamp(max=1) * targets[:, 0].isfinite()).mean()
+        return joint + VISUAL_ONLY_WEIGHT * alone + AUXILIARY_WEIGHT * auxiliary

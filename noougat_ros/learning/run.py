@@ -13,9 +13,8 @@ import torch
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import safe_output
 from noougat_ros.learning.export import Model
-from noougat_ros.learning.joint import JointPredictor
 from noougat_ros.learning.migration import Tensors
-from noougat_ros.learning.motion import MotionPredictor
+from noougat_ros.learning.motion import JointPredictor, MotionPredictor
 from noougat_ros.learning.plan import Plan
 from noougat_ros.learning.scenes import Source
 from noougat_ros.learning.training import Trainer
@@ -67,7 +66,7 @@ def train(
     if plan.filmed_clips and (trainer.filmed or fresh):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
     if fresh:
-        model.association.temper_looks()
+        model.association.temper_appearance()
     model.association.real.bias.data -= plan.caution
     trainer.exporter.save(folder, provenance)
     (folder / CHECKPOINT).unlink()

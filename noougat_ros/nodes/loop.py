@@ -19,7 +19,7 @@ _SILENCE = 2.5  # seconds without input before it is explained
 _SIMULATED_NAP = SECOND // 200  # simulated time may run at any speed, so it is polled
 
 
-class Source(Protocol):
+class NodeSource(Protocol):
     """What feeds a node's pipeline. It is made when the node is configured."""
 
     def configure(self, settings: Any) -> None:
@@ -42,7 +42,7 @@ class Loop:
         node: Node,
         clock: NodeTime,
         pipeline: Pipeline,
-        source: Source,
+        source: NodeSource,
         metrics: Metrics,
         chore: Callable[[], object],
     ) -> None:

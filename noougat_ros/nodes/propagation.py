@@ -1,6 +1,7 @@
 """propagation_node: masks and keypoints that ride on tracks. One thread does all, between one image and the next."""
 
 import time
+from typing import Any
 
 import numpy as np
 from rclpy.node import Node
@@ -10,7 +11,6 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros import propagation
 from noougat_ros.core import SECOND
 from noougat_ros.core.frames import CameraImage
 from noougat_ros.formats.messages.detections import encode_detections
@@ -24,6 +24,7 @@ from noougat_ros.pipeline.health import Health
 from noougat_ros.propagation.live import LivePropagation, LiveSettings
 from noougat_ros.propagation.results import Labels
 from noougat_ros.srv import AddSeed, Forget
+from noougat_ros.vision.extra import require
 
 _NAP = 0.05  # seconds
 _CALLBACKS = 4  # served between two images
@@ -141,9 +142,12 @@ class PropagationNode(Node):
         self._diagnostics.report_health(self._health, state, values)
 
 
-def _warmed_up(settings: LiveSettings) -> "propagation.Propagator":
+def _warmed_up(settings: LiveSettings) -> Any:
     """With its kernels compiled or loaded, so that the first seed does not wait for them."""
-    propagator = propagation.Propagator(download=False, **settings.propagation.values(), backbone=settings.backbone)
+    require("Label propagation", "timm", "transformers")
+    from noougat_ros.propagation.propagator import Propagator
+
+    propagator = Propagator(download=False, **settings.propagation.values(), backbone=settings.backbone)
     if settings.threads:
         import torch
 

@@ -32,7 +32,7 @@ from noougat_ros.nodes.tracker import KINDS
 
 _TICK = 0.01  # seconds between /clock messages
 _SETTLING = 1.0  # seconds for both ends to move to reliable delivery
-_EYE_START = 1.3  # more seconds for a tracker to subscribe to the images too, in case it uses them
+_IMAGE_START = 1.3  # more seconds for a tracker to subscribe to the images too, in case it uses them
 _LONGEST_END = 61 * SECOND  # any tracker has called the detector stale by then
 _DEPTH = 1000
 _TRUTH, _IGNORED = "ground_truth", "ground_truth/ignore"
@@ -115,7 +115,7 @@ class ReplayNode(Node):
         while (moment := time.monotonic()) < ready and not self._stopper.stopping:
             if not self._senders["detections"].get_subscription_count():
                 found, ready = moment, moment + _SETTLING
-            elif moment < found + _EYE_START and not all(sender.get_subscription_count() for sender in cameras):
+            elif moment < found + _IMAGE_START and not all(sender.get_subscription_count() for sender in cameras):
                 ready = moment + _SETTLING
             self._clock_sender.publish(PREFIX + pack_time(start))
             for output in self._outputs.values():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _SIGNALS = {signal.SIGINT, signal.SIGTERM}
-_GRACE = 0.6  # seconds allowed for cleaning up
+_GRACE = 3.0  # seconds allowed for cleaning up
 
 
 class Stopper:

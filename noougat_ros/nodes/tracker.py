@@ -30,7 +30,7 @@ from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.compiler import from_cache
 from noougat_ros.nodes.debug_image import DebugTopics
 from noougat_ros.nodes.diagnostics import PERIOD, Diagnostics
-from noougat_ros.nodes.loop import Loop, Source
+from noougat_ros.nodes.loop import Loop, NodeSource
 from noougat_ros.nodes.metrics import Metrics
 from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings
 from noougat_ros.nodes.stopping import Stopper
@@ -50,7 +50,7 @@ class TrackerNode(LifecycleNode):
         self,
         name: str,
         kind: type[TrackerNodeSettings | TracktorNodeSettings],
-        source: Callable[[Pipeline, Any], Source],
+        source: Callable[[Pipeline, Any], NodeSource],
     ) -> None:
         super().__init__(name)
         self.settings: Any = parameters.declare(self, kind)

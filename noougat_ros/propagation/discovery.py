@@ -7,8 +7,7 @@ from torch import Tensor
 from noougat_ros.core import Array
 from noougat_ros.propagation.crops import Crop, bounds_of
 from noougat_ros.propagation.following import CropFeatures
-from noougat_ros.propagation.likeness import Likeness
-from noougat_ros.propagation.masks import probability
+from noougat_ros.propagation.masks import Likeness, probability
 
 _ATTENTION_SHARE = 0.5  # each head votes for the cells that hold this much of its attention
 _FITS, _FIT_LEVEL = 3, 0.6

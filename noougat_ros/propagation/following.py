@@ -12,8 +12,7 @@ from noougat_ros.propagation.affinity import References
 from noougat_ros.propagation.backbones import Backbone
 from noougat_ros.propagation.crops import Crop, Pursuit, grid_of, padded_size, union
 from noougat_ros.propagation.keypoints import KeypointCodec
-from noougat_ros.propagation.likeness import Likeness
-from noougat_ros.propagation.masks import MaskCodec
+from noougat_ros.propagation.masks import Likeness, MaskCodec
 from noougat_ros.propagation.settings import PropagationSettings
 
 Codec = TypeVar("Codec", MaskCodec, KeypointCodec)

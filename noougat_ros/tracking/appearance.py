@@ -1,7 +1,7 @@
-"""Appearance. An embedding of any length and scale becomes a look, and is judged against the scene's own distances.
+"""Appearance. An embedding of any length and scale becomes a descriptor, judged by the scene's own distances.
 
-The network sees only ratios: how far two looks are apart, against how far apart one object is from frame to frame, and
-against how far apart different objects are. Where those two are alike the embeddings say nothing, and it can tell.
+The network sees only ratios: how far two descriptors are apart, against how far apart one object is from frame to
+frame, and against how far apart different objects are. Where those two are alike, the embeddings say nothing.
 """
 
 import math
@@ -14,7 +14,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 
 from .boxes import GLOBAL_X, GLOBAL_Y, Record, box_of, iou, shifted, warp_of, warped
 
-DESCRIPTOR = 64  # numbers in a look
+DESCRIPTOR = 64  # numbers in one
 MAX_EMBEDDING = 65_536
 LEAST_DISTANCE = 1e-5
 SAMPLES = 12  # detections a frame that calibrate the cue
@@ -30,7 +30,7 @@ def _signs(length: int) -> Array:
 
 
 def add_descriptors(scene: Array, detections: Array, earlier: Array, embeddings: Array) -> None:
-    """Give the detections their looks, from the caller's (n, length) rows, and update the moment's calibration."""
+    """Give the detections their descriptors, from the caller's (n, length) rows, and update the scene's calibration."""
     _add_descriptors(scene, detections, earlier, embeddings, _signs(embeddings.shape[1]))
 
 

@@ -29,7 +29,7 @@ def picked(records: Array, rows: Array) -> Array:
 
 @subroutine
 def scene_at(scenes: Array, frame: int) -> Record:
-    """The frame's moment, or the nearest that there is."""
+    """The frame's scene state, or the nearest that there is."""
     return scenes[min(max(frame + 1 - scenes[0].frames, 0), len(scenes) - 1)]
 
 

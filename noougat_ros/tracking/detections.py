@@ -64,10 +64,10 @@ SCENE_STATE = np.dtype(
         ("global_shift", "f8", 2),  # pixels, summed over all frames
         ("global_velocity", "f8", 2),
         ("floor", "f8"),  # pixels by which most boxes' bottoms have sunk, summed over all frames
-        ("support", "f8"),  # boxes that agreed on the crowd's shift
+        ("support", "f8"),  # boxes that agreed on the global shift
         ("unrest", "f8"),  # how poorly one frame usually predicts the next, from 0 to 1
-        ("selves", SPREAD),  # of one object's looks in consecutive frames
-        ("strangers", SPREAD),  # of different objects' looks
+        ("selves", SPREAD),  # of one object's descriptors in consecutive frames
+        ("strangers", SPREAD),  # of different objects' descriptors
     ]
 )
 
@@ -80,7 +80,7 @@ DETECTION = np.dtype(
         ("label", "i8"),
         ("labels", "i8"),  # a `label_bit` for each label that the detector gave this object in this frame
         ("state", "f8", CHANNELS),
-        ("floor", "f8"),  # the moment's
+        ("floor", "f8"),  # the scene's
         ("given_score", "f8"),
         ("score", "f8"),  # from 0 to 1
         ("peak_score", "f8"),  # its class's usual best, from 0 to 1
@@ -218,7 +218,7 @@ def _admit(room: Array, candidates: Array, scale: Record, scene: Record) -> Arra
 
 
 class Described(NamedTuple):
-    """One frame: its moment (an array of one), its detections from left to right, and all of its valid boxes."""
+    """One frame: its scene state (an array of one), its detections from left to right, and all of its valid boxes."""
 
     scene: Array
     detections: Array

@@ -33,7 +33,7 @@ STILLEST_MISS = 0.01  # box sizes
 
 RESIDUAL = layout("x", "y", "width", "height", "top", "bottom", "stature", "iou")
 OFFSET = layout("x", "y", "iou")
-LOOKS = layout(
+APPEARANCE = layout(
     "known",
     "contrast",
     "usual_to_strangers",
@@ -60,7 +60,7 @@ EDGE = layout(
     ("clear", RESIDUAL),
     ("fast_surprise", 4),
     ("slow_surprise", 4),
-    # The same, allowing for the crowd's shift
+    # The same, allowing for the global shift
     ("crowd_last", OFFSET),
     ("crowd_medium", OFFSET),
     ("crowd_slow", OFFSET),
@@ -82,7 +82,7 @@ EDGE = layout(
     "cover_change",
     "other_label",
     "distance",
-    ("looks", LOOKS),
+    ("looks", APPEARANCE),
     ("held_sides", SIDES),
     ("trend_sides", SIDES),
     ("anchor_sides", SIDES),
@@ -123,7 +123,7 @@ def _residual(out: Record, expected: Box, found: Box, slope: float) -> None:
 
 @subroutine
 def with_global_motion(end: Record, trend: Record, seconds: float, state: Array) -> Box:
-    """The trend's prediction, moved by as much as the crowd has strayed from its own."""
+    """The trend's prediction, moved by as much as the whole scene has strayed from its own."""
     right = state[GLOBAL_X] - level(trend, GLOBAL_X) - trend.slope[GLOBAL_X] * seconds
     down = state[GLOBAL_Y] - level(trend, GLOBAL_Y) - trend.slope[GLOBAL_Y] * seconds
     return shifted(predicted(end, trend, seconds), right, down)

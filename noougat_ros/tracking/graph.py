@@ -15,7 +15,7 @@ from .gating import course_of, is_on_course
 from .neighbours import NEIGHBOURS, Groups, carried, group_of, nearest_heads, prune, settle
 from .tracklets import END
 
-UNLIKE = 2.0  # deviations from an object's own looks, beyond which a box is not its by place alone
+UNLIKE = 2.0  # deviations from an object's own appearance, beyond which a box is not its by place alone
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
 ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10

@@ -50,7 +50,7 @@ class WindowLinker:
         self.scenes, self.detections, self.links = np.zeros(0, SCENE_STATE), np.zeros(0, DETECTION), unlinked(0)
 
     def add(self, scenes: list[Array], frames: list[Array], settings: TrackerSettings) -> None:
-        """Link one window, given as each frame's moment and detections."""
+        """Link one window, given as each frame's scene state and detections."""
         start, window = len(self.detections), joined(scenes)
         self.scenes, self.detections = joined([self.scenes, window]), joined([self.detections, *frames])
         incoming = self.detections[start:]

@@ -42,7 +42,7 @@ def _lives_on(track: Record, tail: Record, scene: Record, max_age: float) -> boo
 
 @kernel
 def _age(tracks: Array, tails: Array, scene: Array, max_age: float) -> int:
-    """Move the tracks that have not ended to the front, in this moment's coordinates, and count them."""
+    """Move the tracks that have not ended to the front, in this frame's coordinates, and count them."""
     count = 0
     for i in range(len(tracks)):
         if _lives_on(tracks[i], tails[i], scene[0], max_age):
@@ -120,7 +120,7 @@ def _in_image(tail: Record, scene: Record) -> bool:
 
 @subroutine
 def is_listed(track: Record, tail: Record, scene: Record, coast_time: float) -> bool:
-    """Whether the track has a row in this moment's results."""
+    """Whether the track has a row in this frame's results."""
     if not track.id or track.replaced:
         return False
     if track.row >= 0 or track.bridged:

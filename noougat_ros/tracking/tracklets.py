@@ -68,7 +68,7 @@ END = np.dtype(
         ("label", "i8"),
         ("votes", "i8"),  # for the label, less those against
         ("dissent", "i8"),  # latest detections in a row with another label
-        ("descriptor_weight", "f8"),  # 0 until a detection has had a look
+        ("descriptor_weight", "f8"),  # 0 until a detection has had one
         ("descriptor_miss", "f8"),  # usual log distance from the average to the next descriptor
         ("descriptor_count", "f8"),
         ("descriptor", "f4", DESCRIPTOR),  # the average, mostly of unoccluded boxes

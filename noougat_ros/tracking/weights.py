@@ -10,9 +10,8 @@ from noougat_ros.core import Array
 
 from .edges import EDGE
 from .estimates import HORIZONS
-from .features import NODE, names
+from .features import NODE, SIGHT, names
 from .forecast import CONTEXT, CUES
-from .visual import SIGHT
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 COMMERCIAL = "commercial"
@@ -30,16 +29,8 @@ ADDED = {
         *("anchor", "fourth_step", "early_steps", "strides", "kinks", "camera_shift", "camera_jolt"),
     },
     3: {
-        "streak",
-        "steadiness",
-        "course",
-        "course_surprise",
-        "filtered",
-        "filtered_fit",
-        "scene",
-        "cut",
-        "rate_doubts",
-        "growth",
+        *("streak", "steadiness", "course", "course_surprise", "filtered", "filtered_fit", "scene", "cut"),
+        *("rate_doubts", "growth"),
     },
 }
 """The features that each format was the first to have."""

@@ -8,9 +8,8 @@ from noougat_ros.core import Array
 from noougat_ros.tracker import Tracker
 from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.settings import MAX_DETECTIONS
-from noougat_ros.tracktor.overlaps import clashes, survivors
 from noougat_ros.tracktor.settings import AlgorithmSettings, TracktorSettings
-from noougat_ros.tracktor.tracks import RegressedTrack, reidentify, unit_rows
+from noougat_ros.tracktor.tracks import RegressedTrack, clashes, reidentify, survivors, unit_rows
 from noougat_ros.vision.detectors import DUPLICATE, Detector, Found, View, require_vision
 from noougat_ros.vision.image_features import SAME_FRAME
 

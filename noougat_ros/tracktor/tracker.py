@@ -10,7 +10,7 @@ from noougat_ros.core.settings import Settings, group, setting
 from noougat_ros.tracker import Tracker
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.tracks import Frame, Tracks
-from noougat_ros.tracktor.regression import BoxRegressor, usable
+from noougat_ros.tracktor.regression import BoxRegressor, DetectorOutput, usable
 from noougat_ros.tracktor.settings import NetworkSettings, TracktorSettings
 from noougat_ros.vision.detectors import Detector
 
@@ -32,13 +32,13 @@ class Tracktor(Tracker):
         own = None if isinstance(detector, str | os.PathLike) else detector
         self._arguments = _Arguments.of(settings | {"detector": "" if own else detector})
         super().__init__(**self._arguments.tracker.values())
-        self._regressor = BoxRegressor(self, self._arguments.tracktor, own)
-        self.detector = self._regressor.detector
+        self.regressor = BoxRegressor(self, self._arguments.tracktor, own)
+        self.detector = self.regressor.detector
         self.configure()
 
     def configure(self, **settings: Any) -> None:
         arguments = self._arguments.changed(settings)
-        self._regressor.configure(arguments.tracktor.algorithm, arguments.classes)
+        self.regressor.configure(arguments.tracktor.algorithm, arguments.classes)
         super().configure(**arguments.tracker.values())
         self._arguments = arguments
 
@@ -55,7 +55,11 @@ class Tracktor(Tracker):
         """
         proposals = None if proposals is None else usable(proposals)
         self.observe(stamp, image)
-        found = self._regressor.find(stamp, self._regressor.examine(image, detect=proposals is None), proposals)
+        return self.track_examined(stamp, self.regressor.examine(image, detect=proposals is None), proposals)
+
+    def track_examined(self, stamp: float, output: DetectorOutput, proposals: Any = None) -> Tracks:
+        """The quick half of `track`, for an image that has been observed and that the `regressor` has examined."""
+        found = self.regressor.find(stamp, output, proposals)
         (tracks,) = self._engine.push(Frame(stamp, *found[:-1]), self.images, found.identities)
-        self._regressor.follow()
+        self.regressor.follow()
         return tracks

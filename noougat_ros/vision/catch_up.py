@@ -12,9 +12,8 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import H, Record, W, X, Y, clamp
 from noougat_ros.tracking.estimates import HORIZONS
-from noougat_ros.tracking.features import squashed
+from noougat_ros.tracking.features import MAP_SIDE, SIGHT, SIGHT_WIDTH, VISUAL_CUE_WIDTH, VISUAL_CUES, squashed
 from noougat_ros.tracking.paths import LEEWAY
-from noougat_ros.tracking.visual import MAP_SIDE, SIGHT, SIGHT_WIDTH, VISUAL_CUE_WIDTH, VISUAL_CUES
 from noougat_ros.vision.image_features import ImageFeatures
 
 GRID, INSET = 5, 0.3  # flow is read at GRID x GRID points, up to this many box sizes from the centre

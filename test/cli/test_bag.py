@@ -77,10 +77,10 @@ def test_images_come_from_a_video_too_or_are_left_out(sequence, tmp_path):
         for frame in range(12):
             video.write(np.full((48, 64, 3), 20 * frame, np.uint8))
     noougat("bag", sequence, "-o", tmp_path / "a.mcap")
-    shades = [picture.decode().mean() for picture in open_recording(tmp_path / "a.mcap").pictures()]
+    shades = [picture.decode().mean() for picture in open_recording(tmp_path / "a.mcap").images()]
     np.testing.assert_allclose(shades, range(0, 240, 20), atol=6)
     noougat("bag", sequence, "-o", tmp_path / "b.mcap", "--no-images")
-    assert not list(open_recording(tmp_path / "b.mcap").pictures())
+    assert not list(open_recording(tmp_path / "b.mcap").images())
 
 
 @pytest.mark.parametrize("latency", ["-1", "nan", "100"])

@@ -16,7 +16,7 @@ from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.messages.tracks import decode_forecasts
 from noougat_ros.formats.video import VideoWriter
-from noougat_ros.tracktor import Tracktor
+from noougat_ros.vision.tracktor import Tracktor
 
 FRAMES = 12
 STAMPS = [50 * SECOND + k * SECOND // 10 for k in range(FRAMES)]

@@ -10,7 +10,7 @@ from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.pipeline.sinks import Outputs
+from noougat_ros.pipeline.topics import TopicSink
 
 
 def truth(**changes):
@@ -24,17 +24,17 @@ def lae(figures, measure):
 def node_recording(path, *extra, outputs=tuple(TOPIC_TYPES), **settings):
     """What a recorder would hold of the node's pipeline, with a wait before the first frame and after the last."""
     recorded, now = [], START - 2 * SECOND
-    publish = Outputs(
-        lambda: now, lambda topic, data: recorded.append((f"/front/{topic}", now, data)), outputs.__contains__
+    pipeline = Pipeline(PipelineSettings.of(settings), lambda: now, print)
+    pipeline.sinks.append(
+        TopicSink(pipeline, lambda topic, data: recorded.append((f"/front/{topic}", now, data)), outputs.__contains__)
     )
-    pipeline = Pipeline(PipelineSettings(**settings), publish)
     for _, received, data in [*messages("/front/detections"), (None, stamp_of(100), None)]:
-        while pipeline.due < received:
-            now = pipeline.due
+        while pipeline.scheduler.due < received:
+            now = pipeline.scheduler.due
             pipeline.tick()
         now = received
         if data:
-            pipeline.detections(data)
+            pipeline.receive(data)
     return write_bag(path, recorded, *extra, types={f"/front/{name}": kind for name, kind in TOPIC_TYPES.items()})
 
 

@@ -6,7 +6,7 @@ from walkers import boxes_at, messages, rows, stamp_of, write_bag, write_sequenc
 
 from noougat_ros.cli.console import Exit
 from noougat_ros.core import SECOND
-from noougat_ros.evaluation.loading.doubts import DoubtHistory
+from noougat_ros.evaluation.loading.recorded import DoubtHistory
 from noougat_ros.evaluation.scoring import score, seen
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.messages.detections import encode_detections

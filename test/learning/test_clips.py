@@ -9,7 +9,7 @@ from noougat_ros.learning.scenes import Scene
 from noougat_ros.learning.viewpoints import drive, flight, stroll
 
 
-@pytest.holdout_scores.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4))
 def test_true_links_give_each_end_one_partner_at_most(seed):
     rng = np.random.default_rng(seed)
     recorder = Recorder(rng, None)
@@ -23,7 +23,7 @@ def test_true_links_give_each_end_one_partner_at_most(seed):
         assert np.bincount(graph.ends[links == 1].ravel()).max(initial=0) <= 1
 
 
-@pytest.holdout_scores.parametrize("film", [stroll, flight])
+@pytest.mark.parametrize("film", [stroll, flight])
 def test_generated_traffic_has_sound_boxes_that_the_camera_motion_helps_to_follow(film):
     rng, gains = np.random.default_rng(0), []
     for scene in (film(rng) for _ in range(25)):

@@ -21,7 +21,7 @@ def test_encounters_have_sound_boxes_inside_the_image_and_some_at_its_border():
     assert (boxes[:, 0] == 0).any()
 
 
-@pytest.holdout_scores.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_no_object_of_an_encounter_leaps(kind):
     for seed in range(30):
         corners = kind(np.random.default_rng(seed), STAMPS)
@@ -30,7 +30,7 @@ def test_no_object_of_an_encounter_leaps(kind):
         assert np.nan_to_num(steps).max() < 2
 
 
-@pytest.holdout_scores.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20))
 def test_stamps_on_arrival_keep_their_order_and_are_at_most_a_bunch_late(seed):
     stamps = quirks.on_arrival(np.random.default_rng(seed), STAMPS)
     assert (np.diff(stamps) > 0).all()
@@ -38,7 +38,7 @@ def test_stamps_on_arrival_keep_their_order_and_are_at_most_a_bunch_late(seed):
     assert np.median(stamps - STAMPS) < 0.15
 
 
-@pytest.holdout_scores.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20))
 def test_odd_scores_move_no_box_and_second_labels_lose_none(seed):
     rng = np.random.default_rng(seed)
     found = tidy(rng)

@@ -6,9 +6,10 @@ import torch
 from scenery import chaos
 
 from noougat_ros.learning.export import Model
+from noougat_ros.tracking.alt import link
+from noougat_ros.tracking.features import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
-from noougat_ros.tracking.visual import MAP_SIDE, SIGHT_WIDTH, VISUAL_CUE_WIDTH
 from noougat_ros.tracking.weights import SHIPPED
 from noougat_ros.tracking.windows import OfflineTracker
 
@@ -23,17 +24,20 @@ def agree(exported, network, *inputs, squash=lambda values: values):
     return exported
 
 
-@pytest.holdout_scores.parametrize("weights", ["", "commercial", str(STORED / "format_1"), str(STORED / "format_2")])
+@pytest.mark.parametrize("weights", ["", "commercial", str(STORED / "format_1"), str(STORED / "format_2")])
 def test_the_exported_networks_agree_with_the_torch_ones_at_every_level(weights):
     model, exported, rng, levels = Model.load(weights), Networks.load(weights), np.random.default_rng(0), set()
 
     class Checked:
         physical = exported.physical
 
-        def judge(self, question):
-            levels.add(question.level)
-            inputs = *question.graph[:4], np.array([question.level])
-            return agree(exported.judge(question), model.association, *inputs, squash=torch.sigmoid)
+        def link(self, *arguments):
+            return link(self.score_edges, *arguments)
+
+        def score_edges(self, given):
+            levels.add(given.level)
+            inputs = *given.graph[:4], np.array([given.level])
+            return agree(exported.score_edges(given), model.association, *inputs, squash=torch.sigmoid)
 
         def predict(self, contexts, cues):
             shapes = (SIGHT_WIDTH,), (VISUAL_CUE_WIDTH,), (3, MAP_SIDE, MAP_SIDE)

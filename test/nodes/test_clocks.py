@@ -2,14 +2,20 @@
 
 import time
 
-import numpy as np
 from noougat_ros.msg import TrackArray
-from rclpy.time import Time
-from ros_rig import Rig, crowd, frame, nanoseconds
-from rosgraph_msgs.msg import Clock
+from ros_rig import PATIENCE, Rig, crowd, frame, nanoseconds
+from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.core import SECOND
-from noougat_ros.formats.messages.tracks import decode_tracks
+from noougat_ros.nodes.clock import NodeTime
+from noougat_ros.nodes.diagnostics import Diagnostics
+from noougat_ros.nodes.loop import Loop
+from noougat_ros.nodes.metrics import Metrics
+from noougat_ros.nodes.settings import TrackerNodeSettings
+from noougat_ros.nodes.sources import DetectorSource
+from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.sinks import CallbackSink
 
 BOX = [[320, 320, 50, 50]]
 MS = SECOND // 1000
@@ -18,11 +24,6 @@ MS = SECOND // 1000
 def test_simulated_time_may_be_absent_pause_and_jump_back():
     with Rig(use_sim_time=True) as rig:
         rig.connect("predicted_detections", "tracks")
-        clock = rig.node.create_publisher(Clock, "/clock", 10)
-
-        def set_clock(now):
-            clock.publish(Clock(clock=Time(nanoseconds=now).to_msg()))
-            rig.spin(0.15)
 
         def track(stamp):
             rig.clear()
@@ -35,42 +36,67 @@ def test_simulated_time_may_be_absent_pause_and_jump_back():
         rig.until(lambda: "use_sim_time is set but /clock has not come" in rig.log)
         rig.until(lambda: rig.last("tracks").status == TrackArray.STALE)
 
-        rig.until(clock.get_subscription_count)
-        set_clock(100_200 * MS)
+        rig.set_clock(100_200 * MS)
         predicted_for, tracks = track(100_100 * MS)
         assert (predicted_for, tracks.status, tracks.latency) == (100_200 * MS, TrackArray.OK, 0.1)
 
         rig.clear()
         rig.spin(1.0)  # paused
-        set_clock(100_250 * MS)  # slowed
+        rig.set_clock(100_250 * MS)  # slowed
         assert not rig.raw["tracks"]
 
-        set_clock(50_100 * MS)
+        rig.set_clock(50_100 * MS)
         predicted_for, rewound = track(50 * SECOND)
         assert (predicted_for, rewound.status) == (50_100 * MS, TrackArray.OK)
         assert rewound.tracks[0].id > tracks.tracks[0].id
 
-        set_clock(51 * SECOND)
+        rig.set_clock(51 * SECOND)
         rig.until(lambda: rig.last("tracks").status == TrackArray.STALE)
 
 
 def test_forecasts_at_a_fixed_rate_do_not_follow_the_detector():
-    with Rig(forecast_rate=20.0, stale_timeout=5.0) as rig:
-        rig.connect("predicted_detections").detector.publish(frame(time.time_ns(), BOX))
-        rig.until(lambda: len(rig.raw["predicted_detections"]) >= 12)
+    with Rig(forecast_rate=20.0, stale_timeout=5.0, use_sim_time=True) as rig:
+        rig.connect("predicted_detections", "forecasts")
+        for step in range(2):  # until now it has gone by a steady clock
+            rig.set_clock(10**6 * SECOND * (2 - step))
+            rig.until(lambda: rig.raw["forecasts"])
+            rig.spin(0.1)
+            rig.settle()
+            rig.clear()
+        start = 10**6 * SECOND
+        rig.detector.publish(frame(start, BOX))
+        rig.settle()
+        assert not rig.raw["predicted_detections"]
+        for step in range(1, 25):
+            rig.set_clock(start + step * 25 * MS)
+            rig.until(lambda step=step: len(rig.raw["predicted_detections"]) == step // 2)
         stamps = [nanoseconds(message.header.stamp) for message in rig.messages("predicted_detections")]
-        assert 40 * MS < np.median(np.diff(stamps[:12])) < 60 * MS
+        assert stamps == list(range(start + 50 * MS, start + 650 * MS, 50 * MS))
 
 
 def test_the_newest_input_wins_when_behind():
-    with Rig() as rig:
-        rig.connect("tracks")
-        start = time.time_ns() - SECOND // 2
-        for data in [frame(start + index * MS // 2, crowd(150)) for index in range(600)]:
-            rig.detector.publish(data)
-        newest = start + 599 * MS // 2
-        rig.until(lambda: rig.raw["tracks"] and decode_tracks(rig.raw["tracks"][-1]).heading.stamp == newest)
-        report = rig.reported("received_messages", lambda count: count == "600")
-        assert sum(int(report[key]) for key in ("overload_drops", "late_frames", "tracked_frames")) == 600
-        assert int(report["overload_drops"]) > 100
-        assert "faster than they can be tracked" in rig.log
+    """The node's parts run in this process, where holding their lock makes a backlog."""
+    with Rig(command=lambda _: ["true"]) as rig:
+        rig.process.wait()
+        node, warnings, tracked = rig.node, [], []
+        pipeline = Pipeline(PipelineSettings(), time.time_ns, warnings.append)
+        pipeline.sinks.append(CallbackSink(lambda result: tracked.append(result.frame.stamp)))
+        detector, metrics = (
+            node.create_publisher(Detection2DArray, "detections", 1000),
+            Metrics(pipeline, Diagnostics(node)),
+        )
+        loop = Loop(
+            node, NodeTime(node), pipeline, DetectorSource(pipeline, TrackerNodeSettings()), metrics, lambda: None
+        )
+        stamps = [time.time_ns() + index * MS for index in range(600)]
+        with loop.lock:
+            for stamp in stamps:
+                detector.publish(frame(stamp, crowd(3)))
+        deadline = time.monotonic() + PATIENCE
+        while metrics.received < 600 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        loop.stop()
+    assert 0 < len(tracked) < 100
+    assert tracked == stamps[-len(tracked) :]
+    assert pipeline.health.counts["overload_drops"] == 600 - len(tracked)
+    assert any("faster than they can be tracked" in warning for warning in warnings)

@@ -21,13 +21,15 @@ def reliabilities(rig, topic, kind="subscriptions"):
 def test_reliable_and_best_effort_publishers_connect_and_nothing_comes_twice():
     with Rig() as rig:
         rig.ready().listen("tracked_detections")
-        rig.spin(0.5)
+        rig.spin(0.1)
+        rig.settle()
         rig.detector = rig.node.create_publisher(Detection2DArray, "detections", 10)
         rig.until(rig.detector.get_subscription_count)
         rig.spin(0.05)
+        rig.settle()
         rig.play(30, lambda _: BOX)
-        assert reliabilities(rig, "detections") == [ReliabilityPolicy.RELIABLE]
         report = rig.reported("tracked_frames", lambda count: count == "30")
+        rig.until(lambda: reliabilities(rig, "detections") == [ReliabilityPolicy.RELIABLE])
         assert (report["received_messages"], len(rig.raw["tracked_detections"])) == ("30", 30)
 
         rig.node.destroy_publisher(rig.detector)
@@ -40,7 +42,7 @@ def test_a_misspelt_topic_or_parameter_is_explained():
     with Rig("-r", "detections:=yolo/detection", stale_timout=1.0) as rig:
         rig.node.create_publisher(Detection2DArray, "yolo/detections", 10)
         rig.ready().listen("tracks", "predicted_detections")
-        rig.until(lambda: f"No detections on {rig.namespace}/yolo/detection for" in rig.log, seconds=5)
+        rig.until(lambda: f"No detections on {rig.namespace}/yolo/detection for" in rig.log)
         assert f"{rig.namespace}/yolo/detections has the right type" in rig.log
         assert "Did you mean 'stale_timeout'?" in rig.log
         assert {message.status for message in rig.messages("tracks")} == {TrackArray.WAITING}
@@ -54,7 +56,8 @@ def test_qos_can_be_overridden():
     with Rig("-r", "detections:=/a/detections", "-r", "tracks:=/a/tracks", **overrides) as rig:
         detector = rig.ready().node.create_publisher(Detection2DArray, "/a/detections", 10)
         rig.until(detector.get_subscription_count)
-        rig.spin(0.7)
+        rig.spin(0.7)  # in which it would have followed the publisher
+        rig.settle()
         infos = rig.node.get_subscriptions_info_by_topic("/a/detections")
         infos += rig.node.get_publishers_info_by_topic("/a/tracks")
         assert [info.qos_profile.reliability for info in infos] == [ReliabilityPolicy.BEST_EFFORT] * 2

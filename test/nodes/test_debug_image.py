@@ -53,8 +53,8 @@ def start_drawing(rig, kind, topic, qos, output="debug_image"):
     rig.spin(0.3)
     assert not rig.camera.get_subscription_count()
     rig.listen(output, kind=kind)
-    rig.until(lambda: rig.raw[output], 60, doing=lambda: rig.detector.publish(frame(time.time_ns(), BOX)))
-    rig.until(rig.camera.get_subscription_count)
+    rig.until(lambda: rig.raw[output], doing=lambda: rig.detector.publish(frame(time.time_ns(), BOX)))
+    rig.matched(rig.camera)
     return rig
 
 
@@ -101,7 +101,7 @@ def truncated(stamp):
     ids=["truncated", "80 ms off", "one in five", "zero stamps"],
 )
 def test_odd_images_are_reported_and_cost_no_tracks(rig, make, every, said):
-    rig.spin(0.2)
+    rig.settle()
     rig.clear()
     rig.diagnostics()
     rig.play(20, lambda _: BOX, 0, lambda index, stamp: index % every or rig.camera.publish(make(stamp)))

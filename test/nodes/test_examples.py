@@ -10,7 +10,7 @@ import yaml
 from noougat_ros.msg import Box, Forecast, ForecastArray, Prediction, Track
 from ros_rig import Rig
 
-from noougat_ros.nodes.settings import NodeSettings
+from noougat_ros.nodes.settings import TrackerNodeSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -23,8 +23,13 @@ def test_the_written_parameters_are_up_to_date():
 @pytest.mark.parametrize("name", ["tracker", "car", "drone"])
 def test_the_node_starts_with_each_parameter_file(name):
     path = ROOT / f"config/{name}.yaml"
-    assert yaml.safe_load(path.read_text())["/**"]["ros__parameters"].keys() <= NodeSettings.parameters().keys()
+    assert yaml.safe_load(path.read_text())["/**"]["ros__parameters"].keys() <= TrackerNodeSettings.specs().keys()
     with Rig("--params-file", path) as rig:
+        assert "WARN" not in rig.ready().log
+
+
+def test_a_parameter_file_of_format_1_still_starts_the_node():
+    with Rig("--params-file", ROOT / "test/stored/parameters_1.yaml") as rig:
         assert "WARN" not in rig.ready().log
 
 
@@ -57,7 +62,9 @@ def test_the_planner_stops_for_a_walker_who_is_not_yet_in_the_way_and_for_a_dead
     with Rig() as rig:
         command = [sys.executable, ROOT / "docs/planner.py", "--ros-args", "-r", f"__ns:={rig.namespace}"]
         with Rig(command=lambda _: command) as planner:
-            planner.until(lambda: "stop: no fresh view" in planner.log, 60)
-            rig.connect().play(45, lambda seconds: [[150 + 200 * seconds, 300, 40, 80]])  # its edge reaches 470
+            planner.until(lambda: "stop: no fresh view" in planner.log)
+            rig.connect().play(
+                45, lambda seconds: [[150 + 200 * min(seconds, 1.5), 300, 40, 80]]
+            )  # its edge reaches 470
             planner.until(lambda: planner.log.count("stop: no fresh view") >= 2)
             assert planner.log.index("]: go") < planner.log.index("stop for [1]")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from ament_index_python import get_package_share_directory
-from ros_rig import FIRST_START, Rig, centred, frame, walking_bag
+from ros_rig import PATIENCE, Rig, centred, frame, walking_bag
 
 from noougat_ros.formats.bags import Bag
 
@@ -34,15 +34,13 @@ def test_the_tracker_starts_with_its_arguments_and_stops_cleanly(tmp_path):
 def test_each_camera_gets_a_tracker():
     car = f"params_file:={get_package_share_directory('noougat_ros')}/config/car.yaml"
     with launching("cameras.launch.py", "namespaces:={0}/front,{0}/rear", car) as rig:
-        rig.until(
-            lambda: all(f"Tracking {rig.namespace}/{name}/" in rig.log for name in ("front", "rear")), FIRST_START
-        )
+        rig.until(lambda: all(f"Tracking {rig.namespace}/{name}/" in rig.log for name in ("front", "rear")))
 
 
 def test_replay_records_and_ends_by_itself(tmp_path):
     walking_bag(tmp_path / "in.mcap", 30)
     with launching("replay.launch.py", "namespace:={}", f"bag:={tmp_path}/in.mcap", f"output:={tmp_path}/out") as rig:
-        assert rig.process.wait(FIRST_START) == 0
+        assert rig.process.wait(PATIENCE) == 0
         assert rig.log.count("process has finished cleanly") == 2
     assert Bag(tmp_path / "out").topics["/tracked_detections"].messages == 30
 
@@ -50,4 +48,4 @@ def test_replay_records_and_ends_by_itself(tmp_path):
 def test_arguments_turn_on_the_images_over_the_parameter_file():
     arguments = "namespace:={}", "use_images:=true", "image:=rgb", "image_transport:=compressed"
     with launching("tracker.launch.py", *arguments) as rig:
-        rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/rgb/compressed"), FIRST_START)
+        rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/rgb/compressed"))

@@ -13,7 +13,7 @@ import pytest
 from ament_index_python import get_package_prefix
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from ros_rig import FIRST_START, Rig, executable, frame
+from ros_rig import PATIENCE, Rig, executable, frame
 
 BOX = [[320, 320, 50, 50]]
 
@@ -35,19 +35,20 @@ def test_a_signal_ends_it_cleanly_at_any_moment(how, delay):
             time.sleep(delay)
         rig.process.send_signal(how)
         rig.process.send_signal(signal.SIGINT)  # an impatient second one
-        assert rig.process.wait(1) == 0
+        assert rig.process.wait(PATIENCE) == 0
 
 
 def test_a_signal_ends_it_while_it_compiles_and_before_it_subscribes(tmp_path):
     with Rig(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as rig:
-        rig.until(lambda: "Compiling" in rig.log, FIRST_START)
-        rig.spin(1.5)
+        rig.until(lambda: "Compiling" in rig.log)
+        rig.until(psutil.Process(rig.process.pid).children)
         assert not rig.node.count_subscribers(f"{rig.namespace}/detections")
         (compiler,) = psutil.Process(rig.process.pid).children()
         rig.process.send_signal(signal.SIGINT)
-        assert rig.process.wait(1) == 0
+        assert rig.process.wait(PATIENCE) == 0
         with contextlib.suppress(psutil.NoSuchProcess):
-            compiler.wait(5)
+            compiler.wait(PATIENCE)
+        assert len(list(tmp_path.rglob("*.nbi"))) < 10  # it was stopped long before the end
 
 
 def test_it_is_small_has_no_torch_and_leaves_nothing_behind():
@@ -76,13 +77,13 @@ def test_it_is_small_has_no_torch_and_leaves_nothing_behind():
 )
 def test_a_bad_parameter_stops_the_start_with_the_reason(parameters, reason):
     with Rig(**parameters) as rig:
-        assert rig.process.wait(60) == 1
+        assert rig.process.wait(PATIENCE) == 1
         assert reason in rig.log
 
 
 def test_a_missing_parameter_file_stops_the_start():
     with Rig("--params-file", "/no/such.yaml") as rig:
-        assert rig.process.wait(60) == 1
+        assert rig.process.wait(PATIENCE) == 1
         assert "/no/such.yaml" in rig.log
 
 

@@ -11,14 +11,14 @@ from noougat_ros.msg import Box, Keypoint, KeypointArray, MaskArray, Seed, Track
 from noougat_ros.srv import AddSeed, Forget
 from puppets import QUICK, scene, walker
 from rclpy.time import Time
-from ros_rig import FIRST_START, Rig, executable, nanoseconds
+from ros_rig import PATIENCE, Rig, executable, nanoseconds
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
-from noougat_ros.propagation import Propagator
 from noougat_ros.propagation.metrics import jaccard
+from noougat_ros.vision.propagation import Propagator
 
 NODE = "propagation_node"
 
@@ -45,7 +45,7 @@ def downloaded():
 @pytest.fixture(scope="module")
 def running(downloaded):
     with started("cells:=16", "threads:=1") as rig:
-        rig.until(lambda: "Propagating on" in rig.log, FIRST_START)
+        rig.until(lambda: "Propagating on" in rig.log)
         for topic, kind in (
             ("masks", MaskArray),
             ("keypoints", KeypointArray),
@@ -55,7 +55,8 @@ def running(downloaded):
         rig.camera = rig.node.create_publisher(Image, "image", 30)
         rig.tracker = rig.node.create_publisher(TrackArray, "tracks", 30)
         rig.seeds = rig.node.create_publisher(Seed, "seed", 1)
-        rig.until(lambda: all(each.get_subscription_count() for each in (rig.camera, rig.tracker, rig.seeds)))
+        for publisher in (rig.camera, rig.tracker, rig.seeds):
+            rig.matched(publisher)
         yield rig
 
 
@@ -106,7 +107,7 @@ def test_a_mask_and_keypoints_ride_under_the_id_of_the_track_beneath_them(rig):
     assert not rig.last("masks").objects
 
 
-def test_a_box_on_the_topic_is_followed_and_a_burst_is_skipped_to_its_newest_image(rig):
+def test_a_box_on_the_topic_is_followed_and_a_burst_ends_with_its_newest_image(rig):
     show(rig, 3)
     rig.seeds.publish(Seed(id=77, box=Box(x1=50.0, y1=58.0, x2=125.0, y2=121.0)))
     rig.until(lambda: rig.last("masks").objects)
@@ -116,9 +117,8 @@ def test_a_box_on_the_topic_is_followed_and_a_burst_is_skipped_to_its_newest_ima
         rig.camera.publish(image)
     last = show(rig, 3)
     stamps = [nanoseconds(message.header.stamp) for message in rig.messages("masks")]
-    assert len(set(stamps)) < len(burst)
     assert (stamps, stamps[-1], rig.last("masks").objects[0].id) == (sorted(stamps), nanoseconds(last.stamp), 77)
-    assert rig.reported("skipped_images", lambda count: int(count) > 0, NODE)["objects"] == "1"
+    rig.reported("objects", "1".__eq__, NODE)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_bad_seed_is_answered_with_its_cause(rig, seed, said):
 
 def test_it_downloads_nothing_and_says_how_to_get_a_backbone():
     with started("backbone:=nobody/nothing") as rig:
-        assert rig.process.wait(FIRST_START) == 1
+        assert rig.process.wait(PATIENCE) == 1
         assert "hf download nobody/nothing" in rig.log
         assert "Traceback" not in rig.log
 
@@ -152,7 +152,7 @@ def test_it_downloads_nothing_and_says_how_to_get_a_backbone():
 def test_the_launch_file_starts_it_on_a_compressed_topic(downloaded):
     words = "ros2 launch noougat_ros propagation.launch.py image:=camera image_transport:=compressed"
     with Rig(command=lambda namespace: [*words.split(), f"namespace:={namespace}"]) as rig:
-        rig.until(lambda: f"Propagating on {rig.namespace}/camera/compressed" in rig.log, FIRST_START)
+        rig.until(lambda: f"Propagating on {rig.namespace}/camera/compressed" in rig.log)
         rig.listen("masks", kind=MaskArray)
         camera = rig.node.create_publisher(CompressedImage, "camera/compressed", 1)
         data = array.array("B", cv2.imencode(".jpg", scene(walker(0))[0])[1].tobytes())

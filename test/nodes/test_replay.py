@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from ros_rig import FIRST_START, Rig, executable, walking_bag
+from ros_rig import PATIENCE, Rig, executable, walking_bag
 
 from noougat_ros.cli import main as noougat
 from noougat_ros.formats.bags import Bag
@@ -32,7 +32,7 @@ def test_the_live_node_gives_the_tracks_that_the_command_does_with_the_last_wind
     bag, live, offline = (tmp_path / f"{name}.mcap" for name in ("in", "live", "offline"))
     walking_bag(bag, 40)
     with Rig(use_sim_time=True, window=16) as tracker, replaying(tracker.namespace, bag, live) as player:
-        assert player.process.wait(FIRST_START) == 0, player.log
+        assert player.process.wait(PATIENCE) == 0, player.log
     assert noougat(["track", str(bag), "-o", str(offline), "--window", "16"]) == 0
     assert len(tracks_in(live)) == 40
     assert tracks_in(live) == tracks_in(offline)
@@ -44,8 +44,9 @@ def test_an_interrupted_recording_is_marked_partial(tmp_path):
         Rig(use_sim_time=True) as tracker,
         replaying(tracker.namespace, tmp_path / "in.mcap", tmp_path / "out.mcap") as player,
     ):
-        player.until(lambda: "Playing 900 frames" in player.log, FIRST_START)
-        player.spin(1)
+        player.until(lambda: "Playing 900 frames" in player.log)
+        tracker.listen("tracked_detections")
+        tracker.until(lambda: len(tracker.raw["tracked_detections"]) > 10)
         assert player.stop(signal.SIGTERM) == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.mcap", "out.partial.mcap"]
     assert tracks_in(tmp_path / "out.partial.mcap")
@@ -55,12 +56,12 @@ def test_an_interrupted_recording_is_marked_partial(tmp_path):
 def test_a_bad_path_is_refused(tmp_path, name, reason):
     walking_bag(tmp_path / "in.mcap", 2)
     with replaying("/nobody", tmp_path / name, tmp_path / "in.mcap") as player:
-        assert player.process.wait(60) == 1
+        assert player.process.wait(PATIENCE) == 1
         assert reason in player.log
 
 
 def test_the_demo_shows_a_gain_and_writes_its_files(tmp_path):
     command = [sys.executable, "-m", "noougat_ros.demo", "out", "--seconds", "3"]
-    said = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=600).stdout
+    said = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=PATIENCE).stdout
     assert float(re.search(r"Forecasting gained (\S+)", said)[1]) > 5
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["demo.html", "demo.mcap", "demo.mp4"]

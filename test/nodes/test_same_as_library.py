@@ -22,7 +22,8 @@ def street(data):
     for index, found in enumerate(sequence.detections.by_frame(sequence.length)):
         stamp, classes = start + round(index / sequence.rate * SECOND), ["person"] * len(found.boxes)
         message = encode_detections(stamp, "", found.boxes, found.scores, classes)
-        frames.append((message, (stamp / SECOND, found.boxes, found.scores, classes)))
+        boxes = decode_detections(message).boxes  # as rounded on their way through a centre and a size
+        frames.append((message, (stamp / SECOND, boxes, found.scores, classes)))
     return list(sequence.image_size), frames
 
 
@@ -67,7 +68,7 @@ def test_the_nodes_ids_equal_the_librarys(street):
     with Rig(image_size=size) as rig:
         assert play(rig.connect("tracks", "predicted_detections"), frames) == [one.ids.tolist() for one in expected]
         rig.until(lambda: len(rig.raw["tracks"]) >= len(frames))
-        rig.spin(0.1)
+        rig.settle()
         assert_same(first_of_each_stamp(rig.raw["tracks"]), expected)
 
 
@@ -76,11 +77,12 @@ def test_with_a_window_tracks_wait_and_the_planner_does_not(street):
     arguments = [arguments for _, arguments in frames]
     tracker = Tracker(image_size=size)
     online = [tracker.update(*one) for one in arguments]
-    with Rig(image_size=size, window=32, stale_timeout=2.0) as rig:
+    with Rig(image_size=size, window=32, stale_timeout=60.0) as rig:
         rig.connect("tracks", "predicted_detections")
         ids = play(rig, frames[:31])
         assert not first_of_each_stamp(rig.raw["tracks"])
         assert ids + play(rig, frames[31:]) == [one.ids.tolist() for one in online]
+        assert rig.set("stale_timeout", 0.05).successful
         rig.until(lambda: rig.raw["tracks"] and rig.last("tracks").status == Status.STALE)  # which ends the last window
         messages = first_of_each_stamp(rig.raw["tracks"])
     assert_same(messages, list(track_sequence(arguments, window=32, image_size=size)))

@@ -34,5 +34,7 @@ def test_text_bag_and_live_node_give_the_same_tracks(sequence, tmp_path):
         for identity, box in zip(answer.ids, answer.boxes, strict=True)
     )
     assert len(live) > 100
-    np.testing.assert_allclose(tracked(tmp_path / "a.mcap", tmp_path / "bag.txt")[:, :6], live, atol=0.011)
-    np.testing.assert_allclose(tracked(sequence, tmp_path / "text.txt")[:, :6], live, atol=0.011)
+    np.testing.assert_allclose(
+        tracked(tmp_path / "a.mcap", tmp_path / "bag.txt", "--min-existence", 0)[:, :6], live, atol=0.011
+    )
+    np.testing.assert_allclose(tracked(sequence, tmp_path / "text.txt", "--min-existence", 0)[:, :6], live, atol=0.011)

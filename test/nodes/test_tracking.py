@@ -11,7 +11,7 @@ from ros_rig import OUTPUTS, Rig, centred, crowd, frame, nanoseconds
 from std_srvs.srv import Trigger
 
 from noougat_ros.core import SECOND
-from noougat_ros.nodes.settings import NodeSettings
+from noougat_ros.nodes.settings import TrackerNodeSettings
 from noougat_ros.tracking.settings import MAX_DETECTIONS
 
 STILL = [[300, 300, 40, 80]]
@@ -30,7 +30,8 @@ def running():
 @pytest.fixture
 def rig(running):
     assert running.call(Trigger, "reset").success
-    running.spin(0.1)
+    running.settle()
+    running.spin(0.05)
     running.clear()
     return running
 
@@ -50,7 +51,7 @@ def test_predicts_for_the_moment_of_publishing(rig):
     assert all(
         message.status == TrackArray.OK and message.latency_known and message.latency >= 0.1 for message in tracks
     )
-    rig.spin(0.05)
+    rig.settle()
     predicted, tracked, forecasts = (
         rig.last(name) for name in ("predicted_detections", "tracked_detections", "forecasts")
     )
@@ -113,7 +114,7 @@ def test_late_and_repeated_frames_are_dropped_and_counted(rig):
     stamps = [start + milliseconds * 10**6 for milliseconds in (0, 33, 12, 33, 66)]
     for stamp in stamps:
         rig.detector.publish(frame(stamp, STILL))
-        rig.spin(0.03)
+        rig.settle()
     assert rig.reported("repeated_frames", lambda count: count == "1")["late_frames"] == "1"
     tracked = rig.messages("tracked_detections")
     assert [nanoseconds(message.header.stamp) for message in tracked] == [stamps[0], stamps[1], stamps[4]]
@@ -126,8 +127,9 @@ def test_damaged_and_oversized_messages_are_refused_without_harm(rig):
     count_at = 20  # after the prefix, the stamp and an empty frame_id
     for bad in (whole[:-200], whole[:count_at] + struct.pack("<I", 2**31) + whole[count_at + 4 :]):
         rig.detector.publish(bad)
-    rig.spin(0.05)
+        rig.settle()
     rig.detector.publish(frame(time.time_ns(), crowd(MAX_DETECTIONS + 1)))
+    rig.settle()
     rig.reported("refused_messages", lambda count: count == "3", doing=lambda: rig.send(frame(time.time_ns(), STILL)))
     assert "cut short" in rig.log
     assert {item.id for message in rig.messages("tracked_detections") for item in message.detections} == {
@@ -172,7 +174,7 @@ def test_a_bad_parameter_is_refused_with_the_reason(running, name, value, reason
 
 
 def test_every_parameter_is_described(running):
-    specs = NodeSettings.parameters()
+    specs = TrackerNodeSettings.specs()
     described = running.call(DescribeParameters, "describe_parameters", names=list(specs)).descriptors
     assert [item.description for item in described] == [spec.description for spec in specs.values()]
     assert described[list(specs).index("lead")].floating_point_range[0].to_value == 1.0

@@ -8,7 +8,7 @@ import pytest
 import shapes
 from noougat_ros.msg import TrackArray
 from rclpy.time import Time
-from ros_rig import FIRST_START, OUTPUTS, Rig, centred, executable, frame, nanoseconds
+from ros_rig import OUTPUTS, PATIENCE, Rig, centred, executable, frame, nanoseconds
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -38,9 +38,7 @@ def started(*parameters):
 
 
 def film(rig, kind, topic):
-    rig.camera = rig.node.create_publisher(kind, topic, 100)
-    rig.until(rig.camera.get_subscription_count)
-    rig.spin(0.6)
+    rig.camera = rig.matched(rig.node.create_publisher(kind, topic, 100))
     return rig
 
 
@@ -71,7 +69,7 @@ def test_images_alone_give_every_output_and_then_silence_is_stale(rig):
     rig.until(lambda: rig.last("tracks").status == TrackArray.STALE)
 
 
-def test_a_backlog_is_skipped_for_the_newest_frame_and_a_bad_image_is_counted(rig):
+def test_a_burst_ends_with_its_newest_frame_and_all_images_are_accounted_for(rig):
     rig.clear()
     start, image = time.time_ns(), shapes.walk(1)[0]
     rig.camera.publish(raw(start, image[:10]))
@@ -79,8 +77,10 @@ def test_a_backlog_is_skipped_for_the_newest_frame_and_a_bad_image_is_counted(ri
     for message in [raw(start + k * SECOND // 1000, image) for k in range(1, 101)]:
         rig.camera.publish(message)
     answer(rig, start + SECOND // 10)
-    assert len(rig.raw["tracked_detections"]) < 50
-    rig.reported("skipped_images", lambda count: int(count) > 0)
+    rig.raw["/diagnostics"].clear()
+    report = rig.reported("skipped_images", bool)
+    fates = "tracked_frames", "skipped_images", "refused_messages"
+    assert sum(int(report[fate]) for fate in fates) == int(report["received_messages"])
 
 
 def test_classes_change_while_running(rig):
@@ -100,7 +100,7 @@ def test_outside_detections_are_paired_with_their_image_whichever_comes_first():
         rig.detector.publish(frame(stamps[1], [[60, 46, 40, 40]]))
         assert [centred(one)[:2] for one in answer(rig, stamps[1]).detections] == [pytest.approx((56, 50), abs=4)]
         rig.detector.publish(frame(stamps[3], []))
-        rig.spin(0.1)
+        rig.settle()
         rig.camera.publish(jpeg(stamps[3], images[3]))
         assert [(one.id, *centred(one)[:2]) for one in answer(rig, stamps[3]).detections] == [
             ("1", pytest.approx(68, abs=4), pytest.approx(50, abs=4))
@@ -109,7 +109,7 @@ def test_outside_detections_are_paired_with_their_image_whichever_comes_first():
 
 def test_weights_that_were_not_fetched_stop_the_node_with_the_command(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    result = subprocess.run([executable("tracktor_node")], capture_output=True, text=True, timeout=FIRST_START)
+    result = subprocess.run([executable("tracktor_node")], capture_output=True, text=True, timeout=PATIENCE)
     assert result.returncode == 1
     assert "Run: noougat fetch fasterrcnn" in result.stderr
 

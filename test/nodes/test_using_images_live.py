@@ -11,7 +11,7 @@ import pytest
 from filming import SIZE, TINTS, picture
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
-from ros_rig import Rig, centred, frame, nanoseconds
+from ros_rig import PATIENCE, Rig, centred, frame, nanoseconds
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -39,14 +39,14 @@ def raw(stamp, pixels=PICTURE):
 
 def start_camera(rig, make, topic, qos):
     rig.connect("predicted_detections", "tracked_detections", "tracks")
-    rig.camera = rig.node.create_publisher(type(make(0)), topic, qos)
+    rig.camera = rig.matched(rig.node.create_publisher(type(make(0)), topic, qos))
     await_images(rig, make)
     return rig
 
 
 def await_images(rig, make=jpeg):
     used = count(rig, "used_images")
-    rig.until(lambda: count(rig, "used_images") > used + 3, 90, lambda: rig.camera.publish(make(time.time_ns())))
+    rig.until(lambda: count(rig, "used_images") > used + 3, lambda: rig.camera.publish(make(time.time_ns())))
 
 
 def count(rig, key):
@@ -55,7 +55,7 @@ def count(rig, key):
 
 @pytest.fixture(scope="module")
 def node():
-    settings = {"use_images": True, "image_transport": "compressed", "stale_timeout": 5.0}
+    settings = {"use_images": True, "image_transport": "compressed", "stale_timeout": 60.0}
     with Rig("-r", "image:=camera/rgb", **settings) as rig:
         yield start_camera(rig, jpeg, "camera/rgb/compressed", 10)
 
@@ -72,28 +72,22 @@ def start_afresh(rig):
 
 
 def film(rig, shots, lag=8, make=jpeg, restamp=lambda stamp: stamp):
-    """Each shot is boxes and pixels, either of which may be None. Boxes follow their image by `lag` frames."""
-    start = time.time_ns()
+    """Each shot is boxes and pixels, either of which may be None. Boxes follow their image by `lag` frames.
+
+    The node finishes with each frame before it gets the next.
+    """
+    start = max(time.time_ns(), getattr(rig, "filmed", 0) + SECOND // 10)
     stamps = [start + index * SECOND // 30 for index in range(len(shots) + lag)]
     for index, stamp in enumerate(stamps):
-        rig.spin(max((stamp - time.time_ns()) / SECOND, 0.02))
         if index < len(shots) and (pixels := shots[index][1]) is not None:
             rig.camera.publish(make(stamp, pixels))
+        rig.spin(max((stamp - time.time_ns()) / SECOND, 0.002))
+        rig.settle()
         if index >= lag and (boxes := shots[index - lag][0]) is not None:
             rig.detector.publish(frame(restamp(stamps[index - lag]), boxes))
-    expected = sum(boxes is not None for boxes, _ in shots)
-    rig.until(lambda: len(rig.raw["tracked_detections"]) == expected)
+    rig.filmed = stamps[-1]
+    rig.until(lambda: len(rig.raw["tracked_detections"]) == sum(boxes is not None for boxes, _ in shots))
     return rig.messages("tracked_detections")
-
-
-def eventually(rig, shots, accept, **options):
-    """On a busy machine the node drops images, as it should, so a scene that depends on them gets three takes."""
-    for _ in range(3):
-        if accept(film(rig, shots, **options)):
-            return True
-        rig.spin(0.5)
-        start_afresh(rig)
-    return False
 
 
 def ids_from_left(message):
@@ -114,7 +108,7 @@ def sudden_pan():
 
 
 def test_ids_hold_through_a_sudden_pan_and_a_black_frame(rig):
-    assert eventually(rig, sudden_pan(), steady)
+    assert steady(film(rig, sudden_pan()))
     rig.until(lambda: "An image was not used: it is blank" in rig.log)
 
 
@@ -132,7 +126,8 @@ def test_colours_stay_with_their_boxes_among_ones_outside_the_image_or_under_a_p
         found = {round(centred(item)[0], -1): item.id for item in message.detections if centred(item)[3] > 95}
         return [found[x] for x in places]
 
-    assert eventually(rig, shots, lambda messages: ids(messages[28], before) == ids(messages[-2], after))
+    messages = film(rig, shots)
+    assert ids(messages[28], before) == ids(messages[-2], after)
 
 
 @pytest.mark.parametrize(
@@ -153,12 +148,24 @@ def test_odd_images_are_reported_and_cost_no_tracks(rig, options, every, said):
     rig.until(lambda: any(re.search(said, report.status[0].message) for report in rig.messages("/diagnostics")))
 
 
-def test_a_slow_detector_gets_output_at_the_cameras_rate_and_a_quick_one_no_more(rig):
-    for every in (6, 1):
-        rig.clear()
-        film(rig, [(None if index % every else BOXES, PICTURE) for index in range(31)], 3)
-        stamps = [nanoseconds(message.header.stamp) for message in rig.messages("predicted_detections")]
-        assert 18 <= sum(stamp > stamps[-1] - SECOND for stamp in stamps) <= 42
+def test_a_slow_detector_gets_output_at_the_cameras_rate_and_a_quick_one_no_more():
+    with Rig(use_images=True, image_transport="compressed", use_sim_time=True) as rig:
+        rig.connect("predicted_detections").set_clock(100 * SECOND)
+        rig.camera = rig.matched(rig.node.create_publisher(CompressedImage, "image/compressed", 10))
+        stamps = iter(range(100 * SECOND, 200 * SECOND, SECOND // 30))
+        for every in (6, 1):
+            for index, stamp in zip(range(42), stamps, strict=False):
+                if index == 12:
+                    rig.clear()
+                rig.set_clock(stamp)
+                rig.camera.publish(jpeg(stamp))
+                rig.settle()
+                if index % every == 0:
+                    rig.detector.publish(frame(stamp, BOXES))
+                    rig.settle()
+            outputs = {nanoseconds(message.header.stamp) for message in rig.messages("predicted_detections")}
+            assert len(outputs) == 30
+            assert every > 1 or len(rig.raw["predicted_detections"]) == 30
 
 
 def test_a_crashed_image_process_is_reported_and_replaced_while_tracking_goes_on(rig):
@@ -186,16 +193,16 @@ def test_no_images_then_raw_ones_for_a_window_and_the_child_leaves_with_its_pare
     with Rig(use_images=True, window=6) as rig:
         rig.connect("tracked_detections")
         assert steady(film(rig, [(BOXES, None)] * 12, 0))
-        rig.until(lambda: f"No images on {rig.namespace}/image. Nothing publishes it" in rig.log, 90)
+        rig.until(lambda: f"No images on {rig.namespace}/image. Nothing publishes it" in rig.log)
         assert rig.reported("tracked_frames", "12".__eq__)["received_images"] == "0"
 
         rig.camera = rig.node.create_publisher(Image, "image", qos_profile_sensor_data)
         small = lambda stamp, pixels=PICTURE: raw(stamp, pixels[::2, ::2])  # noqa: E731
         assert rig.set("image_size", list(SIZE)).successful
         await_images(rig, small)
-        assert eventually(start_afresh(rig), sudden_pan(), steady, make=small)
+        assert steady(film(start_afresh(rig), sudden_pan(), make=small))
         (child,) = psutil.Process(rig.process.pid).children()
-    deadline = time.monotonic() + 3
+    deadline = time.monotonic() + PATIENCE
     while child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
         time.sleep(0.05)

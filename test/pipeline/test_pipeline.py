@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from noougat_ros.pipeline.offline import OfflinePipeline
 
 from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.cdr import LAST_TIME
@@ -13,7 +12,7 @@ from noougat_ros.formats.messages.detections import decode_detections, encode_de
 from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.pipeline.sinks import Outputs
+from noougat_ros.pipeline.topics import TopicSink
 
 MS = SECOND // 1000
 START = 100 * SECOND
@@ -21,10 +20,12 @@ BOX = [[295, 295, 345, 345]]
 
 
 class Bench:
-    def __init__(self, wanted=TOPIC_TYPES, defer=None, kind=Pipeline, **settings):
+    def __init__(self, wanted=TOPIC_TYPES, defer=None, online=True, **settings):
         self.now, self.order, self.warnings, self.sent = START, [], [], defaultdict(list)
-        outputs = Outputs(lambda: self.now, self._publish, wanted.__contains__)
-        self.pipeline = kind(PipelineSettings(**settings), outputs, self.warnings.append, defer)
+        self.pipeline = Pipeline(
+            PipelineSettings.of(settings), lambda: self.now, self.warnings.append, defer=defer, online=online
+        )
+        self.pipeline.sinks.append(TopicSink(self.pipeline, self._publish, wanted.__contains__))
 
     def _publish(self, topic, data):
         decode = {"tracks": decode_tracks, "forecasts": decode_forecasts}.get(topic)
@@ -33,8 +34,8 @@ class Bench:
 
     def wait(self, nanoseconds):
         end = self.now + nanoseconds
-        while self.pipeline.due <= end:
-            self.now = self.pipeline.due
+        while self.pipeline.scheduler.due <= end:
+            self.now = self.pipeline.scheduler.due
             self.pipeline.tick()
         self.now = end
 
@@ -42,7 +43,7 @@ class Bench:
         self.wait(33 * MS)
         stamp = self.now - 100 * MS if stamp is None else stamp
         rows = np.array(boxes, float), [0.9] * len(boxes), classes or ["a"] * len(boxes)
-        self.pipeline.detections(encode_detections(stamp, frame_id, *rows, poses=poses))
+        self.pipeline.receive(encode_detections(stamp, frame_id, *rows, poses=poses))
 
 
 def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
@@ -66,7 +67,7 @@ def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
 def test_network_space_maps_to_the_image(settings, box, expected):
     bench = Bench(image_size=(1280, 720), **settings)
     bench.detect(box)
-    assert bench.pipeline.sighting.boxes.tolist() == [expected]
+    assert bench.pipeline.frame.boxes.tolist() == [expected]
     assert not bench.warnings
 
 
@@ -166,6 +167,8 @@ def test_a_stray_stamp_and_an_odd_zero_stamp_cost_no_ids_or_frames():
 def test_window_work_is_deferred_and_its_backlog_is_bounded():
     jobs = []
     bench = Bench(defer=jobs.append, window=4)
+    while jobs:  # those of starting up
+        jobs.pop(0)()
     for _ in range(300):
         bench.detect()
     assert (len(bench.sent["predicted_detections"]), len(bench.sent["tracks"])) == (300, 0)
@@ -181,11 +184,11 @@ def test_window_work_is_deferred_and_its_backlog_is_bounded():
 )
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
-        PipelineSettings(**settings)
+        PipelineSettings.of(settings)
 
 
 def test_windows_without_the_online_tracker_give_the_same_tracks_and_counts():
-    full, offline = (Bench(["tracked_detections"], kind=kind, window=4) for kind in (Pipeline, OfflinePipeline))
+    full, offline = (Bench(["tracked_detections"], online=online, window=4) for online in (True, False))
     for bench in (full, offline):
         for milliseconds in (0, 30, 30, 20, 60, 90, 9000, 120, 150, -2000, -1970):
             bench.detect([*BOX, [5, 5, 5, 5]], START + milliseconds * MS)
@@ -197,4 +200,4 @@ def test_windows_without_the_online_tracker_give_the_same_tracks_and_counts():
     assert len(results[0]) == 9
     assert results[0] == results[1]
     assert full.pipeline.health.counts == offline.pipeline.health.counts
-    assert offline.pipeline.tracker.counts.frames == 0
+    assert (len(full.pipeline.tracks), len(offline.pipeline.tracks)) == (1, 0)

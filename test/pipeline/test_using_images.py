@@ -8,10 +8,11 @@ from filming import SIZE, picture
 from scenery import centres, corners
 
 from noougat_ros.core import SECOND
-from noougat_ros.core.frames import Arrival, CameraImage, SensorFrame
+from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.messages.detections import decode_detections
-from noougat_ros.pipeline.replay import Player
+from noougat_ros.pipeline.replay import Replay
 from noougat_ros.pipeline.settings import PipelineSettings
+from noougat_ros.pipeline.topics import TopicSink
 
 MS = SECOND // 1000
 FRAMES = 60
@@ -33,16 +34,13 @@ def play(detected, size=SIZE, **settings):
         for i in range(FRAMES + 30)
     ]
     messages = {i: SensorFrame(stamp(i), "", corners(place(i)), np.full(1, 0.9), ["a"]) for i in detected}
-    arrivals = [
-        Arrival(i, stamp(i) + random.integers(105 * MS, 115 * MS), one, size, "") for i, one in messages.items()
+    frames = [
+        one._replace(received=stamp(i) + random.integers(105 * MS, 115 * MS), image_size=size)
+        for i, one in messages.items()
     ]
-    player = Player(
-        PipelineSettings(**{"use_images": True, **settings}),
-        lambda *_: None,
-        lambda topic, time, data: sent[topic].append((time, data)),
-        warnings.append,
-    )
-    player.play(arrivals, pictures if player.pipeline.settings.use_images else ())
+    replay = Replay(PipelineSettings.of({"use_images": True, **settings}), warnings.append)
+    sink = TopicSink(replay.pipeline, lambda topic, data: sent[topic].append((replay.now, data)))
+    replay.play(frames, sink, images=pictures if replay.pipeline.settings.use_images else ())
     return sent, warnings
 
 

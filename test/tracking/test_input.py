@@ -78,7 +78,7 @@ def test_ever_new_class_names_are_not_hoarded():
             *frame(i / 5, [[50, 50, 20, 20], [500 + 99 * (i % 50), 50, 9, 9]])[:3], ["own", f"n{i}"]
         )
     assert set(tracks.classes[~tracks.coasting]) == {"own", "n2999"}
-    assert len(tracker._engine.intake.labels._labels) < 1100
+    assert len(tracker._engine.validator.labels._labels) < 1100
 
 
 @pytest.mark.parametrize(

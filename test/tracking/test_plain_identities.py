@@ -121,7 +121,7 @@ def test_thousands_of_identical_boxes_are_one_object():
     tracker = Tracker()
     results = play(tracker, [frame(i / RATE, [[300, 300, 80, 80]] * MAX_DETECTIONS) for i in range(10)])
     assert [tracks.ids.tolist() for tracks in results] == [[1]] * 10
-    assert len(tracker._engine.reporter.tracks) == 1
+    assert len(tracker._engine.predictor.tracks) == 1
 
 
 @pytest.mark.parametrize("jitter", [0.5, 4, 12])
@@ -129,5 +129,5 @@ def test_thousands_of_boxes_on_one_object_do_not_pile_up(jitter):
     rng, tracker, kept = np.random.default_rng(0), Tracker(), []
     for i in range(60):
         play(tracker, [frame(i / 10, rng.normal([300, 300, 80, 80], jitter, (1000, 4)))])
-        kept.append(len(tracker._engine.reporter.tracks))
+        kept.append(len(tracker._engine.predictor.tracks))
     assert max(kept) < 2000

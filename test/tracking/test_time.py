@@ -78,7 +78,7 @@ def test_memory_and_work_stay_level_over_100_000_frames():
         return tracks
 
     def state():
-        reporter = tracker._engine.reporter
+        reporter = tracker._engine.predictor
         return len(reporter.tracks), reporter.tails.base.nbytes
 
     run(0, 10_000)

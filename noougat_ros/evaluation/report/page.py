@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from noougat_ros.evaluation import worst_frames
 from noougat_ros.evaluation.report import charts
 from noougat_ros.evaluation.report.markup import Markup, element
-from noougat_ros.evaluation.report.style import STYLE
 from noougat_ros.evaluation.tables import MEASURES, ResultTable, Summary, tables, verdict
 from noougat_ros.evaluation.worst_frames import WorstFrame
 
@@ -49,7 +49,7 @@ def render(summary: Summary, worst: Sequence[WorstFrame]) -> str:
         element("meta", http_equiv="Content-Security-Policy", content=_POLICY),
         element("meta", name="viewport", content="width=device-width, initial-scale=1"),
         element("title", f"{title}: tracking under latency"),
-        element("style", Markup(STYLE)),
+        element("style", Markup(Path(__file__).with_name("style.css").read_text("utf-8"))),
     )
     body = element(
         "main",

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from noougat_ros import propagation
 from noougat_ros.core import Array, Progress, Warn
 from noougat_ros.evaluation.latency import schedule, usual_period
 from noougat_ros.formats.errors import InputError, OutputError
@@ -21,6 +20,7 @@ from noougat_ros.propagation.files.scoring import PropagationScorer
 from noougat_ros.propagation.files.writing import Folder, overlaid
 from noougat_ros.propagation.results import Labels
 from noougat_ros.propagation.seeding import Seed, track_under
+from noougat_ros.vision.extra import require
 
 if TYPE_CHECKING:
     from noougat_ros.propagation.propagator import Propagator
@@ -65,20 +65,20 @@ def propagate(
             video = files.enter_context(VideoWriter(film_path, _rate(shots))) if film_path else None
             with_ids = any(by_id.keys() != {1} for by_id in plan.seeds.values())
             results = Folder(folder.path, files, plan.style, with_ids, bool(job.box), job.min_existence)
-            riders = _Objects(propagator or propagation.Propagator(**job.settings), plan, guides, warn)
+            objects = _Objects(propagator or _load(job), plan, guides, warn)
             stamps: list[float] = []
             unreadable: list[str] = []
             for shot in progress(islice(shots, first, None), "propagating", max(len(shots) - first, 0) or None):
                 stamps.append(shot.stamp)
                 wanted = picked is None or shot.frame in picked or shot.frame in plan.seeds
                 image = _decoded(shot, unreadable) if wanted else None
-                labels = None if image is None else riders.advance(shot, image)
+                labels = None if image is None else objects.advance(shot, image)
                 scorer.add(shot, labels, list(plan.seeds.get(shot.frame, ())))
                 if image is not None and labels:
                     forecast = results.write(shot, labels)
                     if video:
                         video.write(overlaid(image, labels, forecast))
-        if unsown := [frame for frame in plan.seeds if frame not in riders.sown]:
+        if unsown := [frame for frame in plan.seeds if frame not in objects.sown]:
             raise InputError(f"There are seeds for frame {unsown[0]}, but {shots.path} has no such frame to read")
         scores = scorer.figures(np.array(stamps), None if unreadable else ready)
         if scores:
@@ -88,7 +88,7 @@ def propagate(
         lost = [f"{len(unreadable)} frames cannot be read: {unreadable[0]}"] if unreadable else []
         missing = [*shots.missing(), *lost]
         written = [str(draft.publish(partial=bool(missing))) for draft in (folder, film) if draft]
-    return PropagationSummary(written, riders.frames, riders.seconds, scores, missing)
+    return PropagationSummary(written, objects.frames, objects.seconds, scores, missing)
 
 
 class _Objects:
@@ -119,6 +119,13 @@ class _Objects:
             labels |= seed.plant(self._propagator, image, identity, None if track is None else boxes[track])
             self.sown.add(shot.frame)
         return labels
+
+
+def _load(job: PropagationJob) -> "Propagator":
+    require("Label propagation", "timm", "transformers")
+    from noougat_ros.propagation.propagator import Propagator
+
+    return Propagator(**job.settings)
 
 
 def _decoded(shot: NamedImage, faults: list[str]) -> Array | None:

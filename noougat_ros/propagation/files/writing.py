@@ -54,7 +54,7 @@ class _Target:
     """The followed box is the tracker's one detection, and so gets its forecasts."""
 
     def __init__(self, rows: TextIO, forecasts: TextIO, min_existence: float) -> None:
-        from noougat_ros import Tracker
+        from noougat_ros.tracker import Tracker
 
         self._rows, self._forecasts, self._tracker = rows, forecasts, Tracker()
         self._min_existence = min_existence

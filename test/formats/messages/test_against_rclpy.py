@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from noougat_ros.formats.messages.camera import decode_camera_info
 
 from noougat_ros.core import SECOND
+from noougat_ros.formats.bags import Topic
+from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, Decoder
 from noougat_ros.formats.messages.cdr import LAST_TIME
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import (
@@ -185,6 +186,9 @@ def test_status_has_the_messages_constants(message):
 @given(headers, texts, st.lists(numbers, max_size=8))
 def test_camera_info_gives_the_size_after_cropping_and_binning(header, model, distortion):
     info = CameraInfo(header=header, width=1920, height=1080, distortion_model=model, d=distortion)
-    assert decode_camera_info(serialize_message(info)) == ((1920, 1080), header.frame_id)
+    assert Decoder(Topic("", CAMERA_INFO_TYPE, "cdr")).camera_info(serialize_message(info)) == (
+        (1920, 1080),
+        header.frame_id,
+    )
     info.binning_x, info.binning_y, info.roi = 2, 4, RegionOfInterest(width=800, height=600)
-    assert decode_camera_info(serialize_message(info))[0] == (400, 150)
+    assert Decoder(Topic("", CAMERA_INFO_TYPE, "cdr")).camera_info(serialize_message(info))[0] == (400, 150)

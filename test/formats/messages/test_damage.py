@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from noougat_ros.formats.messages.camera import decode_camera_info
 
+from noougat_ros.formats.bags import Topic
+from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, Decoder
 from noougat_ros.formats.messages.cdr import MAX_TEXT, MessageError
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import (
@@ -51,7 +52,7 @@ def test_changed_bytes_are_read_or_refused(decode, changes):
     for position, value in changes:
         data[position % len(data)] = value
     with contextlib.suppress(MessageError):
-        decode_camera_info(bytes(data))
+        Decoder(Topic("", CAMERA_INFO_TYPE, "cdr")).camera_info(bytes(data))
     with contextlib.suppress(MessageError):
         message = decode(bytes(data))
         rows = getattr(message, "tracks", message)

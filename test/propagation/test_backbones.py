@@ -11,10 +11,10 @@ from huggingface_hub import snapshot_download
 from puppets import Puppet, scene
 
 from noougat_ros.formats.keypoints import read_keypoints
-from noougat_ros.propagation import Propagator
 from noougat_ros.propagation.backbones import load_backbone
 from noougat_ros.propagation.metrics import jaccard
 from noougat_ros.propagation.settings import LIVE_BACKBONE
+from noougat_ros.vision.propagation import Propagator
 
 IMAGE = scene(Puppet(50, 50), size=(112, 112))[0]
 

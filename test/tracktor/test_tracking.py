@@ -4,7 +4,7 @@ import pytest
 import shapes
 from shapes import BLUE, GREEN, RED, box, draw, walk
 
-from noougat_ros.tracktor import Tracktor
+from noougat_ros.vision.tracktor import Tracktor
 
 RATE = 10
 PLAIN = {"association": "tracktor", "motion_model": "none", "camera_compensation": "off", "patience": 0}

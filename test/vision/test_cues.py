@@ -123,7 +123,7 @@ def test_only_the_latest_images_are_kept():
     tracker, image = Tracker(catch_up="off"), texture(1, 64, 64)
     for i in range(400):
         tracker.observe(i / 1000, image)
-    assert len(tracker.prepare_for_images().history.glimpses) == MOST_IMAGES
+    assert len(tracker.visual_cues().history.images) == MOST_IMAGES
 
 
 @pytest.fixture(params=["n", 2])

@@ -1,19 +1,18 @@
 """propagation_node's logic, without ROS."""
 
-import cv2
 import numpy as np
 import pytest
 from puppets import QUICK, Puppet, scene, walker
 
 from noougat_ros.core import SECOND
-from noougat_ros.formats.bags.writer import encode_compressed_image
+from noougat_ros.core.frames import CameraImage
 from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.tracks import Heading, Status, TrackArray, encode_tracks
 from noougat_ros.pipeline.health import Health
-from noougat_ros.propagation import Propagator
 from noougat_ros.propagation.live import FIRST_OWN_ID, LivePropagation, LiveSettings
 from noougat_ros.propagation.seeding import Seed
 from noougat_ros.tracking.tracks import Tracks
+from noougat_ros.vision.propagation import Propagator
 
 MASK = Seed(scene(walker(0))[1] > 0)
 
@@ -25,21 +24,20 @@ def propagator():
 
 @pytest.fixture
 def live(propagator):
-    def decode(data):
-        if b"BM" not in data:
-            raise MessageError("no picture")
-        return cv2.imdecode(np.frombuffer(data[data.index(b"BM") :], np.uint8), cv2.IMREAD_COLOR)
-
     propagator.reset()
     said = []
-    live = LivePropagation(propagator, LiveSettings(image_memory=1), Health(said.append), decode)
+    live = LivePropagation(propagator, LiveSettings(image_memory=1), Health(said.append))
     live.said = said
     return live
 
 
 def show(live, seconds, *puppets, **size):
-    picture = cv2.imencode(".bmp", scene(*puppets, **size)[0])[1].tobytes()
-    live.image(encode_compressed_image(round(seconds * SECOND), "camera", picture), 1)
+    pixels = scene(*puppets, **size)[0]
+    live.image(CameraImage(round(seconds * SECOND), lambda: pixels, size=pixels.nbytes))
+
+
+def damaged():
+    raise MessageError("no picture")
 
 
 def track(live, seconds, boxes, velocity=0.0, existence=1.0):
@@ -131,9 +129,8 @@ def test_damaged_and_late_messages_cost_no_object(live):
     show(live, 10, walker(0))
     live.seed(MASK)
     live.tracks(b"\0\1\0\0junk")
-    live.image(b"junk", 1)
     show(live, 9.9)
-    live.image(encode_compressed_image(11 * SECOND, "camera", b"junk"), 1)
+    live.image(CameraImage(11 * SECOND, damaged))
     assert live.step() is None
     show(live, 12, walker(1))
     assert live.step()[1].boxes

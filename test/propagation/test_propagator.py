@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from puppets import QUICK, SIZE, Puppet, scene, walker
 
-from noougat_ros.propagation import Propagator
 from noougat_ros.propagation.crops import Crop
 from noougat_ros.propagation.edges import snapped
 from noougat_ros.propagation.keypoints import KeypointCodec
 from noougat_ros.propagation.metrics import jaccard
+from noougat_ros.vision.propagation import Propagator
 
 IMAGE, IDS = scene(walker(0))
 

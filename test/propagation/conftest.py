@@ -1,7 +1,7 @@
 import pytest
 from puppets import QUICK
 
-from noougat_ros.propagation import Propagator
+from noougat_ros.vision.propagation import Propagator
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,80 @@
+# Every parameter of tracker_node, at its default. Written by `make parameters`.
+/**:
+  ros__parameters:
+    # Width and height of the image in pixels, or 0, 0 if unknown. It tells when an object has left the image. Range: 0
+    # to 100000.
+    image_size: [0, 0]
+
+    # Empty for the default weights, which are for non-commercial use; commercial for the set that a product may ship;
+    # or a folder written by `noougat train`.
+    weights: ""
+
+    # What refines and predicts boxes: the learned predictor, or constant velocity as a baseline.
+    forecaster: "learned"
+
+    # Seconds for which a hidden object stays in the results, coasting, unless it left the image. Range: 0 to 3.
+    coast_time: 0.7
+
+    # Seconds for which a hidden object can still return under its id. It also limits coast_time. Range: 0.1 to 5.
+    max_age: 4.0
+
+    # A detection with this score or more (0 to 1) is always reported, from its first frame. The network decides on
+    # weaker ones. Range: 0 to 1.
+    confident_score: 0.85
+
+    # How images give the camera's motion: by tracked corners, by Tracktor's slower ECC alignment, or not at all.
+    camera_compensation: "corners"
+
+    # How images give appearance: colour for the built-in descriptor, off, or a ReID model's ONNX file.
+    appearance: "colour"
+
+    # How forecasts use images that are newer than the detections. joint: PVT++'s motion and visual branches. visual:
+    # the latter alone. motion: the former alone, with the camera's motion. off: not at all.
+    catch_up: "joint"
+
+    # Read `image` for the camera's motion, for appearance, and for forecasts from the newest frame.
+    use_images: false
+
+    # What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to network_size.
+    # letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into its top left corner.
+    # normalized: 0 to 1 across the image. All but the first need image_size or camera_info.
+    box_space: "image"
+
+    # Width and height of the detector's input in pixels, for stretch and letterbox. Range: 0 to 100000.
+    network_size: [0, 0]
+
+    # Seconds added to each stamp. For a detector that stamps at publishing, minus its delay. Range: -86400 to 86400.
+    stamp_offset: 0.0
+
+    # The classes to track. Empty for all.
+    classes: [""]
+
+    # Seconds past the moment of publishing to predict for, to cover the planner's own delay. Range: 0 to 1.
+    lead: 0.0
+
+    # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 1.
+    forecast_horizons: [0.0, 0.1, 0.25, 0.5]
+
+    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and
+    # with use_images after each image that a slower detector leaves out. Range: 0 to 500.
+    forecast_rate: 0.0
+
+    # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.
+    stale_timeout: 0.7
+
+    # Frames that are tracked together. Results wait for their window and are more accurate; 1 is online tracking.
+    # Range: 1 to 2147483647.
+    window: 1
+
+    # Longest gap in a track, in seconds, that a window fills with boxes. Range: 0 to 5.
+    max_fill: 2.0
+
+    # For use_images and `debug_image`: raw reads `image`, and compressed reads `image/compressed`.
+    image_transport: "raw"
+
+    # Configure and activate at start-up. Turn it off under a lifecycle manager.
+    autostart: true
+
+    # Track a made-up frame just before a steady detector's next message, which is then answered sooner. It costs CPU
+    # time, and changes no result.
+    warm_caches: true
