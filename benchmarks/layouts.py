@@ -16,7 +16,7 @@ from noougat_ros.formats.boxes import Boxes, class_number
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.masks import MaskStyle, read_mask
 from noougat_ros.formats.sequence import read_sequence
-from noougat_ros.formats.table import Table
+from noougat_ros.formats.table import TextTable
 from noougat_ros.formats.text import read_boxes, read_camera_motion
 
 MOT17 = ("MOT17-02", "MOT17-04", "MOT17-05", "MOT17-09", "MOT17-10", "MOT17-11", "MOT17-13")
@@ -165,7 +165,7 @@ def mot17_video(name, raw, out):
 
 
 def numbers(path, columns):
-    table = Table.read(path)
+    table = TextTable.read(path)
     values = table.numbers() if table.rows else np.empty((0, columns))
     if values.shape[1] != columns:
         raise table.error(0, f"expected {columns} columns, found {values.shape[1]}")

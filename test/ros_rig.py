@@ -19,6 +19,7 @@ from noougat_ros.msg import ForecastArray, TrackArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from rclpy.qos import ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
@@ -195,12 +196,12 @@ class Rig:
     def matched(self, publisher):
         """Wait until the node reads a publisher with that one's own reliability."""
 
+        reliable = publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+
         def readers():
             infos = self.node.get_subscriptions_info_by_topic(publisher.topic_name)
-            reliabilities = [info.qos_profile.reliability for info in infos]
-            return publisher.qos_profile.reliability in reliabilities and publisher.get_subscription_count() == len(
-                infos
-            )
+            wanted = [info for info in infos if info.qos_profile.reliability == publisher.qos_profile.reliability]
+            return wanted and publisher.get_subscription_count() >= len(infos if reliable else wanted)
 
         self.until(readers)
         self.spin(0.1)

@@ -43,7 +43,7 @@ def edges():
     for module in TREES.keys() - MANUALS_NAMES:
         for top, *rest in imports(module):
             if top == "noougat_ros":
-                yield module, tuple(rest if tuple(rest) in TREES else rest[:-1])
+                yield module, tuple(rest if tuple(rest) in TREES or rest in (["msg"], ["srv"]) else rest[:-1])
 
 
 def test_a_package_imports_only_from_lower_layers():

@@ -147,7 +147,7 @@ def _warmed_up(settings: LiveSettings) -> Any:
     require("Label propagation", "timm", "transformers")
     from noougat_ros.propagation.propagator import Propagator
 
-    propagator = Propagator(download=False, **settings.propagation.values(), backbone=settings.backbone)
+    propagator = Propagator(download=False, **settings.propagation.values() | {"backbone": settings.backbone})
     if settings.threads:
         import torch
 

@@ -21,14 +21,14 @@ def lae(figures, measure):
     return {way: one["lae"][measure] for way, one in figures["late"].items()}
 
 
-def node_recording(path, *extra, outputs=tuple(TOPIC_TYPES), **settings):
+def node_recording(path, *extra, latency=0.1, outputs=tuple(TOPIC_TYPES), **settings):
     """What a recorder would hold of the node's pipeline, with a wait before the first frame and after the last."""
     recorded, now = [], START - 2 * SECOND
-    pipeline = Pipeline(PipelineSettings.of(settings), lambda: now, print)
+    pipeline = Pipeline(PipelineSettings.of(settings), lambda: now, print, defer=lambda job: job())
     pipeline.sinks.append(
         TopicSink(pipeline, lambda topic, data: recorded.append((f"/front/{topic}", now, data)), outputs.__contains__)
     )
-    for _, received, data in [*messages("/front/detections"), (None, stamp_of(100), None)]:
+    for _, received, data in [*messages("/front/detections", latency=latency), (None, stamp_of(100), None)]:
         while pipeline.scheduler.due < received:
             now = pipeline.scheduler.due
             pipeline.tick()
@@ -141,7 +141,10 @@ def test_another_trackers_topic_is_scored_with_its_own_latency(tmp_path, evaluat
 
 @pytest.mark.parametrize("measure", ["HOTA", "IoU"])
 def test_a_recording_of_the_node_scores_as_its_replay_does(tmp_path, evaluate, measure):
-    bag = node_recording(tmp_path / "live.mcap", messages("/front/detections"), truth() if measure == "HOTA" else [])
+    late = {"latency": 0.15}  # at 0.1 s a held box's IoU lies exactly on a threshold, where rounding decides
+    bag = node_recording(
+        tmp_path / "live.mcap", messages("/front/detections", **late), truth() if measure == "HOTA" else [], **late
+    )
     live, replay = evaluate(bag)["inputs"][0], evaluate(bag, "--retrack")["inputs"][0]
     assert (live["results"], replay["results"]) == ("/front/tracked_detections", None)
     scores = lae(live, measure)

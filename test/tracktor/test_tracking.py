@@ -64,7 +64,7 @@ def test_an_occluded_object_is_reidentified_by_its_look_within_the_patience(sett
 
 def test_alt_keeps_an_id_behind_a_post_wider_than_the_object():
     results = play(hidden_for_a_while(), association="alt", classes=["disc"])
-    assert any(tracks.coasting.tolist() == [True] for tracks in results)
+    assert (results[13].ids[0], results[13].coasting.all()) == (1, True)
     assert len(seen_ids([*results[:5], *results[-2:]])) == 1
 
 

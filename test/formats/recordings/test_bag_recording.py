@@ -13,10 +13,10 @@ BOX = (100, 200, 40, 20, 0.5, 3)
 def test_each_release_gives_the_best_hypothesis_and_the_box_around_a_rotated_one(tmp_path, release):
     messages = [("/boxes", DETECTIONS, EPOCH + 7, detection_message(release, EPOCH, [BOX], theta=math.pi / 2))]
     bag = (write_ros1 if release == "noetic" else write_mcap)(tmp_path / "a.bag", messages)
-    (arrival,) = open_recording(bag).frames(pytest.fail)
-    assert (arrival.received, arrival.message.stamp, arrival.message.frame_id) == (EPOCH + 7, EPOCH, "camera")
-    assert (arrival.message.scores.tolist(), list(arrival.message.classes)) == ([0.5], ["3"])
-    np.testing.assert_allclose(arrival.message.boxes, [[90, 180, 110, 220]])
+    (frame,) = open_recording(bag).frames(pytest.fail)
+    assert (frame.received, frame.stamp, frame.frame_id) == (EPOCH + 7, EPOCH, "camera")
+    assert (frame.scores.tolist(), list(frame.classes)) == ([0.5], ["3"])
+    np.testing.assert_allclose(frame.boxes, [[90, 180, 110, 220]])
 
 
 def test_a_users_own_ground_truth_may_have_words_for_ids_and_has_no_marks(tmp_path):
@@ -34,7 +34,7 @@ def test_the_image_size_follows_camera_info(tmp_path):
     messages = detection_messages(scene(4))
     infos = [camera_info(messages[1][2] - 1, (640, 480)), camera_info(messages[3][2] - 1, (320, 240))]
     frames = open_recording(write_mcap(tmp_path / "a.mcap", messages + infos)).frames(pytest.fail)
-    assert [arrival.image_size for arrival in frames] == [(640, 480)] * 3 + [(320, 240)]
+    assert [frame.image_size for frame in frames] == [(640, 480)] * 3 + [(320, 240)]
 
 
 @pytest.mark.parametrize(("frame_id", "size"), [("camera", (640, 480)), ("other", (0, 0))])
