@@ -11,7 +11,7 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel
 
-from .graph import HEAD, HEAD_NODE, ON_COURSE, ONLINE, TAIL, Graph, build
+from .graph import HEAD, HEAD_NODE, LIKELY, ONLINE, RULED_OUT, RULING, TAIL, Graph, build
 from .neighbours import UNGROUPED, Groups
 from .rounding import match
 from .tracklets import begin_all
@@ -47,13 +47,13 @@ class Assignment(NamedTuple):
 
 @kernel
 def _decide(links: Array, places: Array, linked: Array, real: Array, threshold: float) -> tuple[Array, Array]:
-    """A link that is on course is worth just enough to be made if both of its ends are left over."""
+    """A link that the rules find likely is worth just enough to be made if both of its ends are left over."""
     tails, heads, weights = np.empty(len(links), np.int64), np.empty(len(links), np.int64), np.empty(len(links))
     count = 0
     for edge in range(1, len(links)):
-        least = threshold + LAST_RESORT * (1 + linked[edge, 0]) if links[edge, ON_COURSE] else 0.0
+        least = threshold + LAST_RESORT * (1 + linked[edge, 0]) if links[edge, RULING] == LIKELY else 0.0
         tails[count], heads[count], weights[count] = links[edge, TAIL], links[edge, HEAD], max(linked[edge, 0], least)
-        count += weights[count] > threshold
+        count += weights[count] > threshold and links[edge, RULING] != RULED_OUT
     predecessors = match(tails[:count], heads[:count], weights[:count], threshold, len(places))
     beliefs = np.zeros((2, len(places)), np.float32)
     for j in range(len(places)):

@@ -16,6 +16,8 @@ from .neighbours import NEIGHBOURS, Groups, carried, group_of, nearest_heads, pr
 from .tracklets import END
 
 UNLIKE = 2.0  # deviations from an object's own appearance, beyond which a box is not its by place alone
+ALIKE, APART = 1.5, -3.0  # deviations from that and from strangers', within and beyond which it is recognised
+RECOGNITION_GAP = 0.3  # seconds unseen, from which a clear appearance goes before the place
 EDGE_WIDTH, NODE_WIDTH = len(names(EDGE)), len(names(NODE))
 
 ONLINE, TOP_LEVEL, WINDOWED, MERGING = 0, 8, 9, 10
@@ -23,7 +25,8 @@ LEVELS = MERGING + 1
 """Graph levels: ALT on one frame; the hierarchy's 1 to TOP_LEVEL, which also serves those above; ALT in a window; and
 whole tracks with each other."""
 
-TAIL, HEAD, ON_COURSE = range(3)
+TAIL, HEAD, RULING = range(3)
+RULED_OUT, OPEN, LIKELY = -1, 0, 1  # what the rules say of a link
 HEAD_NODE = 1
 
 
@@ -35,7 +38,7 @@ class Graph(NamedTuple):
         edges: (e, EDGE_WIDTH).
         ends: (e, 2), the nodes that each edge joins: its tail's, then its head's.
         neighbours: (nodes, NEIGHBOURS), each node's edges, with the first repeated to fill the row.
-        links: (e, 3), each edge's TAIL and HEAD, as indices among those given, and whether it is ON_COURSE.
+        links: (e, 3), each edge's TAIL and HEAD, as indices among those given, and the RULING on it.
         heads: (heads, 2), the TAIL that each head plainly continues, or else -1 and its HEAD_NODE.
     """
 
@@ -58,6 +61,19 @@ def _attach(neighbours: Array, degrees: Array, node: int, edge: int) -> None:
     for k in range(degrees[node], degrees[node] + 1 if degrees[node] else NEIGHBOURS):
         neighbours[node, k] = edge
     degrees[node] += 1
+
+
+@subroutine
+def _recognise(edges: Array, links: Array) -> None:
+    """Of one tail's links: an object that clearly returns in one box is not in another that is unlike it."""
+    found = False
+    for k in range(len(edges)):
+        cues = edges[k].looks
+        if edges[k].gap > 4 * RECOGNITION_GAP and cues.usual_to_selves < ALIKE and cues.usual_to_strangers < APART:
+            links[k, RULING], found = LIKELY, True
+    for k in range(len(edges) if found else 0):
+        if edges[k].looks.usual_to_selves > UNLIKE and edges[k].looks.usual_to_strangers > APART / 2:
+            links[k, RULING] = RULED_OUT
 
 
 @kernel
@@ -85,6 +101,7 @@ def build(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: fl
             describe_node(nodes[node], head, scene_at(scenes, head.last.frame), True, room)
             places[j, HEAD_NODE], node = node, node + 1
     for i in range(len(tails)):
+        first = edge
         for candidate in nearest[i]:
             if candidate.other >= 0:
                 head, head_node = heads[candidate.other], places[candidate.other, HEAD_NODE]
@@ -95,13 +112,14 @@ def build(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: fl
                 course = course_of(tail, head.last.stamp - tail.last.stamp)
                 describe_edge(edges[edge], tail, head, scene, course, candidate.distance)
                 unlike = edges[edge].looks.usual_to_selves > UNLIKE
-                links[edge, ON_COURSE] = not unlike and is_on_course(tail, head.last, course, scene)
+                links[edge, RULING] = not unlike and is_on_course(tail, head.last, course, scene)
                 ends[edge, TAIL], ends[edge, HEAD] = node, head_node
                 links[edge, TAIL], links[edge, HEAD] = i, candidate.other
                 _attach(neighbours, degrees, node, edge)
                 _attach(neighbours, degrees, head_node, edge)
                 edge += 1
         if degrees[node]:
+            _recognise(edges[first:edge], links[first:edge])
             tail = tails[i]
             scene = scene_at(scenes, tail.last.frame)
             describe_node(nodes[node], tail, scene, False, _room(tail, scenes, groups, False))

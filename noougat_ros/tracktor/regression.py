@@ -9,9 +9,11 @@ from noougat_ros.tracker import Tracker
 from noougat_ros.tracking.existence import SURE
 from noougat_ros.tracking.settings import MAX_DETECTIONS
 from noougat_ros.tracktor.settings import AlgorithmSettings, TracktorSettings
-from noougat_ros.tracktor.tracks import RegressedTrack, clashes, reidentify, survivors, unit_rows
+from noougat_ros.tracktor.tracks import RegressedTrack, clashes, pairwise_iou, reidentify, survivors, unit_rows
 from noougat_ros.vision.detectors import DUPLICATE, Detector, Found, View, require_vision
 from noougat_ros.vision.image_features import SAME_FRAME
+
+_ELSEWHERE = 0.7  # IoU under which a second start is worth regressing from
 
 
 class DetectorOutput(NamedTuple):
@@ -71,9 +73,9 @@ class BoxRegressor:
         else:
             warp = self._cues.read(previous, stamp, np.zeros((0, 4)), False).camera_motion
         tracks = [track for track in self._tracks if track.label in self._wanted] if stamp > previous else []
-        expected = self._expected(tracks, warp, stamp, previous)
+        expected, plain = self._expected(tracks, warp, stamp, previous)
 
-        followed, regressed = self._regress(output.view, tracks, expected)
+        followed, regressed = self._regress(output.view, tracks, expected, plain)
         offered = (_pooled if settings.association == "alt" else _uncovered)(regressed, found, settings)
         embeddings = self._cues.read(previous, stamp, offered.boxes, True).embeddings
         units, identities = None if embeddings is None else unit_rows(embeddings), None
@@ -101,20 +103,27 @@ class BoxRegressor:
             track.see(result.stamp, offered.boxes[row], int(offered.classes[row]), unit, warp)
         self._tracks, self._size = list(kept.values()), size
 
-    def _expected(self, tracks: list[RegressedTrack], warp: Array | None, stamp: float, previous: float) -> Array:
-        """Where to look. A forecast that the images could not bring up to this frame would miss the camera's motion."""
+    def _expected(
+        self, tracks: list[RegressedTrack], warp: Array | None, stamp: float, previous: float
+    ) -> tuple[Array, Array]:
+        """Where to look, with and without a forecast. One that images have not brought up to now is not used."""
         model, forecasts = self._settings.motion_model, {}
         prediction = self._tracker.caught_up(stamp) if model == "forecast" else None
         if prediction and prediction.start >= stamp - SAME_FRAME:
             forecasts = dict(zip(prediction.ids.tolist(), prediction.at(stamp).boxes, strict=True))
-        seconds = 0.0 if model == "none" else stamp - previous
-        return np.array([forecasts.get(one.identity, one.expected(warp, seconds)) for one in tracks]).reshape(-1, 4)
+        plain = [track.expected(warp, 0.0 if model == "none" else stamp - previous) for track in tracks]
+        expected = [forecasts.get(track.identity, box) for track, box in zip(tracks, plain, strict=True)]
+        return np.reshape(expected, (-1, 4)), np.reshape(plain, (-1, 4))
 
-    def _regress(self, view: View, tracks: list[RegressedTrack], expected: Array) -> tuple[Array, Found]:
-        """The tracks that are still there, and their new boxes."""
-        active = np.flatnonzero([track.active for track in tracks])
-        regressed = view.regress(expected[active], np.array([tracks[index].label for index in active], np.int64))
-        kept = survivors(regressed, self._settings.regression_score, self._settings.regression_overlap)
+    def _regress(self, view: View, tracks: list[RegressedTrack], expected: Array, plain: Array) -> tuple[Array, Found]:
+        """The tracks that are still there, and their new boxes. Flow can mislead the forecast of a plain object."""
+        active, least = np.flatnonzero([track.active for track in tracks]), self._settings.regression_score
+        labels = np.array([tracks[index].label for index in active], np.int64)
+        regressed = view.regress(expected[active], labels)
+        misled = (regressed.scores <= least) & (pairwise_iou(expected[active], plain[active]).diagonal() < _ELSEWHERE)
+        if misled.any():
+            regressed.boxes[misled], regressed.scores[misled], _ = view.regress(plain[active][misled], labels[misled])
+        kept = survivors(regressed, least, self._settings.regression_overlap)
         return active[kept], regressed.rows(kept)
 
     def _identities(

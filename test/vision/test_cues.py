@@ -49,6 +49,15 @@ def test_colours_tell_who_came_back_where(window):
     assert ids[-1] == ids[0]
 
 
+@pytest.mark.parametrize("hidden", [40, 45, 50, 60, 90])
+@pytest.mark.parametrize("weights", ["", "commercial"])
+def test_colours_go_before_places_for_two_who_stood_still_and_then_swapped(hidden, weights):
+    places = [[200, 250, 450, 550]] * 30 + [[]] * hidden + [[250, 200, 450, 550]] * 8
+    shots = [filmed(i / RATE, [[x + i % 2, 180, 40, 100] for x in row]) for i, row in enumerate(places)]
+    ids = seen_ids(track_sequence(shots, 1, weights=weights))
+    assert ids[-1] == ids[0]
+
+
 @pytest.mark.parametrize("catch_up", ["joint", "visual"])
 def test_forecasts_follow_a_turn_that_only_newer_images_show(catch_up):
     def place(i):
