@@ -16,6 +16,10 @@ class SensorFrame(NamedTuple):
         boxes: (n, 4) x1, y1, x2, y2; for a rotated box, the upright one that encloses it.
         scores, classes: Those of each detection's best hypothesis; 1 and empty where there is none.
         poses: (n, 43) that hypothesis's position, orientation and covariance.
+        boxes_3d: (n, 10) the centre, orientation (x, y, z, w) and size in metres; NaN where none was measured.
+        metric_frame: The frame of `poses` and `boxes_3d`, if it is not `frame_id`.
+        space: What the message's type says of `boxes`. They are in the "image" (or as `box_space` says), in a
+            "network" whose input is not the image, or are footprints on the "ground".
         ids: The message's own `id` fields, where they were asked for.
         number: The frame's place in a recording, from 0, as text rows count.
         image_size, camera_frame: What the camera says of itself: width and height (0, 0 if unknown), and its frame_id.
@@ -42,6 +46,9 @@ class SensorFrame(NamedTuple):
     rows: Array | None = None
     embeddings: Array | None = None
     identities: Array | None = None
+    boxes_3d: Array | None = None
+    metric_frame: str = ""
+    space: str = "image"
 
 
 class CameraImage(NamedTuple):
