@@ -23,7 +23,7 @@ def is_harmless(state):
 
 def decide(message):
     if message.format != ForecastArray.FORMAT or message.status != ForecastArray.OK:
-        return "stop: no fresh view"
+        return "stop: no fresh view"  # message.cause says why
     hazards = [one.track.id for one in message.forecasts if not all(map(is_harmless, [one.track, *one.predictions]))]
     return f"stop for {hazards}" if hazards else "go"
 

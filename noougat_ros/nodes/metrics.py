@@ -44,7 +44,7 @@ class Metrics:
     def report(self, silence: str) -> None:
         """Publish and start a new period. `silence` explains a lack of input, if there is one."""
         pipeline, now = self._pipeline, self._pipeline.clock()
-        moment, status, frame = time.monotonic(), pipeline.scheduler.status(now), pipeline.frame
+        moment, (frame, status, *_, cause) = time.monotonic(), pipeline.result(now)
         totals = self.received, pipeline.tracker.counts.frames, self.predictions
         rates = [(total - before) / (moment - self.since) for total, before in zip(totals, self._before, strict=True)]
         values = {
@@ -62,11 +62,9 @@ class Metrics:
             **(self._image_figures(pipeline.pairing) if pipeline.settings.use_images else {}),
             **pipeline.health.counts,
         }
-        problems = list(filter(None, [silence, *pipeline.health.take_recent()]))
-        if status is Status.STALE:
-            level, problems = DiagnosticStatus.ERROR, problems or [f"The {pipeline.sensor.name} is silent"]
-        elif status is Status.WAITING:
-            level, problems = DiagnosticStatus.WARN, problems or [f"Waiting for {pipeline.sensor.messages}"]
+        problems = list(filter(None, [silence, *pipeline.health.take_recent()])) or list(filter(None, [cause]))
+        if status in (Status.STALE, Status.BLIND):
+            level = DiagnosticStatus.ERROR
         else:
             level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         self._diagnostics.report(level, "; ".join(problems) or "Tracking", values, frame.frame_id)

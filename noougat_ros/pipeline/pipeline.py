@@ -48,6 +48,8 @@ class Pipeline:
         frame: The newest one that was tracked.
         tracks: The online tracker's objects at that frame.
         health: Counts of drops, rejections and warnings by cause.
+        publishers: The names of the nodes that publish its input, where the source knows them.
+        unable: Why the source cannot read its input, while that is so.
     """
 
     def __init__(
@@ -60,10 +62,12 @@ class Pipeline:
         online: bool = True,
     ) -> None:
         """`defer` takes window work off the caller's thread. Unless `online`, windows are all that is tracked."""
-        self.settings, self.clock, self.health, self.sensor = settings, clock, Health(warn), Sensor()
+        self.settings, self.clock, self.sensor, self.unable = settings, clock, Sensor(), ""
+        self.tracker, self.scheduler = Tracker(**settings.tracker.values()), Scheduler(settings.planner, clock)
+        self.health = Health(warn, self.scheduler.time)
+        self.publishers: tuple[str, ...] = ()
         self.sinks: list[Sink] = []
         self.adapter, self.pairing = DetectionAdapter(self.health), ImagePairing(self.health)
-        self.tracker, self.scheduler = Tracker(**settings.tracker.values()), Scheduler(settings.planner, clock)
         self._track = self.tracker.step if online or settings.windows.window == 1 else self.tracker.skip
         self._windows = Windows(settings, self.sinks, self.health, defer) if settings.windows.window > 1 else None
         self.tracks: Tracks
@@ -92,10 +96,12 @@ class Pipeline:
         received = self.scheduler.time() - waited
         return frame._replace(received=received, image_size=self.image_size, camera_frame=self._camera_frame)
 
-    def receive(self, message: bytes, waited: int = 0) -> None:
+    def receive(
+        self, message: bytes, waited: int = 0, decode: Callable[[bytes], SensorFrame] = decode_detections
+    ) -> None:
         """Track a detector's message. A bad one is counted and changes nothing."""
         try:
-            frame = self.adapter.adapt(self.arrived(decode_detections(message), waited), self.settings.detections)
+            frame = self.adapter.adapt(self.arrived(decode(message), waited), self.settings.detections)
         except ValueError as error:
             self.adapter.refuse(error)
         else:
@@ -140,16 +146,29 @@ class Pipeline:
         if self.settings.detections.box_space != "image" and not all(self.image_size):
             self.camera_info(features.thumbnail.size)
 
+    def result(self, now: int) -> Result:
+        """The newest frame's objects, with the status that holds `now`."""
+        status, cause = self.scheduler.status(now), self.unable or self.health.faults(self.scheduler.timeout)
+        if cause:
+            status = status if status in (Status.WAITING, Status.STALE) else Status.BLIND
+        elif status is Status.HORIZON_CAPPED:
+            cause = self._clock_hint(self.frame.stamp, now)
+        elif status is Status.STALE:
+            cause = f"The {self.sensor.name} is silent"
+        elif status is Status.WAITING:
+            cause = f"Waiting for {self.sensor.messages}"
+        return Result(self.frame, status, self.tracks, self.tracks.ids, cause)
+
     def tick(self) -> None:
         """Publish what is due without new input: coasting objects, the status, forecasts by rate or by image."""
         now = self.clock()
         forecast, heartbeat = self.scheduler.tick(now, self.pairing.deserves_output)
-        result = Result(self.frame, self.scheduler.status(now), self.tracks, self.tracks.ids)
+        result = self.result(now)
         if forecast:
             for sink in self.sinks:
                 sink.forecast(result, now)
         if heartbeat and self._windows and result.status is not Status.WAITING:
-            self._windows.silence(result.status)
+            self._windows.silence(result)
         elif heartbeat:
             for sink in self.sinks:
                 sink.silence(result)
@@ -179,7 +198,7 @@ class Pipeline:
     def _publish_frame(self) -> None:
         frame, now = self.frame, self.clock()
         forecast = self.scheduler.frame(frame.stamp, frame.received, now)
-        result = Result(frame, self.scheduler.status(now), self.tracks, self.tracks.ids)
+        result = self.result(now)
         for sink in self.sinks if forecast else ():
             sink.forecast(result, now)
         if self._windows:
@@ -188,7 +207,7 @@ class Pipeline:
             for sink in self.sinks:
                 sink.frame(result)
         if result.status is Status.HORIZON_CAPPED:
-            self.health.note("capped_forecasts", self._clock_hint(frame.stamp, now))
+            self.health.note("capped_forecasts", result.cause)
 
     def _clock_hint(self, stamp: int, now: int) -> str:
         if not now:

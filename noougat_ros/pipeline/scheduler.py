@@ -27,7 +27,7 @@ class Scheduler:
         self._stamp, self._waiting, self.overdue, self._interval = 0, True, False, float(HEARTBEAT)
         self._fresh_image = self._predicted = 0  # when an image came that no output has used, and when the last went
         self._heard = self._ticked = self._next_forecast = self.time()  # the last frame, and the last look at the clock
-        self._next_beat = self._heard + self._timeout
+        self._next_beat = self._heard + self.timeout
 
     def configure(self, settings: PlannerSettings) -> None:
         self._settings, self._next_forecast = settings, min(self._next_forecast, self._ticked)
@@ -43,13 +43,13 @@ class Scheduler:
         return min(self._next_beat, other) if other else self._next_beat
 
     @property
-    def _timeout(self) -> int:
+    def timeout(self) -> int:
         return round(self._settings.stale_timeout * SECOND)
 
     def status(self, now: int) -> Status:
         if self._waiting:
             return Status.WAITING
-        if (now or time.monotonic_ns()) - self._heard >= self._timeout:
+        if (now or time.monotonic_ns()) - self._heard >= self.timeout:
             return Status.STALE
         age = now - self._stamp
         in_reach = now and age >= -_CLOCK_SLACK and age + self._settings.lead * SECOND <= _MAX_HORIZON
@@ -65,7 +65,7 @@ class Scheduler:
         if 0 < stamp - self._stamp <= SECOND:
             self._interval += (stamp - self._stamp - self._interval) / 4
         self._stamp, self._waiting, self.overdue, self._heard = stamp, False, False, now or time.monotonic_ns()
-        self._next_beat = self._heard + round(min(max(HEARTBEAT, _OVERDUE_INTERVALS * self._interval), self._timeout))
+        self._next_beat = self._heard + round(min(max(HEARTBEAT, _OVERDUE_INTERVALS * self._interval), self.timeout))
         if received < self._ticked - SECOND:  # the clock jumped back
             self._next_forecast = self._heard
         self._ticked, self._fresh_image, self._predicted = self._heard, 0, now
@@ -81,7 +81,7 @@ class Scheduler:
             self._heard += moment - self._ticked
             self._next_beat = self._next_forecast = moment
         if beat := moment >= self._next_beat:
-            self.overdue, stale_at = True, self._heard + self._timeout
+            self.overdue, stale_at = True, self._heard + self.timeout
             self._next_beat = min(moment + HEARTBEAT, stale_at) if moment < stale_at else moment + HEARTBEAT
         fresh, self._fresh_image, self._ticked = self._fresh_image, 0, moment
         if not self._settings.forecast_rate:

@@ -14,12 +14,16 @@ from noougat_ros.tracking.tracks import Tracks
 
 
 class Result(NamedTuple):
-    """A frame's objects at its capture time. `forecast_ids` are their ids in the planner's outputs."""
+    """A frame's objects at its capture time. `forecast_ids` are their ids in the planner's outputs.
+
+    `cause` says why the status is not OK.
+    """
 
     frame: SensorFrame
     status: Status
     tracks: Tracks
     forecast_ids: Array
+    cause: str = ""
 
 
 class Sink:

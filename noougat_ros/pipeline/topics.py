@@ -69,7 +69,7 @@ class TopicSink(Sink):
 def _heading(result: Result, now: int) -> Heading:
     frame = result.frame
     latency = (now - frame.stamp) / SECOND if frame.stamped and now else None
-    return Heading(frame.stamp, frame.frame_id, result.status, latency, frame.image_size)
+    return Heading(frame.stamp, frame.frame_id, result.status, latency, frame.image_size, result.cause)
 
 
 def _remembered(tracks: Tracks) -> Tracks:

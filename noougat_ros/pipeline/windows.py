@@ -50,9 +50,9 @@ class Windows:
             images = []
         self._run(lambda: self._push(online, images))
 
-    def silence(self, status: Status) -> None:
-        if self._defer and status is Status.STALE and not self._jobs:
-            self._run(lambda: self._repeat(status))
+    def silence(self, online: Result) -> None:
+        if self._defer and online.status is Status.STALE and not self._jobs:
+            self._run(lambda: self._repeat(online))
 
     def flush(self) -> None:
         self._run(lambda: self._publish(self._tracker.flush()))
@@ -77,11 +77,11 @@ class Windows:
         self._waiting.append(online)
         self._publish(self._tracker.step(online.frame._replace(embeddings=None)))
 
-    def _repeat(self, status: Status) -> None:
+    def _repeat(self, online: Result) -> None:
         self._publish(self._tracker.flush())
         if self._last:
             for sink in self._sinks:
-                sink.silence(self._last._replace(status=status))
+                sink.silence(self._last._replace(status=online.status, cause=online.cause))
 
     def _publish(self, window: list[Tracks]) -> None:
         for tracks in window:

@@ -11,7 +11,16 @@ import numpy as np
 
 from noougat_ros.core import SECOND, Array
 from noougat_ros.formats.messages import migration
-from noougat_ros.formats.messages.cdr import PREFIX, CdrReader, MessageError, pack_count, pack_text, pack_time, padded
+from noougat_ros.formats.messages.cdr import (
+    MAX_TEXT,
+    PREFIX,
+    CdrReader,
+    MessageError,
+    pack_count,
+    pack_text,
+    pack_time,
+    padded,
+)
 from noougat_ros.tracking.tracks import Tracks
 
 FORMAT = 2
@@ -46,6 +55,7 @@ class Status(enum.IntEnum):
     OK = 1
     STALE = 2
     HORIZON_CAPPED = 3
+    BLIND = 4
 
 
 class Heading(NamedTuple):
@@ -56,6 +66,7 @@ class Heading(NamedTuple):
     status: Status
     latency: float | None
     image_size: tuple[int, int]
+    cause: str = ""
 
 
 class TrackArray(NamedTuple):
@@ -132,7 +143,8 @@ def decode_forecasts(data: bytes) -> ForecastArray:
 def _pack_heading(heading: Heading) -> bytes:
     flags = _FLAGS.pack(heading.status, FORMAT, heading.latency is not None)
     start = pack_time(heading.stamp) + pack_text(heading.frame_id) + flags
-    return padded(start, 8) + _MEASURES.pack(heading.latency or 0.0, *heading.image_size)
+    cause = pack_text(heading.cause.encode()[:MAX_TEXT].decode(errors="ignore"))
+    return padded(start, 8) + _MEASURES.pack(heading.latency or 0.0, *heading.image_size) + padded(cause, 4)
 
 
 def _read_heading(reader: CdrReader) -> tuple[Heading, int]:
@@ -146,7 +158,8 @@ def _read_heading(reader: CdrReader) -> tuple[Heading, int]:
     latency, width, height = reader.values(_MEASURES, 8)
     if status > max(Status):
         raise MessageError(f"the message has the unknown status {status}")
-    return Heading(stamp, frame_id, Status(status), latency if latency_known else None, (width, height)), version
+    cause = reader.text() if version > 1 else ""
+    return Heading(stamp, frame_id, Status(status), latency if latency_known else None, (width, height), cause), version
 
 
 def _pack_rows(tracks: Tracks, forecast_ids: Array) -> list[bytes]:

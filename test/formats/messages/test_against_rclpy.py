@@ -80,6 +80,7 @@ def headings(draw):
         "latency": latency or 0.0,
         "image_width": draw(st.integers(0, 9999)),
         "image_height": draw(st.integers(0, 9999)),
+        "cause": draw(st.sampled_from(["", "a", "ab", "two cameras", "caméra"])),
     }
 
 
@@ -144,6 +145,7 @@ def test_tracks_mean_the_same_to_both(heading, tracks):
         message.status,
         message.latency if message.latency_known else None,
         (message.image_width, message.image_height),
+        message.cause,
     )
     assert read.forecast_ids.tolist() == [track.forecast_id for track in tracks]
     same = {name: name for name in ("coasting", "existence", "time_to_contact")}
