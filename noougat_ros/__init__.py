@@ -24,4 +24,8 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that a program that only wants `noougat_ros.msg` does not wait for Numba."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(".tracker", __name__), name)
+    try:
+        module = importlib.import_module(".tracker", __name__)
+    except AttributeError as error:  # Python would drop it, and say that this package has no such name
+        raise ImportError(f"{__name__}.{name} failed to import: {error}") from error
+    return getattr(module, name)

@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-from numba.core import event
+from typing import TypeVar
 
 from noougat_ros.core import no_warning
+from noougat_ros.core.compiling import NotCached, cache_folders, cached_only, writable_cache
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.supervisor import start_child
 from noougat_ros.pipeline.pipeline import Pipeline
@@ -15,28 +14,22 @@ from noougat_ros.pipeline.settings import PipelineSettings
 T = TypeVar("T")
 
 
-class _NotCached(BaseException):
-    pass
-
-
-class _Refusal(event.Listener):
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].stats.cache_path:  # with nowhere to keep it, a child's work would be lost
-            raise _NotCached
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
 def from_cache(make: Callable[[], T], settings: PipelineSettings, say: Callable[[str], object]) -> T:
     """The result of `make`, which makes a pipeline. If its kernels are not in the cache, a child puts them there."""
     try:
-        with event.install_listener("numba:compile", _Refusal()):
+        with cached_only():
             return make()
-    except _NotCached:
+    except NotCached:
+        pass
+    if writable_cache():
         say("Compiling the tracker, which takes about half a minute after each install")
-    with start_child("compiler", str(settings.windows.window), str(int(settings.use_images))) as child:
-        child.wait()
+        with start_child("compiler", str(settings.windows.window), str(int(settings.use_images))) as child:
+            child.wait()
+    else:  # a child's work would be lost
+        say(
+            f"Compiling the tracker, as at every start: {cache_folders()[0]} is read-only and lacks kernels for this "
+            "install and processor. Run `noougat compile` when the image is built; see docs/install.md"
+        )
     return make()
 
 

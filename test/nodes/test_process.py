@@ -48,7 +48,7 @@ def test_a_signal_ends_it_while_it_compiles_and_before_it_subscribes(tmp_path):
         assert rig.process.wait(PATIENCE) == 0
         with contextlib.suppress(psutil.NoSuchProcess):
             compiler.wait(PATIENCE)
-        assert len(list(tmp_path.rglob("*.nbi"))) < 10  # it was stopped long before the end
+        assert len(list(tmp_path.rglob("*.bin"))) < 10  # it was stopped long before the end
 
 
 def test_it_is_small_has_no_torch_and_leaves_nothing_behind():
