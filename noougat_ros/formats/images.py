@@ -30,10 +30,14 @@ def _decompressed(data: Array, kind: str) -> Array:
     image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION) if len(data) else None
     if image is None:
         raise MessageError(f"{len(data)} bytes of format {kind!r} are not a whole JPEG, PNG or other picture")
-    source = kind.partition(";")[0]
-    if source.startswith("bayer_"):  # image_transport compresses the mosaic as a grey picture
+    # "rgb8; jpeg compressed bgr8" names the camera's encoding, then the one that was compressed, if it was converted
+    source = kind.partition(";")[0].strip()
+    stored = kind.partition(" compressed ")[2].strip()
+    if stored.startswith("rgb"):  # OpenCV wrote these channels as if they were BGR
+        return cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    if (layout := stored or source).startswith("bayer_"):  # the mosaic, as a grey picture
         height, width = image.shape[:2]
-        encoding = source.replace("16", "8")
+        encoding = layout.replace("16", "8")
         mosaic = SimpleNamespace(encoding=encoding, height=height, width=width, step=width, is_bigendian=0)
         return _converted(image[..., 0].ravel(), mosaic)
     return image

@@ -31,6 +31,22 @@ def test_compressed_colour_grey_and_bayer_pictures_become_bgr():
     assert decode_image(SimpleNamespace(format="png", data=png)).shape == (240, 320, 3)
 
 
+def test_the_word_after_compressed_says_what_the_picture_holds():
+    def decoded(kind, pixels):
+        return decode_image(SimpleNamespace(format=kind, data=cv2.imencode(".jpg", pixels)[1].tobytes()))
+
+    for kind in ("rgb8; jpeg compressed rgb8", "bgr8; jpeg compressed rgb8"):
+        np.testing.assert_allclose(decoded(kind, picture()[..., ::-1])[BARS], COLOURS, atol=3)
+    np.testing.assert_allclose(decoded("bayer_rggb8; jpeg compressed bgr8", picture())[BARS], COLOURS, atol=3)
+    grey = cv2.cvtColor(picture(), cv2.COLOR_BGR2GRAY)
+    image = decoded("bayer_rggb8; jpeg compressed mono8", grey)
+    assert not np.ptp(image, axis=2).any()  # a mosaic's reading would colour the edges
+    np.testing.assert_allclose(image[BARS][:, 0], grey[BARS], atol=3)
+    mosaic = np.frombuffer(encoded("bayer_rggb8")["data"], np.uint8).reshape(240, 320)
+    unconverted = SimpleNamespace(format="bayer_rggb8; png compressed ", data=cv2.imencode(".png", mosaic)[1].tobytes())
+    np.testing.assert_allclose(decode_image(unconverted)[BARS], COLOURS, atol=3)
+
+
 @pytest.mark.parametrize("data", [b"", b"not a picture", JPEG[:200], JPEG[: len(JPEG) // 2]], ids=len)
 def test_a_corrupt_jpeg_is_refused(data):
     with pytest.raises(MessageError, match="not a whole JPEG"):
