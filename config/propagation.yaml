@@ -58,3 +58,6 @@
 
     # Threads for the backbone on a CPU. 0 is one for each core. Range: 0 to 256.
     threads: 0
+
+    # Configure and activate at start-up. Turn it off under a lifecycle manager.
+    autostart: true

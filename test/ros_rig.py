@@ -245,9 +245,9 @@ class Rig:
         self.node.destroy_client(client)
         return future.result()
 
-    def set(self, name, value):
+    def set(self, name, value, node="tracker_node"):
         parameter = Parameter(name, value=value).to_parameter_msg()
-        return self.call(SetParameters, "set_parameters", parameters=[parameter]).results[0]
+        return self.call(SetParameters, "set_parameters", node, parameters=[parameter]).results[0]
 
     def diagnostics(self, name="tracker_node"):
         """The newest report, with its values as a dict; None if none has come."""

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from noougat_ros.core.settings import Settings
+from noougat_ros.nodes.propagation_settings import PropagationNodeSettings
 from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings, allowed, parameter_default
-from noougat_ros.propagation.live import LiveSettings
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,8 +37,8 @@ def page(path: str, settings: type[Settings], without: Collection[str] = ()) -> 
 FILES = {
     ROOT / "config/tracker.yaml": partial(config, "tracker_node", TrackerNodeSettings),
     ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
-    ROOT / "config/propagation.yaml": partial(config, "propagation_node", LiveSettings),
-    ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", LiveSettings),
+    ROOT / "config/propagation.yaml": partial(config, "propagation_node", PropagationNodeSettings),
+    ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", PropagationNodeSettings),
     ROOT / "docs/node.md": partial(page, "docs/node.md", TrackerNodeSettings),
     ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, TrackerNodeSettings.specs()),
 }

@@ -12,6 +12,7 @@ from noougat_ros.pipeline.health import Health
 PERIOD = 1.0
 """Seconds between reports."""
 
+LOST_IMAGES = "Images were lost on their way here. For large ones use image_transport compressed, or large_images.xml"
 _SILENCE = 3.0  # seconds without images before it is explained
 
 
@@ -30,12 +31,18 @@ class Diagnostics:
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
 
-    def report_health(self, health: Health, state: str, values: Mapping[str, object]) -> None:
-        """The problems since the last report, or else `state`."""
+    def report_health(
+        self,
+        health: Health,
+        state: str,
+        values: Mapping[str, object],
+        level: bytes = DiagnosticStatus.OK,
+        hardware: str = "",
+    ) -> None:
+        """The problems since the last report, as a warning at least, or else `state`."""
         problems = "; ".join(health.take_recent())
-        self.report(
-            DiagnosticStatus.WARN if problems else DiagnosticStatus.OK, problems or state, {**values, **health.counts}
-        )
+        level = max(level, DiagnosticStatus.WARN) if problems else level
+        self.report(level, problems or state, {**values, **health.counts}, hardware)
 
 
 def missing_images(images: Input) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from rclpy.node import Node
 
 from noougat_ros.core.frames import CameraImage
-from noougat_ros.nodes.diagnostics import PERIOD, missing_images
+from noougat_ros.nodes.diagnostics import LOST_IMAGES, PERIOD, missing_images
 from noougat_ros.nodes.main import run_child
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.subscriptions import MATCHING, subscribe_to_images
@@ -16,7 +16,6 @@ from noougat_ros.pipeline.images import ForegroundBoxes, ImageProcessor, feature
 
 _BACKLOG = 3  # the newest of the waiting images that are worked on
 _DROPPED = "Images come faster than they can be worked on, so the oldest are dropped"
-_LOST = "Images were lost on their way here. For large ones use image_transport compressed, or large_images.xml"
 
 
 class ImageNode(Node):
@@ -45,7 +44,7 @@ class ImageNode(Node):
                 received, newest = len(self._waiting), self._waiting[-_BACKLOG:]
                 self._waiting.clear()
                 lost, self._images.lost = self._images.lost, 0
-                drops = ("dropped_images", _DROPPED, received - len(newest)), ("lost_images", _LOST, lost)
+                drops = ("dropped_images", _DROPPED, received - len(newest)), ("lost_images", LOST_IMAGES, lost)
                 self._notes += [(cause, text, count) for cause, text, count in drops if count]
                 if time.monotonic() - checked >= PERIOD:
                     checked = time.monotonic()

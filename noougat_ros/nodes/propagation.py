@@ -1,10 +1,13 @@
 """propagation_node: masks and keypoints that ride on tracks. One thread does all, between one image and the next."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.node import Node
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.publisher import Publisher
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.time import Time
 from std_msgs.msg import Header
@@ -15,9 +18,10 @@ from noougat_ros.core import SECOND
 from noougat_ros.core.frames import CameraImage
 from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.msg import KeypointArray, MaskArray, Seed, TrackArray
-from noougat_ros.nodes import label_messages, parameters
-from noougat_ros.nodes.clock import NodeTime
-from noougat_ros.nodes.diagnostics import PERIOD, Diagnostics, missing_images
+from noougat_ros.nodes import label_messages
+from noougat_ros.nodes.diagnostics import LOST_IMAGES, PERIOD, missing_images
+from noougat_ros.nodes.managed import NOT_ACTIVE, ManagedNode
+from noougat_ros.nodes.propagation_settings import PropagationNodeSettings
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.subscriptions import OVERRIDABLE, RawSubscription, subscribe_to_images
 from noougat_ros.pipeline.health import Health
@@ -28,52 +32,79 @@ from noougat_ros.vision.extra import require
 
 _NAP = 0.05  # seconds
 _CALLBACKS = 4  # served between two images
+_ALWAYS_COUNTED = ("lost_images", "late_images", "refused_images", "refused_tracks", "restarts")
 _OUTPUTS = {"masks": MaskArray, "keypoints": KeypointArray, "followed_detections": Detection2DArray}
 
 
-class PropagationNode(Node):
-    """A bad parameter, or a backbone that is not on this machine, is a ValueError."""
+class PropagationNode(ManagedNode):
+    """Configuring loads the backbone; activating subscribes."""
+
+    subject, verb = "backbone", "propagate"
 
     def __init__(self) -> None:
-        super().__init__("propagation_node")
-        settings = parameters.declare(self, LiveSettings, read_only=True)
-        self.get_logger().info(f"Loading {settings.backbone}")
-        propagator = _warmed_up(settings)
-        self._health, self._time, self._diagnostics = (
-            Health(self.get_logger().warning),
-            NodeTime(self),
-            Diagnostics(self),
-        )
-        self._live = LivePropagation(propagator, settings, self._health)
-        self._images = subscribe_to_images(self, settings.image_transport, 15, self._time.now, self._live.image)
+        super().__init__("propagation_node", PropagationNodeSettings)
+        self._outputs: dict[str, Publisher] = {}
+        self._qos = QoSOverridingOptions(OVERRIDABLE)
+        for kind, name, serve in (
+            (AddSeed, "~/seed", self._seed_from_service),
+            (Forget, "~/forget", self._forget),
+            (Trigger, "~/reset", self._reset),
+        ):
+            self.create_service(kind, name, partial(self._serve_while_active, serve))
+
+    def load(self) -> None:
+        self.get_logger().info(f"Loading {self.settings.backbone}")
+        self._propagator = _warmed_up(self.settings)
+        for topic, kind in _OUTPUTS.items():
+            self._outputs[topic] = self.create_publisher(kind, topic, 10, qos_overriding_options=self._qos)
+
+    def start(self) -> None:
+        self._health = Health(self.get_logger().warning)
+        self._live = LivePropagation(self._propagator, self.settings, self._health)
+        self._images = subscribe_to_images(self, self.settings.image_transport, 15, self._time.now, self._add_image)
         self._tracks = RawSubscription(self, TrackArray, "tracks", 100)
-        options = QoSOverridingOptions(OVERRIDABLE)
-        self._outputs = {
-            topic: self.create_publisher(kind, topic, 10, qos_overriding_options=options)
-            for topic, kind in _OUTPUTS.items()
-        }
-        self.create_subscription(Seed, "seed", self._seed_from_topic, 32, qos_overriding_options=options)
-        self.create_service(AddSeed, "~/seed", self._seed_from_service)
-        self.create_service(Forget, "~/forget", self._forget)
-        self.create_service(Trigger, "~/reset", self._reset)
+        self._seeds = self.create_subscription(
+            Seed, "seed", self._seed_from_topic, 32, qos_overriding_options=self._qos
+        )
         self._costs: list[float] = []
         self._age: float | None = None
-
-    def run(self, stopper: Stopper) -> None:
+        self._newest: CameraImage | None = None
+        self._reported, self._images_before = time.monotonic(), 0
         self.get_logger().info(f"Propagating on {self._images.topic}, once there is a seed")
-        reported = 0.0
+
+    def stop(self) -> None:
+        self._images.close()
+        self._tracks.close()
+        self.destroy_subscription(self._seeds)
+        self._live.reset()
+        del self._live  # with the images that it keeps
+
+    def unload(self) -> None:
+        while self._outputs:
+            self.destroy_publisher(self._outputs.popitem()[1])
+        del self._propagator
+
+    def spin(self, stopper: Stopper) -> None:
         with stopper.finishing():
             while not stopper.stopping:
                 for turn in range(_CALLBACKS):
                     self.executor.spin_once(timeout_sec=0 if turn else _NAP)
-                self._collect()
-                start = time.monotonic()
-                if result := self._live.step():
-                    self._publish(*result)
-                    self._costs.append(time.monotonic() - start)
-                if start - reported >= PERIOD:
-                    self._report(start - reported)
-                    reported = start
+                if self.active:
+                    self._step()
+
+    def _step(self) -> None:
+        self._collect()
+        start = time.monotonic()
+        if result := self._live.step():
+            self._publish(*result)
+            self._costs.append(time.monotonic() - start)
+        if start - self._reported >= PERIOD:
+            self._report(start - self._reported)
+            self._reported = start
+
+    def _add_image(self, image: CameraImage) -> None:
+        self._newest = image
+        self._live.image(image)
 
     def _collect(self) -> None:
         self._images.drain()
@@ -90,8 +121,18 @@ class PropagationNode(Node):
             count, boxes = len(labels.boxes), np.reshape(list(labels.boxes.values()), (-1, 4))
             rows = boxes, np.ones(count), [""] * count, np.array(list(labels.boxes), np.int64)
             self._outputs["followed_detections"].publish(encode_detections(stamp, image.frame_id, *rows))
+        self._age = self._age_of(image)
+
+    def _age_of(self, image: CameraImage | None) -> float | None:
+        """Milliseconds since its capture."""
         now = self._time.now()
-        self._age = 1000 * (now - stamp) / SECOND if now and stamp else None
+        return 1000 * (now - image.stamp) / SECOND if now and image and image.stamped else None
+
+    def _serve_while_active(self, serve: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        if self.active:
+            return serve(request, response)
+        response.message = NOT_ACTIVE
+        return response
 
     def _seed_from_service(self, request: AddSeed.Request, response: AddSeed.Response) -> AddSeed.Response:
         try:
@@ -126,20 +167,31 @@ class PropagationNode(Node):
 
     def _report(self, seconds: float) -> None:
         self._tracks.match()
-        for note in missing_images(self._images):
-            self._health.note(*note)
-        live = self._live
+        live, health, silence = self._live, self._health, missing_images(self._images)
+        for note in silence:
+            health.note(*note)
+        lost, self._images.lost = self._images.lost, 0
+        if lost:
+            health.note("lost_images", LOST_IMAGES, lost)
         costs, self._costs = self._costs, []
         values = {
             "objects": len(live.propagator.ids),
+            "input_rate_hz": (live.images - self._images_before) / seconds,
             "output_rate_hz": len(costs) / seconds,
+            "newest_input_age_ms": self._age_of(self._newest),
             "processing_ms": 1000 * float(np.median(costs)) if costs else None,
             "output_age_ms": self._age if costs else None,
             "received_images": live.images,
             "skipped_images": live.skipped,
+            **dict.fromkeys(_ALWAYS_COUNTED, 0),
         }
+        self._images_before = live.images
+        if not self._newest:
+            self._diagnostics.report_health(health, "Waiting for images", values, DiagnosticStatus.WARN)
+            return
+        level = DiagnosticStatus.ERROR if silence else DiagnosticStatus.OK
         state = "Propagating" if live.propagator.ids else "Waiting for a seed"
-        self._diagnostics.report_health(self._health, state, values)
+        self._diagnostics.report_health(health, state, values, level, self._newest.frame_id)
 
 
 def _warmed_up(settings: LiveSettings) -> Any:

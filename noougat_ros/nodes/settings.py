@@ -8,7 +8,7 @@ from noougat_ros.pipeline.settings import PipelineSettings, transport_setting
 from noougat_ros.tracktor.settings import TracktorSettings
 
 
-def _autostart_setting() -> Any:
+def autostart_setting() -> Any:
     return setting(True, "Configure and activate at start-up. Turn it off under a lifecycle manager.")
 
 
@@ -16,7 +16,7 @@ def _autostart_setting() -> Any:
 class TrackerNodeSettings(Settings):
     pipeline: PipelineSettings = group(PipelineSettings, without=["graph"])  # a live input has no end to wait for
     image_transport: str = transport_setting("For use_images and `debug_image`: ")
-    autostart: bool = _autostart_setting()
+    autostart: bool = autostart_setting()
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class TracktorNodeSettings(Settings):
     tracktor: TracktorSettings = group(TracktorSettings)
     pipeline: PipelineSettings = group(PipelineSettings, without=["graph", "image_size", "use_images"])
     image_transport: str = transport_setting()
-    autostart: bool = _autostart_setting()
+    autostart: bool = autostart_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()

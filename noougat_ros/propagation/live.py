@@ -29,7 +29,7 @@ _SAME_STAMP = SECOND // 1000
 
 @dataclass(frozen=True)
 class LiveSettings(Settings):
-    """The parameters of propagation_node."""
+    """The parameters of propagation_node, apart from its lifecycle's."""
 
     backbone: str = backbone_setting(LIVE_BACKBONE)
     propagation: PropagationSettings = group(PropagationSettings, without=["backbone"])

@@ -7,6 +7,9 @@ import time
 import cv2
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from noougat_ros.msg import Box, Keypoint, KeypointArray, MaskArray, Seed, Track, TrackArray
 from noougat_ros.srv import AddSeed, Forget
 from puppets import QUICK, scene, walker
@@ -40,6 +43,11 @@ def now():
 @pytest.fixture(scope="module")
 def downloaded():
     Propagator(**QUICK)
+
+
+def change(rig, name):
+    transition = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
+    return rig.call(ChangeState, "change_state", node=NODE, transition=transition).success
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +147,46 @@ def test_a_bad_seed_is_answered_with_its_cause(rig, seed, said):
     answer = rig.call(AddSeed, "seed", node=NODE, seed=seed)
     assert (answer.success, answer.id) == (False, 0)
     assert said in answer.message
+
+
+def test_a_camera_that_stops_is_an_error_with_its_figures(rig):
+    show(rig, 0)
+    rig.clear()
+    report = rig.reported("level", DiagnosticStatus.ERROR.__eq__, NODE)
+    assert f"No images on {rig.namespace}/image" in report["message"]
+    assert float(report["newest_input_age_ms"]) >= 3000
+    assert (report["input_rate_hz"], report["refused_images"]) == ("0.00", "0")
+
+
+def test_a_lifecycle_manager_is_obeyed(rig):
+    def subscribed():
+        return [rig.node.count_subscribers(f"{rig.namespace}/{topic}") for topic in ("image", "tracks", "seed")]
+
+    show(rig, 0)
+    seed = Seed(box=Box(x1=24.0, y1=50.0, x2=97.0, y2=111.0))
+    assert rig.call(AddSeed, "seed", node=NODE, seed=seed).success
+    assert not change(rig, "CONFIGURE")
+    assert not rig.set("cells", 12, NODE).successful
+    assert change(rig, "DEACTIVATE")
+    rig.until(lambda: not any(subscribed()))
+    assert rig.call(AddSeed, "seed", node=NODE, seed=seed).message == "The node is not active"
+    rig.reported("message", "The node is inactive, so it does not propagate".__eq__, NODE)
+    assert change(rig, "ACTIVATE")
+    assert rig.call(Trigger, "reset", node=NODE).message == "Forgot 0 objects"
+
+    assert change(rig, "DEACTIVATE")
+    assert change(rig, "CLEANUP")
+    rig.until(lambda: not rig.node.count_publishers(f"{rig.namespace}/masks"))
+    assert not change(rig, "ACTIVATE")
+    assert rig.set("backbone", "nobody/nothing", NODE).successful
+    assert not change(rig, "CONFIGURE")
+    assert rig.set("backbone", QUICK["backbone"], NODE).successful
+    assert change(rig, "CONFIGURE")
+    assert change(rig, "ACTIVATE")
+    for publisher in (rig.camera, rig.tracker, rig.seeds):
+        rig.matched(publisher)
+    show(rig, 0)
+    assert rig.call(AddSeed, "seed", node=NODE, seed=seed).success
 
 
 def test_it_downloads_nothing_and_says_how_to_get_a_backbone():
