@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
+from noougat_ros.nodes.shared_memory import larger_segment
 from noougat_ros.nodes.stopping import Stopper
 
 
@@ -18,7 +19,8 @@ def run_node(stopper: Stopper, name: str, make: Callable[[], Node]) -> None:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         stopper.cleanup = try_shutdown
-        node = make()
+        with larger_segment():
+            node = make()
     except (ValueError, OSError, RuntimeError, ModuleNotFoundError) as error:
         get_logger(name).fatal(f"Cannot start: {error}")
         stopper.stop(1)
