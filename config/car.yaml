@@ -1,9 +1,9 @@
-# An example: a car's front camera, a 640x640 detector of COCO classes, and a planner that ticks at 20 Hz.
-# The image's size comes from camera_info. tracker.yaml describes every parameter.
+# An example: a car's front camera, a detector of COCO classes by name or number, and a planner that ticks at 20 Hz.
+# For boxes in a network's pixels, add box_space and network_size. tracker.yaml describes every parameter.
 /**:
   ros__parameters:
-    box_space: letterbox
-    network_size: [640, 640]
+    class_names: [coco]
+    class_groups: ["person: pedestrian", "bicycle: cyclist", "motorcycle: motorbike", "car: van", "truck: trailer"]
     classes: [person, bicycle, car, motorcycle, bus, truck]
     lead: 0.05
     forecast_rate: 20.0

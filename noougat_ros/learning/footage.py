@@ -17,7 +17,7 @@ from noougat_ros.learning.rollouts import SETTINGS, forecast_targets
 from noougat_ros.learning.scenes import Scene
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
-from noougat_ros.tracking.settings import MAX_HORIZON
+from noougat_ros.tracking.settings import MAX_LATENCY
 from noougat_ros.tracking.tracks import Frame
 from noougat_ros.vision.cues import VisualCues
 from noougat_ros.vision.thumbnails import AREA
@@ -42,7 +42,7 @@ def visual_examples(
     identities: dict[int, int] = {}
     for frame in range(0, len(clip.stamps), int(rng.choice(DETECTOR_STEPS))):
         stamp, own = clip.stamps[frame], slice(starts[frame], starts[frame + 1])
-        while shown < len(clip.stamps) and clip.stamps[shown] <= stamp + 0.7 * MAX_HORIZON:
+        while shown < len(clip.stamps) and clip.stamps[shown] <= stamp + 0.7 * MAX_LATENCY:
             objects = clip.futures[max(shown - 1, 0), 0]
             cues.observe(clip.stamps[shown], next(pictures), objects[np.isfinite(objects[:, 0])], size)
             shown += 1

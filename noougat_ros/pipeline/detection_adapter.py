@@ -1,74 +1,87 @@
 """From a detector's own habits to a frame in image pixels with a capture time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from noougat_ros.core import SECOND, Array
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.messages.cdr import LAST_TIME, MessageError
+from noougat_ros.pipeline.box_spaces import outside, to_image, wrong_unit
+from noougat_ros.pipeline.classes import ClassMap
 from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.mixing import MixingCheck
 from noougat_ros.pipeline.settings import DetectorSettings
 
-_NORMALIZED_LIMIT = 2.0  # normalized boxes may overhang the image; boxes in pixels go far beyond this
-
-
-def to_image(settings: DetectorSettings, image_size: tuple[int, int]) -> tuple[Array, Array]:
-    """The scale and shift that take x1, y1, x2, y2 from the detector's space to the image."""
-    image = np.array(image_size * 2, float)
-    network = np.array((1, 1, 1, 1) if settings.box_space == "normalized" else settings.network_size * 2, float)
-    scale = image / network
-    if settings.box_space.startswith("letterbox"):
-        scale[:] = scale.max()
-    return scale, (image - network * scale) / 2 if settings.box_space == "letterbox" else np.zeros(4)
+_PER_BOX = ("boxes", "scores", "poses", "boxes_3d")
 
 
 class DetectionAdapter:
-    """Remembers what it needs of earlier messages, and points out likely mistakes in the settings."""
+    """Remembers what it needs of earlier messages, and reports as faults what would make objects go missing."""
 
     def __init__(self, health: Health) -> None:
         self._health = health
         self._delay: int | None = None  # of the last stamped message, from capture to receipt
-        self._any_kept = False
+        self._mixing, self._classes = MixingCheck(), ClassMap((), (), ())
+        self._class_settings: tuple[Sequence[str], ...] = ()
         self._mapped_size = (0, 0)
         self._mapping = np.ones(4), np.zeros(4)
 
-    def adapt(self, frame: SensorFrame, settings: DetectorSettings, messages: str = "detections") -> SensorFrame:
+    def adapt(
+        self,
+        frame: SensorFrame,
+        settings: DetectorSettings,
+        messages: str = "detections",
+        publishers: Sequence[str] = (),
+    ) -> SensorFrame:
         """Raises MessageError if the frame cannot be placed in time or in the image."""
-        self._review(frame.boxes.max(initial=0.0), settings)
         stamp, stamped = self._capture_time(frame.stamp, frame.received, round(settings.stamp_offset * SECOND))
         if not stamped:
             text = "have a zero stamp, so their receive time stands in and their latency is unknown"
             self._health.note("zero_stamps", f"{messages.capitalize()} {text}. Give them the image's capture time")
-        if settings.classes:
-            frame = self._filtered(frame, settings.classes)
+        frame = frame._replace(stamp=stamp, stamped=stamped)
+        if settings.classes or settings.class_names or settings.class_groups:
+            frame = self._classified(frame, settings)
+        frame = frame._replace(image_size=(0, 0)) if frame.space == "ground" else self._in_image(frame, settings)
+        if mixed := self._mixing.review(frame, publishers):
+            self._health.fault("mixed_messages", mixed)
+        if len(frame.boxes):
+            self._health.mended("refused_messages")
+        return frame if frame.frame_id else frame._replace(frame_id=frame.camera_frame)
+
+    def refuse(self, error: ValueError) -> None:
+        self._health.fault("refused_messages", f"A message was refused: {error}")
+
+    def _classified(self, frame: SensorFrame, settings: DetectorSettings) -> SensorFrame:
+        """With the names that are tracked, and without the classes that are not."""
+        if self._class_settings != (chosen := (settings.classes, settings.class_names, settings.class_groups)):
+            self._class_settings, self._classes = chosen, ClassMap(*chosen)
+            self._health.mended("unmatched_classes")
+        names = list(map(self._classes.name, frame.classes))
+        if None not in names:
+            return frame._replace(classes=names)
+        left_out = sorted({str(label) for label, name in zip(frame.classes, names, strict=True) if name is None})
+        if mistake := next(filter(None, map(self._classes.mismatch, left_out)), ""):
+            self._health.fault("unmatched_classes", mistake)
+        elif not self._classes.has_matched:
+            text = f"classes is {list(settings.classes)}, but so far only {left_out[:10]} came"
+            self._health.note("unmatched_frames", text)
+        rows = np.flatnonzero([name is not None for name in names])
+        kept = {field: values[rows] for field in _PER_BOX if (values := getattr(frame, field)) is not None}
+        return frame._replace(classes=[name for name in names if name is not None], rows=rows, **kept)
+
+    def _in_image(self, frame: SensorFrame, settings: DetectorSettings) -> SensorFrame:
+        mistake = wrong_unit(frame, settings)
         if settings.box_space != "image":
             motion = self._resize(settings, frame.image_size)
             with np.errstate(over="ignore"):
                 boxes = frame.boxes * self._mapping[0] + self._mapping[1]
             frame = frame._replace(boxes=boxes, camera_motion=frame.camera_motion if motion is None else motion)
-        self._any_kept |= len(frame.boxes) > 0
-        return frame._replace(stamp=stamp, stamped=stamped, frame_id=frame.frame_id or frame.camera_frame)
-
-    def refuse(self, error: ValueError) -> None:
-        self._health.note("refused_messages", f"A message was refused: {error}")
-
-    def _filtered(self, frame: SensorFrame, wanted: tuple[str, ...]) -> SensorFrame:
-        rows = np.flatnonzero([label in wanted for label in frame.classes])
-        if len(frame.boxes) and not (len(rows) or self._any_kept):
-            found = sorted(set(frame.classes))[:10]
-            self._health.note("unmatched_frames", f"classes is {list(wanted)}, but so far only {found} came")
-        poses, classes = (
-            None if frame.poses is None else frame.poses[rows],
-            [frame.classes[row] for row in rows.tolist()],
-        )
-        return frame._replace(
-            boxes=frame.boxes[rows], scores=frame.scores[rows], classes=classes, poses=poses, rows=rows
-        )
-
-    def _review(self, largest: float, settings: DetectorSettings) -> None:
-        if settings.box_space != "normalized" and 0 < largest <= _NORMALIZED_LIMIT and min(settings.network_size) != 1:
-            self._health.note("tiny_boxes", "All boxes lie within about 0 to 1. Set box_space to normalized")
-        if settings.box_space == "normalized" and largest > _NORMALIZED_LIMIT:
-            self._health.note("huge_boxes", f"box_space is normalized, but boxes reach {largest:.0f}. Are they pixels?")
+        if mistake:
+            self._health.fault(*mistake)
+        elif misplaced := outside(frame.boxes, settings, frame.image_size):
+            self._health.fault("boxes_outside_image", misplaced)
+        return frame
 
     def _capture_time(self, stamp: int, received: int, offset: int) -> tuple[int, bool]:
         # Zero is a real time for the first frame of a simulation or a converted sequence.

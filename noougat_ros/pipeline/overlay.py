@@ -68,7 +68,7 @@ class Overlay:
         """The frame's image, or failing that a blank one, in the size that the boxes refer to."""
         heading, size = message.heading, message.heading.image_size
         if self._images:
-            live = heading.status in (Status.OK, Status.HORIZON_CAPPED)
+            live = heading.status not in (Status.WAITING, Status.STALE)
             stamp, decode, *_ = self._nearest_image(heading.stamp) if live else self._images[-1]
             try:
                 image = decode()

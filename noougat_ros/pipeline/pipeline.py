@@ -12,12 +12,13 @@ from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.pipeline.detection_adapter import DetectionAdapter
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.pairing import ImagePairing
+from noougat_ros.pipeline.poses import LastPoses
 from noougat_ros.pipeline.scheduler import Scheduler
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.sinks import Result, Sink
 from noougat_ros.pipeline.windows import Defer, Windows
 from noougat_ros.tracker import Tracker
-from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
+from noougat_ros.tracking.settings import MAX_HORIZON, MAX_LATENCY, TrackerSettings
 from noougat_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 _TRACKER_FAULTS = {
     "late_frames": "A message was dropped because a newer one had been tracked. Are two {sensor}s on one topic?",
     "repeated_frames": "A message was dropped because it had the stamp of the one before. Is the camera frozen?",
-    "invalid_boxes": "Boxes were dropped for having no area, or a coordinate or score that is not finite",
     "restarts": "The stamps stepped back by over a second, so tracking starts afresh",
 }
 
@@ -47,6 +47,7 @@ class Pipeline:
         clock: Now, or 0 while there is no clock yet.
         frame: The newest one that was tracked.
         tracks: The online tracker's objects at that frame.
+        poses: What the detector last measured of each of them.
         health: Counts of drops, rejections and warnings by cause.
         publishers: The names of the nodes that publish its input, where the source knows them.
         unable: Why the source cannot read its input, while that is so.
@@ -101,7 +102,8 @@ class Pipeline:
     ) -> None:
         """Track a detector's message. A bad one is counted and changes nothing."""
         try:
-            frame = self.adapter.adapt(self.arrived(decode(message), waited), self.settings.detections)
+            frame = self.arrived(decode(message), waited)
+            frame = self.adapter.adapt(frame, self.settings.detections, publishers=self.publishers)
         except ValueError as error:
             self.adapter.refuse(error)
         else:
@@ -116,7 +118,10 @@ class Pipeline:
             return
         counts, before = self.tracker.counts, self._counts
         if counts.frames > before.frames:  # not late or repeated
+            self._review_invalid(frame, counts.invalid_boxes - before.invalid_boxes)
             self.frame, self.tracks = frame, self.tracks if tracks is None else tracks
+            if tracks is not None:
+                self.poses.update(frame, tracks)
             self._publish_frame()
             if self.settings.use_images:
                 self.pairing.frame(frame.stamp, counts.frames_without_image == before.frames_without_image)
@@ -128,7 +133,7 @@ class Pipeline:
     def foreground(self, stamp: float) -> Array:
         """Rough boxes at a time in seconds, for the work on images. Any thread may ask."""
         tracks = self.tracks
-        return tracks.boxes + min(max(stamp - tracks.stamp, 0.0), MAX_HORIZON) * tracks.velocities
+        return tracks.boxes + min(max(stamp - tracks.stamp, 0.0), MAX_LATENCY) * tracks.velocities
 
     def process(self, image: CameraImage, foreground: Callable[[float], Array]) -> "ImageFeatures | None":
         """Do the slow work on an image here and now. A bad one is counted."""
@@ -192,8 +197,21 @@ class Pipeline:
         if self._windows:
             self._windows.reset()
         self.pairing.reset()
+        self.poses, self._lost_box = LastPoses(), False
         self.scheduler.reset()
         self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)
+
+    def _review_invalid(self, frame: SensorFrame, count: int) -> None:
+        """Some detectors pad their lists with empty boxes of score 0. One bad box among good ones may be clutter."""
+        lost_before, self._lost_box = self._lost_box, False
+        if count:
+            padding = (frame.scores <= 0) & (frame.boxes[:, 2:] == frame.boxes[:, :2]).any(axis=1)
+            self._lost_box = count > padding.sum()
+            report = (
+                self.health.fault if self._lost_box and (lost_before or count == len(padding)) else self.health.note
+            )
+            text = "Boxes were dropped for having no area, or a coordinate or score that is not finite"
+            report("invalid_boxes", text, count)
 
     def _publish_frame(self) -> None:
         frame, now = self.frame, self.clock()
@@ -212,10 +230,14 @@ class Pipeline:
     def _clock_hint(self, stamp: int, now: int) -> str:
         if not now:
             return "use_sim_time is set but /clock has not come, so boxes are not predicted. Play bags with --clock"
-        age, lead = (now - stamp) / SECOND, self.settings.planner.lead
-        seen = f"{age:.2f} s old, with a lead of {lead:g} s" if age > 0 else f"{-age:.2f} s ahead of the clock"
+        age, planner = (now - stamp) / SECOND, self.settings.planner
+        seen = f"{age:.2f} s old" if age > 0 else f"{-age:.2f} s ahead of the clock"
+        if 0 < age <= MAX_LATENCY:
+            return (
+                f"{self.sensor.messages.capitalize()} are {seen}, and forecasts reach {MAX_HORIZON:g} s past capture: too "
+                f"short for a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
+            )
         return (
-            f"{self.sensor.messages.capitalize()} are {seen}; "
-            f"forecasts reach from the capture time to {MAX_HORIZON:g} s after it. "
+            f"{self.sensor.messages.capitalize()} are {seen}, and must be 0 to {MAX_LATENCY:g} s old. "
             "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
         )

@@ -62,7 +62,11 @@ def read_frames(recording: Recording, settings: PipelineSettings, health: Health
     """
     adapter, size = DetectionAdapter(health), settings.tracker.image_size
     for frame in recording.frames(health.warn):
-        if not (all(size) or all(frame.image_size)) and settings.detections.box_space != "image":
+        if (
+            not (all(size) or all(frame.image_size))
+            and settings.detections.box_space != "image"
+            and frame.space != "ground"
+        ):
             if not (image := next(recording.images(), None)):
                 raise InputError(
                     f"{recording.path} does not give the image's size, which box_space needs. Pass --image-size"

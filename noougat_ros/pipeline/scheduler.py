@@ -6,7 +6,7 @@ from collections.abc import Callable
 from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.pipeline.settings import PlannerSettings
-from noougat_ros.tracking.settings import MAX_HORIZON
+from noougat_ros.tracking.settings import MAX_HORIZON, MAX_LATENCY
 
 HEARTBEAT = SECOND // 10
 """Between outputs while the detector is silent."""
@@ -52,7 +52,8 @@ class Scheduler:
         if (now or time.monotonic_ns()) - self._heard >= self.timeout:
             return Status.STALE
         age = now - self._stamp
-        in_reach = now and age >= -_CLOCK_SLACK and age + self._settings.lead * SECOND <= _MAX_HORIZON
+        furthest = round((self._settings.lead + max(self._settings.forecast_horizons)) * SECOND)
+        in_reach = now and -_CLOCK_SLACK <= age <= MAX_LATENCY * SECOND and age + furthest <= _MAX_HORIZON
         return Status.OK if in_reach else Status.HORIZON_CAPPED
 
     def target(self, now: int, ahead: float = 0.0) -> int:

@@ -5,7 +5,8 @@ from typing import Any
 
 from noougat_ros.core.settings import Settings, group, setting
 from noougat_ros.formats.existence import existence_setting
-from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings, WindowSettings
+from noougat_ros.pipeline.classes import ClassMap
+from noougat_ros.tracking.settings import MAX_HORIZON, MAX_LATENCY, TrackerSettings, WindowSettings
 
 MAX_HORIZONS = 20
 
@@ -24,12 +25,13 @@ class DetectorSettings(Settings):
         "image",
         "What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to "
         "network_size. letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into "
-        "its top left corner. normalized: 0 to 1 across the image. All but the first need image_size or camera_info.",
-        choices=("image", "stretch", "letterbox", "letterbox_top_left", "normalized"),
+        "its top left corner. crop: the middle of the image, cut to the shape of network_size. normalized: 0 to 1 "
+        "across the image. All but the first need image_size or camera_info.",
+        choices=("image", "stretch", "letterbox", "letterbox_top_left", "crop", "normalized"),
     )
     network_size: tuple[int, int] = setting(
         (0, 0),
-        "Width and height of the detector's input in pixels, for stretch and letterbox.",
+        "Width and height of the detector's input in pixels, for stretch, letterbox and crop.",
         bounds=(0, 100_000),
         items=int,
         length=2,
@@ -39,15 +41,26 @@ class DetectorSettings(Settings):
         "Seconds added to each stamp. For a detector that stamps at publishing, minus its delay.",
         bounds=(-86_400.0, 86_400.0),
     )
-    classes: tuple[str, ...] = setting((), "The classes to track. Empty for all.", live=True)
+    classes: tuple[str, ...] = setting(
+        (), "The classes or groups to track, in any letter case. Empty for all.", live=True
+    )
+    class_names: tuple[str, ...] = setting(
+        (),
+        "Names for a detector's class numbers, from 0, or one built-in list: coco (80 classes, as YOLO counts), "
+        "coco91 (as torchvision counts) or voc.",
+    )
+    class_groups: tuple[str, ...] = setting(
+        (), "Labels that are tracked and published as one class. Each entry reads like 'vehicle: car, truck, bus'."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        ClassMap(self.classes, self.class_names, self.class_groups)
         needs_size = self.box_space not in ("image", "normalized")
         if needs_size and not all(self.network_size):
             raise ValueError(f"box_space {self.box_space} needs network_size, such as [640, 640]")
         if any(self.network_size) and not needs_size:
-            raise ValueError("network_size needs a box_space of stretch, letterbox or letterbox_top_left")
+            raise ValueError("network_size needs a box_space of stretch, letterbox, letterbox_top_left or crop")
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,7 @@ class PlannerSettings(Settings):
     lead: float = setting(
         0.0,
         "Seconds past the moment of publishing to predict for, to cover the planner's own delay.",
-        bounds=(0.0, MAX_HORIZON),
+        bounds=(0.0, MAX_LATENCY),
         live=True,
     )
     forecast_horizons: tuple[float, ...] = setting(

@@ -17,6 +17,7 @@ from noougat_ros.formats.messages.tracks import (
     encode_tracks,
 )
 from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.pipeline.poses import poses_of
 from noougat_ros.pipeline.sinks import Result, Sink
 from noougat_ros.tracking.tracks import Tracks
 
@@ -39,7 +40,7 @@ class TopicSink(Sink):
         if result.status in (Status.OK, Status.HORIZON_CAPPED) and self._wanted(PREDICTED):
             ahead = forecast((stamp := scheduler.target(now)) / SECOND)
             rows = ahead.boxes, ahead.scores, ahead.classes, ahead.ids
-            self._publish(PREDICTED, encode_detections(stamp, result.frame.frame_id, *rows))
+            self._publish(PREDICTED, encode_detections(stamp, result.frame.frame_id, *rows, self._pipeline.poses.rows))
         if self._wanted(FORECASTS):
             stamps = [scheduler.target(now, horizon) for horizon in self._pipeline.settings.planner.forecast_horizons]
             tracks = _remembered(result.tracks) if scheduler.overdue else _indexed_by_message(result)
@@ -50,7 +51,7 @@ class TopicSink(Sink):
         frame, tracks = result.frame, result.tracks
         if self._wanted(TRACKED):
             seen = np.flatnonzero(tracks.detection_index >= 0)
-            poses = None if frame.poses is None else frame.poses[tracks.detection_index[seen]]
+            poses = None if (given := poses_of(frame)) is None else given[tracks.detection_index[seen]]
             rows = tracks.boxes[seen], tracks.scores[seen], tracks.classes[seen], tracks.ids[seen]
             self._publish(TRACKED, encode_detections(frame.stamp, frame.frame_id, *rows, poses))
         if self._wanted(TRACKS):

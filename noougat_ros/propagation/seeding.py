@@ -11,7 +11,7 @@ from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.propagation import seeds
 from noougat_ros.propagation.crops import bounds_of
 from noougat_ros.propagation.results import Labels
-from noougat_ros.tracking.settings import MAX_HORIZON
+from noougat_ros.tracking.settings import MAX_LATENCY
 from noougat_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class TrackHistory:
     def boxes_at(self, stamp: float) -> dict[int, Array]:
         """The objects seen in the nearest frame and not doubtful, moved to `stamp`; none if it is too far away."""
         nearest = min(reversed(self._frames), key=lambda tracks: abs(tracks.stamp - stamp), default=None)
-        if nearest is None or abs(ahead := stamp - nearest.stamp) > MAX_HORIZON:
+        if nearest is None or abs(ahead := stamp - nearest.stamp) > MAX_LATENCY:
             return {}
         seen = counted(nearest, self._min_existence)
         return dict(

@@ -14,9 +14,8 @@ from .box_edges import BOTTOM, TOP
 from .boxes import Box, H, Record, W, X, Y, box_of, clamp
 from .imm import variance_after
 from .kinematics import FIRST_GROWTH, magnification, sides_after
-from .settings import MAX_HORIZON
 
-HORIZONS = (0.0, 0.1, 0.25, 0.5, MAX_HORIZON)  # seconds; boxes are interpolated between them
+HORIZONS = (0.0, 0.1, 0.25, 0.5, 1.0)  # seconds; boxes are interpolated between them, and carried on past the last
 SCENE_SPREAD = 0.18  # of objects' growths about what their scene suggests
 FINE_GROWTH = 0.03  # stddev under which a growth needs no second opinion
 FILTER_LAG = 0.3  # share of its recent rise by which a filtered growth trails the true one

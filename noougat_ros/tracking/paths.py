@@ -1,4 +1,4 @@
-"""From the predictor's output to boxes, velocities and their uncertainty, at any time up to the last horizon."""
+"""From the predictor's output to boxes, velocities and their uncertainty, at any time that a forecast can reach."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 from .boxes import Record, W, X, Y, box_of, clamp
 from .estimates import HORIZONS, corners_of
 from .existence import SURE
-from .kinematics import THINNEST, magnification
+from .kinematics import NEAREST, THINNEST, magnification
 
 LEEWAY = 2.0  # of the physical estimate's stddev, by which a learned correction may move a side
 CLEAR_GROWTH = 3.0  # stddev from which a growth is half believed
@@ -99,6 +99,23 @@ def _between(k: int, horizon: float, growth: float) -> tuple[float, float]:
 
 
 @subroutine
+def _beyond(horizon: float, growth: float) -> tuple[float, float]:
+    """As `_between`, past the last horizon: the last stretch goes on, at the same speed in the world."""
+    start, stop = HORIZONS[-2] * magnification(growth, HORIZONS[-2]), HORIZONS[-1] * magnification(growth, HORIZONS[-1])
+    grown = magnification(growth, horizon)
+    rate = grown * grown if grown * NEAREST < 1 else grown
+    return (horizon * grown - start) / (stop - start), rate / (stop - start)
+
+
+@subroutine
+def _keep_size(box: Array, last: Array) -> None:
+    """A box that is shrinking must not turn inside out."""
+    for axis in (X, Y):
+        lack = max(THINNEST * (last[axis + 2] - last[axis]) - (box[axis + 2] - box[axis]), 0.0)
+        box[axis], box[axis + 2] = box[axis] - lack / 2, box[axis + 2] + lack / 2
+
+
+@subroutine
 def _follow_growth(velocities: Array, box: Array, estimate: Record, growth: float) -> None:
     """Give the sides the rates that the object's growth asks for. A side that is cut goes with the opposite one."""
     for axis in (X, Y):
@@ -118,23 +135,26 @@ def _follow_growth(velocities: Array, box: Array, estimate: Record, growth: floa
 @kernel
 def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, horizon: float) -> tuple[Array, Array]:
     """Corners, their velocities and their stddev as (3, n, 4), and the times to contact, at a horizon."""
-    k = 0
+    k, beyond = 0, horizon > HORIZONS[-1]
     while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
         k += 1
     results, contacts = np.empty((3, len(estimates), 4)), np.empty(len(estimates))
     for row in range(len(estimates)):
         estimate = estimates[row]
-        share, rate = _between(k, horizon, estimate.sure_growth * physical)
+        sure_growth = estimate.sure_growth * physical
+        share, rate = _beyond(horizon, sure_growth) if beyond else _between(k, horizon, sure_growth)
         for c in range(4):
             start, stop = corners[row, k, c], corners[row, k + 1, c]
             results[BOX, row, c], results[VELOCITY, row, c] = start + share * (stop - start), (stop - start) * rate
             spread = spreads[row, k, c] + share * (spreads[row, k + 1, c] - spreads[row, k, c])
-            now = spreads[row, 0, c]
+            now, spread = spreads[row, 0, c], max(spread, spreads[row, k + 1, c]) if beyond else spread
             spread = now + GROWTH * (spread - now)
             bias = estimate.bias[c % 2] ** 2
             variance = spread**2 + max(bias - BIAS_FADING * (spread**2 - now**2), 0.0)
             least = (now**2 + bias) * (1 + LEAST_GROWTH * horizon) ** 2
             results[STDDEV, row, c] = math.sqrt(max(variance, least)) * estimate.anchor[W + c % 2]
+        if beyond:
+            _keep_size(results[BOX, row], corners[row, k + 1])
         if physical:
             growth = estimate.likely_growth * magnification(estimate.sure_growth, horizon)
             _follow_growth(results[VELOCITY, row], results[BOX, row], estimate, growth)

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from noougat_ros.core.settings import Settings, setting
 
-MAX_HORIZON = 1.0
+MAX_HORIZON = 2.0
 """Seconds past the newest frame that a forecast can reach."""
+
+MAX_LATENCY = 1.0
+"""Seconds by which detections may trail the camera and the clock."""
 
 MAX_DETECTIONS = 5000
 """Boxes in one frame. More are refused."""

@@ -9,7 +9,7 @@ from noougat_ros.tracking.boxes import STILL
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.paths import Paths, lay_paths
 from noougat_ros.tracking.prediction import Prediction
-from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
+from noougat_ros.tracking.settings import MAX_LATENCY, TrackerSettings
 from noougat_ros.tracking.validation import FrameCues
 from noougat_ros.vision.appearance import embedder
 from noougat_ros.vision.catch_up import allow_for_flow, visual_inputs
@@ -61,7 +61,7 @@ class VisualCues:
     def catch_up(self, known: Prediction, stamp: float) -> Prediction | None:
         """The same objects as of the newest image that is no later than `stamp`, if images can tell."""
         mode, images, first = self._settings.catch_up, self.history.images, self._index(known.stamp)
-        last = self.history.newest(min(stamp, known.stamp + MAX_HORIZON))
+        last = self.history.newest(min(stamp, known.stamp + MAX_LATENCY))
         if not len(known.ids) or mode == "off" or first < 0 or last < first or stamp <= known.stamp:
             return None
         if mode != "motion":  # the flow must be unbroken

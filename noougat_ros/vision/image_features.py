@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from noougat_ros.core import Array
-from noougat_ros.tracking.settings import MAX_HORIZON, TrackerSettings
+from noougat_ros.tracking.settings import MAX_LATENCY, TrackerSettings
 from noougat_ros.tracking.validation import RESTART, SAME_TIME, checked_stamp
 from noougat_ros.vision.camera_motion import camera_motion
 from noougat_ros.vision.thumbnails import Thumbnail
@@ -20,7 +20,7 @@ LONGEST_STEP = 1.1  # seconds between images that are still compared
 LEAST_LIKENESS = 0.4  # correlation under which two images are not of one scene
 PORTRAIT_AREA = 1280 * 720  # pixels kept for a ReID model
 
-MEMORY, MOST_IMAGES = MAX_HORIZON + 0.5, 128  # seconds; images
+MEMORY, MOST_IMAGES = MAX_LATENCY + 0.5, 128  # seconds; images
 SAME_FRAME = 0.002  # seconds within which detections belong to an image
 BRIDGED = 0.21  # seconds for which the camera is taken to go on as before, where images do not tell
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from bench import BOX, MS, START, Bench
 
 from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.cdr import LAST_TIME
@@ -13,38 +14,6 @@ from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.topics import TopicSink
-
-MS = SECOND // 1000
-START = 100 * SECOND
-BOX = [[295, 295, 345, 345]]
-
-
-class Bench:
-    def __init__(self, wanted=TOPIC_TYPES, defer=None, online=True, **settings):
-        self.now, self.order, self.warnings, self.sent = START, [], [], defaultdict(list)
-        self.pipeline = Pipeline(
-            PipelineSettings.of(settings), lambda: self.now, self.warnings.append, defer=defer, online=online
-        )
-        self.pipeline.sinks.append(TopicSink(self.pipeline, self._publish, wanted.__contains__))
-
-    def _publish(self, topic, data):
-        decode = {"tracks": decode_tracks, "forecasts": decode_forecasts}.get(topic)
-        self.order.append(topic)
-        self.sent[topic].append(decode(data) if decode else decode_detections(data, with_ids=True))
-
-    def wait(self, nanoseconds):
-        end = self.now + nanoseconds
-        while self.pipeline.scheduler.due <= end:
-            self.now = self.pipeline.scheduler.due
-            self.pipeline.tick()
-        self.now = end
-
-    def detect(self, boxes=BOX, stamp=None, classes=None, frame_id="", poses=None):
-        self.wait(33 * MS)
-        stamp = self.now - 100 * MS if stamp is None else stamp
-        rows = np.array(boxes, float), [0.9] * len(boxes), classes or ["a"] * len(boxes)
-        self.pipeline.receive(encode_detections(stamp, frame_id, *rows, poses=poses))
-
 
 def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
     everything, one = Bench(), Bench(wanted=["tracks"])
@@ -60,6 +29,7 @@ def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
         ({"box_space": "letterbox", "network_size": (640, 640)}, BOX, [590, 310, 690, 410]),
         ({"box_space": "letterbox_top_left", "network_size": (640, 640)}, [[10, 20, 60, 70]], [20, 40, 120, 140]),
         ({"box_space": "stretch", "network_size": (640, 640)}, BOX, [590, 331.875, 690, 388.125]),
+        ({"box_space": "crop", "network_size": (416, 416)}, [[0, 104, 208, 416]], [280, 180, 640, 720]),
         ({"box_space": "normalized"}, [[0.25, 0.25, 0.5, 0.5]], [320, 180, 640, 360]),
         ({"box_space": "letterbox", "network_size": (1, 1)}, [[0.25, 0.25, 0.5, 0.5]], [320, 40, 640, 360]),
     ],
@@ -93,12 +63,12 @@ def test_the_detectors_frame_and_the_size_setting_come_before_camera_info():
 def test_a_class_filter_keeps_the_messages_own_indices_and_poses():
     bench = Bench(classes=["car"])
     poses = np.arange(86.0).reshape(2, 43)
-    bench.detect([[0, 0, 9, 9]], classes=["2"])
+    bench.detect([[0, 0, 9, 9]], classes=["dog"])
     bench.detect([[0, 0, 9, 9], *BOX], classes=["cat", "car"], poses=poses)
     assert bench.sent["tracks"][-1].tracks.detection_index.tolist() == [1]
     assert bench.sent["forecasts"][-1].tracks.detection_index.tolist() == [1]
     assert bench.sent["tracked_detections"][-1].poses.tolist() == [poses[1].tolist()]
-    assert "so far only ['2'] came" in bench.warnings[0]
+    assert "so far only ['dog'] came" in bench.warnings[0]
 
 
 def test_a_silence_is_reported_on_time():

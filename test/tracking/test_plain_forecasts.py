@@ -132,3 +132,28 @@ def test_a_clock_that_stands_still_for_a_while_gives_the_true_speed(road):
 def test_stamps_that_jitter_give_the_true_speed(road):
     delays = road.rng.uniform(0, 0.03, 200)
     return speed_survives(road, lambda k: k / 30 + delays[k], 1.5)
+
+
+@pytest.mark.parametrize("closing", [-8.0, 0.0, 4.0])
+def test_forecasts_go_on_to_two_seconds(closing):
+    def box(seconds):
+        distance = 40.0 - closing * seconds
+        return np.array([640, 360] * 2) + 1000 * np.array([seconds - 3.9, 0.0, seconds - 2.1, 1.5]) / distance
+
+    tracker = Tracker(image_size=(1280, 720))
+    for step in range(61):
+        tracker.update(step / 30, [box(step / 30)], [0.9])
+    ahead = [tracker.forecast(2.0 + horizon) for horizon in (0.999, 1.001, 1.5, 2.0)]
+    assert ahead[-1].stamp == 4.0
+    assert np.abs(ahead[1].boxes - ahead[0].boxes).max() < 0.2
+    assert ahead[1].velocities == pytest.approx(ahead[0].velocities, abs=0.2)
+    assert np.abs(ahead[-1].boxes - box(4.0)).max() < 0.15 * (box(4.0)[2] - box(4.0)[0])
+    assert (np.diff([one.stddev[0] for one in ahead], axis=0) > 0).all()
+
+
+def test_a_box_that_shrinks_fast_never_turns_inside_out():
+    tracker = Tracker(forecaster="constant_velocity")
+    for step in range(10):
+        tracker.update(step / 30, [[100 + 8 * step, 100, 300, 200]], [0.9])
+    (box,) = tracker.forecast(9.0).boxes
+    assert (box[2:] > box[:2]).all()
