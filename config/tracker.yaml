@@ -37,22 +37,30 @@
 
     # What the detector's coordinates refer to. image: the image's pixels. stretch: the image resized to network_size.
     # letterbox: the image fitted into the middle of network_size. letterbox_top_left: fitted into its top left corner.
-    # normalized: 0 to 1 across the image. All but the first need image_size or camera_info.
+    # crop: the middle of the image, cut to the shape of network_size. normalized: 0 to 1 across the image. All but the
+    # first need image_size or camera_info.
     box_space: "image"
 
-    # Width and height of the detector's input in pixels, for stretch and letterbox. Range: 0 to 100000.
+    # Width and height of the detector's input in pixels, for stretch, letterbox and crop. Range: 0 to 100000.
     network_size: [0, 0]
 
     # Seconds added to each stamp. For a detector that stamps at publishing, minus its delay. Range: -86400 to 86400.
     stamp_offset: 0.0
 
-    # The classes to track. Empty for all.
+    # The classes or groups to track, in any letter case. Empty for all.
     classes: [""]
+
+    # Names for a detector's class numbers, from 0, or one built-in list: coco (80 classes, as YOLO counts), coco91 (as
+    # torchvision counts) or voc.
+    class_names: [""]
+
+    # Labels that are tracked and published as one class. Each entry reads like 'vehicle: car, truck, bus'.
+    class_groups: [""]
 
     # Seconds past the moment of publishing to predict for, to cover the planner's own delay. Range: 0 to 1.
     lead: 0.0
 
-    # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 1.
+    # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 2.
     forecast_horizons: [0.0, 0.1, 0.25, 0.5]
 
     # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and

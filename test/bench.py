@@ -3,13 +3,11 @@
 from collections import defaultdict
 
 import numpy as np
-import pytest
 
 from noougat_ros.core import SECOND
-from noougat_ros.formats.messages.cdr import LAST_TIME
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
-from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
+from noougat_ros.formats.messages.tracks import decode_forecasts, decode_tracks
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.topics import TopicSink
@@ -44,5 +42,3 @@ class Bench:
         stamp = self.now - 100 * MS if stamp is None else stamp
         rows = np.array(boxes, float), [0.9] * len(boxes), classes or ["a"] * len(boxes)
         self.pipeline.receive(encode_detections(stamp, frame_id, *rows, poses=poses))
-
-

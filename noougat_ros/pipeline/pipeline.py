@@ -232,12 +232,13 @@ class Pipeline:
             return "use_sim_time is set but /clock has not come, so boxes are not predicted. Play bags with --clock"
         age, planner = (now - stamp) / SECOND, self.settings.planner
         seen = f"{age:.2f} s old" if age > 0 else f"{-age:.2f} s ahead of the clock"
-        if 0 < age <= MAX_LATENCY:
+        seen = f"{self.sensor.messages.capitalize()} are {seen}"
+        if 0 <= age <= MAX_LATENCY:
             return (
-                f"{self.sensor.messages.capitalize()} are {seen}, and forecasts reach {MAX_HORIZON:g} s past capture: too "
-                f"short for a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
+                f"{seen}, and forecasts reach {MAX_HORIZON:g} s past capture: "
+                f"too short for a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
             )
         return (
-            f"{self.sensor.messages.capitalize()} are {seen}, and must be 0 to {MAX_LATENCY:g} s old. "
+            f"{seen}, and must be 0 to {MAX_LATENCY:g} s old. "
             "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
         )

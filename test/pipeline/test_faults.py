@@ -83,7 +83,9 @@ def test_padding_and_a_single_bad_box_among_good_ones_stay_ok():
     for step in range(6):
         boxes, scores = [[0, 0, 0, 0], *BOX, [np.nan] * 4][: 1 + (step > 1) + (step == 3)], [0.0, 0.9, 0.9]
         bench.wait(33 * MS)
-        bench.pipeline.receive(encode_detections(bench.now, "", np.array(boxes), scores[: len(boxes)], "a" * len(boxes)))
+        bench.pipeline.receive(
+            encode_detections(bench.now, "", np.array(boxes), scores[: len(boxes)], "a" * len(boxes))
+        )
     assert {one.heading.status for one in bench.sent["forecasts"]} == {Status.OK}
 
 

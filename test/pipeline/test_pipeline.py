@@ -1,19 +1,14 @@
 """The pipeline with a clock that the test sets."""
 
-from collections import defaultdict
-
 import numpy as np
 import pytest
 from bench import BOX, MS, START, Bench
 
 from noougat_ros.core import SECOND
 from noougat_ros.formats.messages.cdr import LAST_TIME
-from noougat_ros.formats.messages.definitions import TOPIC_TYPES
-from noougat_ros.formats.messages.detections import decode_detections, encode_detections
-from noougat_ros.formats.messages.tracks import Status, decode_forecasts, decode_tracks
-from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.pipeline.settings import PipelineSettings
-from noougat_ros.pipeline.topics import TopicSink
+
 
 def test_the_planner_comes_first_and_only_wanted_outputs_are_built():
     everything, one = Bench(), Bench(wanted=["tracks"])

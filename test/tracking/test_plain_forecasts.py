@@ -1,5 +1,8 @@
 import numpy as np
+import pytest
 from road import SIZE, box, mostly_right
+
+from noougat_ros import Tracker
 
 CAR, LORRY, PERSON = (1.8, 1.5), (2.5, 3.4), (0.6, 1.8)
 
