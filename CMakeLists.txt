@@ -43,5 +43,14 @@ install(PROGRAMS scripts/noougat scripts/propagation_node scripts/replay_node sc
 install(PROGRAMS scripts/noougat DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
+# `colcon test` tries the install. `make test` runs all the other tests.
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(install test/nodes/test_install.py TIMEOUT 900
+    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    APPEND_ENV PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/test
+    ENV ROS_LOCALHOST_ONLY=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

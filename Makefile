@@ -4,13 +4,14 @@ PYTHON ?= python3
 IN_ENV := . .venv/env.sh &&
 SCRIPTS := $(wildcard scripts/*)
 
-.PHONY: demo test lint build parameters clean
+.PHONY: demo test lint compile build parameters clean
 
 demo: build  ## Play a generated scene through the real node; write a video and a report to demo/
 	@$(IN_ENV) python -m noougat_ros.demo demo
 
-test: lint build  ## Lint, types and every test
-	$(IN_ENV) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest $(ARGS)
+test: .venv/dev.done build  ## Lint, types and every test
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync --old-file build lint compile
+	$(IN_ENV) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/dev.done
 	$(IN_ENV) ruff check . $(SCRIPTS) && ruff format --check . $(SCRIPTS) && mypy
@@ -18,13 +19,16 @@ lint: .venv/dev.done
 build: .venv/run.done  ## Install the package into .venv/ with colcon; then `. .venv/env.sh`
 	@tools/setup.sh build
 
+compile: build  ## Compile the kernels into the user's cache
+	$(IN_ENV) noougat compile
+
 parameters: .venv/run.done  ## Rewrite config/tracker.yaml and the table in docs/node.md from the settings
 	$(IN_ENV) PYTHONPATH=. python tools/write_parameters.py
 
 clean:
 	rm -rf .venv
 
-.venv/run.done: setup.py tools/setup.sh tools/requirements-ros.txt
+.venv/run.done: setup.py requirements.txt tools/setup.sh tools/requirements-ros.txt
 	@PYTHON=$(PYTHON) tools/setup.sh run && touch $@
 
 .venv/dev.done: .venv/run.done tools/requirements-dev.txt

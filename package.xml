@@ -29,6 +29,9 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-psutil</test_depend>
+
   <member_of_group>rosidl_interface_packages</member_of_group>
 
   <export>

@@ -8,10 +8,16 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 MANIFEST = ElementTree.parse(HERE / "package.xml")
 DEFINITIONS = "noougat_ros.formats.messages.msg"  # where msg/ is installed, for bags
+
+
+def requirements(name: str) -> list[str]:
+    return [line for line in (HERE / name).read_text().splitlines() if not line.startswith("#")]
+
+
 EXTRAS = {
     "eval": ["trackeval>=1.1", "distributed>=2024.1"],
     "train": ["torch>=2.9", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
-    "vision": ["torch>=2.6", "torchvision>=0.21", "safetensors>=0.4", "timm>=1.0", "transformers>=4.56"],
+    "vision": requirements("requirements-vision.txt"),
 }
 
 setup(
@@ -26,19 +32,7 @@ setup(
         "noougat_ros": ["py.typed", "weights/*", "weights/*/*", "evaluation/report/*.css"],
         DEFINITIONS: ["*.msg"],
     },
-    install_requires=[
-        "numpy>=1.26",
-        "numba>=0.59",
-        "onnxruntime>=1.18",
-        "tqdm>=4.60",
-        "mcap>=1.2.1",
-        "lz4>=4",
-        "zstandard>=0.19",
-        "PyYAML>=5.4",
-        "rosbags>=0.11",
-        "rosbags-image>=0.10",
-        "opencv-python-headless>=4.8",
-    ],
+    install_requires=requirements("requirements.txt"),
     extras_require={**EXTRAS, "all": sorted({need for needs in EXTRAS.values() for need in needs})},
     entry_points={"console_scripts": ["noougat = noougat_ros.cli:main"]},
 )

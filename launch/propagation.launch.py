@@ -9,7 +9,12 @@ INPUTS = {
     "tracks": "The tracker's noougat_ros/TrackArray topic (optional)",
     "seed": "A noougat_ros/Seed topic (optional)",
 }
+SHORTCUTS = {
+    "backbone": "The network that gives the features",
+    "device": "auto, cpu or cuda",
+    "image_transport": "raw or compressed",
+}
 
 
 def generate_launch_description() -> LaunchDescription:
-    return one_node("propagation", INPUTS, shortcuts=("backbone", "device", "image_transport"))
+    return one_node("propagation", INPUTS, SHORTCUTS)

@@ -10,6 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from noougat_ros.nodes.launching import report_failure
 from noougat_ros.nodes.settings import ReplaySettings
 
 INPUTS = ("detections", "camera_info", "image")
@@ -35,6 +36,7 @@ def generate_launch_description() -> LaunchDescription:
         namespace=LaunchConfiguration("namespace"),
         parameters=[values],
         output="screen",
+        on_exit=report_failure,
     )
     end_together = RegisterEventHandler(OnProcessExit(on_exit=[Shutdown()]))
     return LaunchDescription([*arguments, namespace, end_together, player, GroupAction([tracker])])

@@ -5,11 +5,19 @@ from launch import LaunchDescription
 from noougat_ros.nodes.launching import one_node
 
 INPUTS = {
-    "detections": "The detector's vision_msgs/Detection2DArray topic",
+    "detections": "The detector's topic, of any type that docs/node.md lists",
     "camera_info": "The camera's sensor_msgs/CameraInfo topic (optional)",
     "image": "The camera's image topic, without /compressed; read only with use_images, or for debug_image",
+}
+SHORTCUTS = {
+    "box_space": "What the detector's boxes are measured in, such as image, letterbox or crop",
+    "network_size": "The width and height of the detector's input, such as [640,640]",
+    "class_names": "Names for numbered classes, such as [coco] or [voc]",
+    "classes": "The classes to track, such as [person,car]",
+    "use_images": "true to track with the help of the camera's images",
+    "image_transport": "raw or compressed",
 }
 
 
 def generate_launch_description() -> LaunchDescription:
-    return one_node("tracker", INPUTS, ["use_images", "image_transport"])
+    return one_node("tracker", INPUTS, SHORTCUTS)

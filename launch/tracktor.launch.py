@@ -7,9 +7,14 @@ from noougat_ros.nodes.launching import one_node
 INPUTS = {
     "image": "The camera's image topic, without /compressed",
     "camera_info": "The camera's sensor_msgs/CameraInfo topic (optional)",
-    "detections": "Another detector's vision_msgs/Detection2DArray topic; read only if proposals is outside",
+    "detections": "Another detector's topic; read only if proposals is outside",
+}
+SHORTCUTS = {
+    "detector": "The detector's name, or its weights file",
+    "device": "auto, cpu or cuda",
+    "image_transport": "raw or compressed",
 }
 
 
 def generate_launch_description() -> LaunchDescription:
-    return one_node("tracktor", INPUTS, ["detector", "device", "image_transport"])
+    return one_node("tracktor", INPUTS, SHORTCUTS)

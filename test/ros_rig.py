@@ -33,7 +33,9 @@ from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.formats.messages.detections import encode_detections
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = os.environ.setdefault("NOOUGAT_TEST_DOMAIN", str(1 + os.getpid() % 100))
+_WORKER = os.environ.get("PYTEST_XDIST_WORKER", "")  # gw0, gw1 and so on, each of which gets a domain of its own
+_FIRST_DOMAIN = int(os.environ.get("NOOUGAT_TEST_DOMAIN") or 1 + (os.getppid() if _WORKER else os.getpid()) % 90)
+os.environ["ROS_DOMAIN_ID"] = str(_FIRST_DOMAIN + int(_WORKER[2:] or 0))
 
 PATIENCE = 300
 """Seconds after which a wait is a failure. No test that passes waits for it, and none asks how long things took."""

@@ -12,7 +12,7 @@ quietly() { # Show a step's output only if it fails.
     "${@:2}" > "$venv/setup.log" 2>&1 || { cat "$venv/setup.log" >&2; exit 1; }
 }
 
-dependencies() { # setup.py alone lists them; the package itself comes from colcon.
+dependencies() { # Those of setup.py; the package itself comes from colcon.
     pip install --editable ".$1" && pip uninstall --yes noougat_ros
 }
 

@@ -1,6 +1,7 @@
 """Settings as ROS parameters."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -38,7 +39,14 @@ def values(parameters: Iterable[Parameter], kind: type[Settings]) -> dict[str, A
 def _value(spec: Spec, value: Any) -> Any:
     if spec.default == () and value is not None:  # YAML reads the class numbers of many detectors as integers
         return [str(item) for item in ([value] if isinstance(value, str | int | float) else value) if item != ""]
+    if value is False and isinstance(spec.default, str) and _offers_off(spec):  # YAML reads a bare off as false
+        return "off"
     return value
+
+
+def _offers_off(spec: Spec) -> bool:
+    """A setting that may also name a file has no choices, and lists its words in its description."""
+    return "off" in (spec.choices or re.findall(r"\w+", spec.description))
 
 
 def descriptor(spec: Spec, *, read_only: bool = False) -> ParameterDescriptor:

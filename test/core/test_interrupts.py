@@ -1,9 +1,9 @@
 import signal
 
-import numba
 import numpy as np
 import pytest
 
+from noougat_ros.core.compiling import numba
 from noougat_ros.core.interrupts import interruptible
 
 

@@ -1,9 +1,12 @@
 """The launch files under the real `ros2 launch`, where it is installed."""
 
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
-from ament_index_python import get_package_share_directory
+from rcl_interfaces.srv import GetParameters
 from ros_rig import PATIENCE, Rig, centred, frame, walking_bag
 
 from noougat_ros.formats.bags import Bag
@@ -16,6 +19,10 @@ def launching(file, *arguments):
         return ["ros2", "launch", "noougat_ros", file, *(word.format(namespace) for word in arguments)]
 
     return Rig(command=command)
+
+
+def parameter(rig, name):
+    return rig.ready().call(GetParameters, "get_parameters", names=[name]).values[0]
 
 
 def test_the_tracker_starts_with_its_arguments_and_stops_cleanly(tmp_path):
@@ -32,8 +39,7 @@ def test_the_tracker_starts_with_its_arguments_and_stops_cleanly(tmp_path):
 
 
 def test_each_camera_gets_a_tracker():
-    car = f"params_file:={get_package_share_directory('noougat_ros')}/config/car.yaml"
-    with launching("cameras.launch.py", "namespaces:={0}/front,{0}/rear", car) as rig:
+    with launching("cameras.launch.py", "namespaces:={0}/front,{0}/rear", "params_file:=car.yaml") as rig:
         rig.until(lambda: all(f"Tracking {rig.namespace}/{name}/" in rig.log for name in ("front", "rear")))
 
 
@@ -49,3 +55,50 @@ def test_arguments_turn_on_the_images_over_the_parameter_file():
     arguments = "namespace:={}", "use_images:=true", "image:=rgb", "image_transport:=compressed"
     with launching("tracker.launch.py", *arguments) as rig:
         rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/rgb/compressed"))
+
+
+def test_a_shipped_example_is_found_from_any_folder_and_arguments_override_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    detector = "box_space:=crop", "network_size:=[300,300]", "class_names:=[voc]", "classes:=[person,car]"
+    with launching("tracker.launch.py", "namespace:={}", "params_file:=car.yaml", *detector) as rig:
+        assert parameter(rig, "forecast_rate").double_value == 20
+        assert parameter(rig, "box_space").string_value == "crop"
+        assert list(parameter(rig, "network_size").integer_array_value) == [300, 300]
+        assert parameter(rig, "class_names").string_array_value == ["voc"]
+        assert parameter(rig, "classes").string_array_value == ["person", "car"]
+
+
+def test_the_users_own_file_comes_before_the_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("car.yaml").write_text("/**:\n  ros__parameters:\n    forecast_rate: 7.0\n    catch_up: off")
+    with launching("tracker.launch.py", "namespace:={}", "params_file:=car.yaml") as rig:
+        assert parameter(rig, "forecast_rate").double_value == 7
+
+
+@pytest.mark.parametrize(
+    ("file", "arguments", "cause"),
+    [
+        ("tracker", ["params_file:=boat.yaml"], "boat.yaml does not exist. Give a path, or one of the package's own"),
+        ("tracker", ["box_space:=round"], "box_space must be one of"),
+        ("cameras", ["namespaces:={0}/front,{0}/rear", "box_space:=round"], "box_space must be one of"),
+        ("tracktor", ["image_transport:=post"], "image_transport must be one of"),
+        ("propagation", ["image_transport:=post"], "image_transport must be one of"),
+        ("replay", ["bag:=absent.mcap", "output:=out.mcap"], "absent.mcap"),
+    ],
+)
+def test_a_launch_whose_node_cannot_start_fails(file, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with launching(f"{file}.launch.py", "namespace:={}", *arguments) as rig:
+        assert rig.process.wait(PATIENCE) == 1
+        assert cause in rig.log
+
+
+def test_launch_files_need_nothing_from_pip():
+    """`ros2` runs the system's Python, whatever environment is active."""
+    program = """
+import pathlib, runpy, sys
+sys.modules.update(dict.fromkeys("numba onnxruntime cv2 rosbags mcap lz4 zstandard tqdm torch".split()))
+for path in pathlib.Path("launch").glob("*.py"):
+    runpy.run_path(str(path))["generate_launch_description"]()
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)
