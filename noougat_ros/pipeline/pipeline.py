@@ -235,8 +235,8 @@ class Pipeline:
         seen = f"{self.sensor.messages.capitalize()} are {seen}"
         if 0 <= age <= MAX_LATENCY:
             return (
-                f"{seen}, and forecasts reach {MAX_HORIZON:g} s past capture: "
-                f"too short for a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
+                f"{seen}, and forecasts reach {MAX_HORIZON:g} s past capture: too short for "
+                f"a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
             )
         return (
             f"{seen}, and must be 0 to {MAX_LATENCY:g} s old. "
