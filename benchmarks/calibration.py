@@ -16,7 +16,7 @@ from noougat_ros import Tracker
 from noougat_ros.formats.existence import counted
 from noougat_ros.formats.sequence import find_sequences, read_sequence
 
-HORIZONS = (0.0, 0.2, 0.6)
+HORIZONS = (0.0, 0.2, 0.6, 2.0)
 
 
 def paired(boxes, truth):
