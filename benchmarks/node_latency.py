@@ -5,6 +5,7 @@
 `usual` is typed rclpy messages around trackforge's ByteTrack, the fastest tracker on PyPI. `echo` sends the bytes
 straight back, so it is what ROS itself costs. The contenders take turns to meet the same noise.
 
+--detector yolo_ros sends yolo_msgs/DetectionArray to every contender; `make test` builds that package.
 --images adds the contender `images`: the node with use_images, and a 1080p camera that films during its turns.
 """
 
@@ -22,30 +23,43 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
+from detector_messages import DETECTORS, YOLO
 from live_camera import Camera
 from ros_rig import Rig, crowd, frame
 
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
+from noougat_ros.nodes.detector_subscription import message_class
+
+KINDS = {"vision_msgs": DETECTIONS_TYPE, "yolo_ros": YOLO}
 RATE = 30
 DETECTOR_DELAY = 100_000_000
 
 
-def serve(contender, namespace):
+def answer_type(contender, detector):
+    return message_class(KINDS[detector]) if contender == "echo" else Detection2DArray
+
+
+def serve(contender, namespace, detector):
     rclpy.init(args=[])
     node = rclpy.create_node(contender, namespace=namespace)
-    publisher = node.create_publisher(Detection2DArray, "predicted_detections", 10)
-    callback = publisher.publish if contender == "echo" else usual_tracker(publisher)
-    node.create_subscription(Detection2DArray, "detections", callback, 10, raw=contender == "echo")
+    publisher = node.create_publisher(answer_type(contender, detector), "predicted_detections", 10)
+    callback = publisher.publish if contender == "echo" else usual_tracker(publisher, detector)
+    node.create_subscription(message_class(KINDS[detector]), "detections", callback, 10, raw=contender == "echo")
     print("Tracking /detections", flush=True)
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(node)
 
 
-def usual_tracker(publisher):
+def usual_tracker(publisher, detector):
     import trackforge
 
     tracker = trackforge.BYTETRACK()
 
-    def read(item):
+    def read_yolo(item):
+        centre, size = item.bbox.center.position, item.bbox.size
+        return [centre.x - size.x / 2, centre.y - size.y / 2, size.x, size.y], item.score, item.class_id
+
+    def read_2d(item):
         centre, width, height = item.bbox.center.position, item.bbox.size_x, item.bbox.size_y
         return [centre.x - width / 2, centre.y - height / 2, width, height], item.results[0].hypothesis.score, 0
 
@@ -57,6 +71,8 @@ def usual_tracker(publisher):
         item.results.append(result)
         return item
 
+    read = read_yolo if detector == "yolo_ros" else read_2d
+
     def track(message):
         rows = tracker.update([read(item) for item in message.detections])
         publisher.publish(Detection2DArray(header=message.header, detections=[write(*row) for row in rows]))
@@ -64,9 +80,9 @@ def usual_tracker(publisher):
     return track
 
 
-def start(contender, window, transport):
+def start(contender, window, transport, detector):
     if contender in ("usual", "echo"):
-        return Rig(command=lambda namespace: [sys.executable, __file__, "--serve", contender, namespace])
+        return Rig(command=lambda namespace: [sys.executable, __file__, "--serve", contender, namespace, detector])
     if contender == "images":
         return Rig(use_images=True, image_transport=transport)
     return Rig(window=window if contender == "windowed" else 1)
@@ -75,7 +91,7 @@ def start(contender, window, transport):
 def round_trip(rig, stamp, boxes):
     """Seconds until the answer; a second if there is none."""
     answers = rig.raw["predicted_detections"]
-    data = frame(stamp or time.time_ns() - DETECTOR_DELAY, boxes)
+    data = rig.encode(stamp or time.time_ns() - DETECTOR_DELAY, boxes)
     answers.clear()
     begin = time.perf_counter()
     rig.detector.publish(data)
@@ -116,12 +132,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     contenders = ["usual", "noougat", "echo"]
     parser.add_argument("--contenders", nargs="+", default=contenders, choices=[*contenders, "windowed"])
+    parser.add_argument("--detector", choices=KINDS, default="vision_msgs", help="whose message type is sent")
     parser.add_argument("--objects", nargs="+", type=int, default=[6, 45, 200])
     parser.add_argument("--turns", type=int, default=3, help="for each contender and size")
     parser.add_argument("--jitter", type=float, default=0.001, help="of the detector's timing, in seconds")
     parser.add_argument("--window", type=int, default=32, help="of the contender `windowed`")
     parser.add_argument("--images", choices=["raw", "compressed"], help="raw uses config/large_images.xml for all")
-    parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:
         return serve(*args.serve)
@@ -133,9 +150,11 @@ def main():
     random = np.random.default_rng(0)
     print("objects", "contender", "ms_median", "ms_p99", "times_faster", sep="\t")
     with contextlib.ExitStack() as stack:
-        rigs = {name: stack.enter_context(start(name, args.window, args.images)) for name in names}
-        for rig in rigs.values():
-            rig.connect("predicted_detections", qos=10)
+        rigs = {name: stack.enter_context(start(name, args.window, args.images, args.detector)) for name in names}
+        for name, rig in rigs.items():
+            rig.ready().listen("predicted_detections", kind=answer_type(name, args.detector))
+            rig.connect(qos=10, kind=message_class(KINDS[args.detector]))
+            rig.encode = DETECTORS["yolo_ros"].message if args.detector == "yolo_ros" else frame
         if args.images:
             cameras["images"] = stack.enter_context(Camera(rigs["images"].namespace, args.images))
             await_camera(rigs["images"], cameras["images"])

@@ -73,9 +73,9 @@ def store(release):
     return types
 
 
-def serialize(release, kind, **values):
+def serialize(release, kind, types=None, **values):
     """A message from nested dicts. Fields that are not given are zero, and those the release lacks are ignored."""
-    types = store(release)
+    types = types or store(release)
 
     def build(description, value):
         node, detail = description

@@ -187,10 +187,10 @@ class Rig:
         for messages in self.raw.values():
             messages.clear()
 
-    def connect(self, *topics, qos=1000, topic="detections"):
+    def connect(self, *topics, qos=1000, topic="detections", kind=Detection2DArray):
         """Become the detector and listen to `topics`. Returns when both ends have found each other."""
         self.ready().listen(*topics)
-        self.detector = self.node.create_publisher(Detection2DArray, topic, qos)
+        self.detector = self.node.create_publisher(kind, topic, qos)
         self.matched(self.detector)
         self.clear()
         return self

@@ -9,12 +9,10 @@ from pathlib import Path
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.core import SECOND
-from noougat_ros.formats.bags import Bag, Message
-from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, IMAGE_TYPE
+from noougat_ros.formats.bags import Bag, Message, Topic
+from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, IMAGE_TYPE, typestore
 from noougat_ros.formats.bags.writer import BagWriter, encode_camera_info
 from noougat_ros.formats.conversion import label_messages
 from noougat_ros.formats.messages.cdr import PREFIX, pack_time
@@ -25,6 +23,7 @@ from noougat_ros.formats.output import Draft
 from noougat_ros.formats.recordings import Selection
 from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.nodes import internals, parameters
+from noougat_ros.nodes.detector_subscription import message_class
 from noougat_ros.nodes.settings import ReplaySettings
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.subscriptions import RawSubscription
@@ -36,7 +35,6 @@ _IMAGE_START = 1.3  # more seconds for a tracker to subscribe to the images too,
 _LONGEST_END = 61 * SECOND  # any tracker has called the detector stale by then
 _DEPTH = 1000
 _TRUTH, _IGNORED = "ground_truth", "ground_truth/ignore"
-_KINDS = {DETECTIONS_TYPE: Detection2DArray, CAMERA_INFO_TYPE: CameraInfo, IMAGE_TYPE: Image}
 
 
 class ReplayNode(Node):
@@ -53,17 +51,20 @@ class ReplayNode(Node):
         selection = Selection(chosen.detections or None, chosen.image or None, chosen.camera_info or None)
         self._recording = BagRecording(Bag(Path(chosen.bag).expanduser()), selection)
         self._played = {"detections": DETECTIONS_TYPE, "camera_info": CAMERA_INFO_TYPE}
-        self._streams = [self._detections(), self._truth()]
+        self._definitions: dict[str, str] = {}
+        detector = self._recording.detections_topic
+        as_recorded = detector.type != DETECTIONS_TYPE and detector.encoding == "cdr"
+        self._streams = [self._frames(with_detections=not as_recorded), self._truth()]
+        if as_recorded:
+            self._play_as_recorded("detections", detector)
         if chosen.images and (topic := self._recording.image_topic):
             if topic.encoding != "cdr":
                 raise ValueError(f"Only the images of a ROS 2 bag can be played, and {topic.name} is {topic.encoding}")
-            name = "image" if topic.type == IMAGE_TYPE else "image/compressed"
-            self._played[name] = topic.type
-            self._streams.append(one._replace(topic=name) for one in self._recording.bag.messages([topic.name]))
+            self._play_as_recorded("image" if topic.type == IMAGE_TYPE else "image/compressed", topic)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         qualities: dict[str, QoSProfile | int] = {"detections": _DEPTH, "camera_info": latched}
         self._senders = {
-            name: self.create_publisher(_KINDS.get(kind, CompressedImage), name, qualities.get(name, 5))
+            name: self.create_publisher(message_class(kind), name, qualities.get(name, 5))
             for name, kind in self._played.items()
         }
         self._clock_sender = self.create_publisher(Clock, "/clock", 1)
@@ -81,12 +82,18 @@ class ReplayNode(Node):
             return 1
         return 0
 
+    def _play_as_recorded(self, name: str, topic: Topic) -> None:
+        self._played[name] = topic.type
+        if topic.definition or topic.type not in typestore().types:
+            self._definitions[topic.type] = topic.definition
+        self._streams.append(one._replace(topic=name) for one in self._recording.bag.messages([topic.name]))
+
     def _record(self) -> Path:
         """Returns the bag that was written, which is marked partial if the input was, or if it was interrupted."""
         truth = dict.fromkeys([_TRUTH, _IGNORED] if self._recording.truth_topic else [], DETECTIONS_TYPE)
         topics = {f"/{name}": kind for name, kind in (self._played | truth | TOPIC_TYPES).items()}
         with Draft(Path(self._settings.output).expanduser(), inputs=self._recording.files) as draft:
-            with BagWriter(draft.path, topics) as self._writer:
+            with BagWriter(draft.path, topics, self._definitions) as self._writer:
                 self._play(heapq.merge(*self._streams, key=attrgetter("received")))
             for cause in (missing := self._recording.missing()):
                 self.get_logger().warning(cause)
@@ -148,8 +155,8 @@ class ReplayNode(Node):
         status = decode_tracks(self._last_tracks).heading.status if self._last_tracks else None
         return status is Status.STALE or (status is Status.WAITING and self._now() - self._last_heard < SECOND // 10)
 
-    def _detections(self) -> Iterator[Message]:
-        """In today's layout, whatever ROS wrote the bag, with a camera_info at the start and at each change."""
+    def _frames(self, *, with_detections: bool) -> Iterator[Message]:
+        """A camera_info at the start and at each change, and today's Detection2DArray whatever ROS wrote the bag."""
         camera = (0, 0), ""
         for found in self._recording.frames(self.get_logger().warning):
             received, size, frame_id = found.received, found.image_size, found.camera_frame
@@ -157,7 +164,8 @@ class ReplayNode(Node):
                 lead = SECOND // 2 if camera == ((0, 0), "") and received > SECOND else 0
                 camera = size, frame_id
                 yield Message("camera_info", received - lead, encode_camera_info(found.stamp, frame_id, size))
-            yield Message("detections", received, encode_detections(*found[:5], poses=found.poses))
+            if with_detections:
+                yield Message("detections", received, encode_detections(*found[:5], poses=found.poses))
 
     def _truth(self) -> Iterator[Message]:
         streams = {_TRUTH: self._recording.truth() or (), _IGNORED: self._recording.ignored()}

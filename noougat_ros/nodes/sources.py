@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from typing import Any
 
-from vision_msgs.msg import Detection2DArray
-
+from noougat_ros.nodes.detector_subscription import DetectorSubscription
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.settings import TrackerNodeSettings
-from noougat_ros.nodes.subscriptions import Input, RawSubscription
+from noougat_ros.nodes.subscriptions import Input
 from noougat_ros.nodes.supervisor import Supervisor, child_arguments
 from noougat_ros.pipeline.pipeline import Pipeline
 
@@ -30,7 +29,7 @@ class DetectorSource:
         """All that it reads are the pipeline's."""
 
     def start(self, loop: Loop) -> Mapping[str, Input]:
-        self._loop, self._detections = loop, RawSubscription(loop.node, Detection2DArray, "detections", _QUEUE)
+        self._loop, self._detections = loop, DetectorSubscription(loop.node, self._pipeline, _QUEUE)
         self._reports: deque[Any] = deque(maxlen=_REPORTS)
         self._image_process = None
         if self._pipeline.settings.use_images:
@@ -56,7 +55,7 @@ class DetectorSource:
             kept = messages[-max(1, int(_CATCH_UP / statistics.median(self._costs))) :]
         for data, waited in kept:
             start = time.perf_counter()
-            pipeline.receive(data, 0 if self._loop.clock.simulated else waited)
+            pipeline.receive(data, 0 if self._loop.clock.simulated else waited, self._detections.decode)
             self._costs.append(time.perf_counter() - start)
             metrics.measure(self._costs[-1])
         metrics.received += len(messages)

@@ -39,7 +39,6 @@ class Input:
     def __init__(self, node: Node, kind: Any, topic: str, depth: int, *, latched: bool = False) -> None:
         self.topic, self.lost, self.heard = node.resolve_topic_name(topic), 0, time.monotonic()
         self._node, self._kind, self._name, self._depth, self._latched = node, kind, topic, depth, latched
-        self._type = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         prefix = f"qos_overrides.{self.topic}.subscription."
         self._fixed = [policy for policy in OVERRIDABLE if prefix + policy.name.lower() in internals.overrides(node)]
         self._policies = ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE
@@ -48,9 +47,16 @@ class Input:
         self.subscriptions: list[Subscription] = []
         self._subscribe()
 
+    @property
+    def _type(self) -> str:
+        return f"{self._kind.__module__.partition('.')[0]}/msg/{self._kind.__name__}"
+
     def match(self) -> None:
-        """Follow the publishers' quality of service."""
-        offers = [info.qos_profile for info in self._publishers() if info.topic_type == self._type]
+        self.follow(self._publishers())
+
+    def follow(self, publishers: list[Any]) -> None:
+        """Take on the publishers' quality of service."""
+        offers = [info.qos_profile for info in publishers if info.topic_type == self._type]
         if len(offers) != 1:
             self._number = 0
         elif self._one_publisher:  # with several, their numbers interleave
@@ -73,7 +79,9 @@ class Input:
             others = [
                 topic
                 for topic, types in self._node.get_topic_names_and_types()
-                if self._type in types and not topic.endswith(_OUTPUTS) and self._node.count_publishers(topic)
+                if any(map(self._can_read, types))
+                and not topic.endswith(_OUTPUTS)
+                and self._node.count_publishers(topic)
             ]
             if near := difflib.get_close_matches(self.topic, others, 3, cutoff=0):
                 return f"Nothing publishes it, but {', '.join(near)} has the right type: remap {self._name} to that"
@@ -87,6 +95,9 @@ class Input:
 
     def close(self) -> None:
         self._keep(0)
+
+    def _can_read(self, kind: str) -> bool:
+        return kind == self._type
 
     def _subscribe(self) -> None:
         raise NotImplementedError

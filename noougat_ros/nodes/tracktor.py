@@ -8,14 +8,12 @@ import threading
 import time
 from collections.abc import Mapping
 
-from vision_msgs.msg import Detection2DArray
-
 from noougat_ros.core import Array
 from noougat_ros.core.frames import CameraImage, SensorFrame
-from noougat_ros.formats.messages.detections import decode_detections
+from noougat_ros.nodes.detector_subscription import DetectorSubscription
 from noougat_ros.nodes.loop import Loop
 from noougat_ros.nodes.settings import TracktorNodeSettings
-from noougat_ros.nodes.subscriptions import Input, RawSubscription, subscribe_to_images
+from noougat_ros.nodes.subscriptions import Input, subscribe_to_images
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.tracktor.source import TracktorSource
 from noougat_ros.tracktor.sync import ImageDetectionSync
@@ -35,7 +33,7 @@ class CameraSource:
         pipeline, outside = self._pipeline, self._tracktor.outside
         self._loop, self._arrival = loop, threading.Event()
         self._sync = ImageDetectionSync(pipeline.health, outside, pipeline.settings.detections.stamp_offset)
-        self._detections = RawSubscription(loop.node, Detection2DArray, "detections", _QUEUE) if outside else None
+        self._detections = DetectorSubscription(loop.node, pipeline, _QUEUE) if outside else None
         images = subscribe_to_images(loop.node, self._transport, _QUEUE, pipeline.scheduler.time, self._add_image)
         threading.Thread(target=self._detect, args=(loop, self._arrival), name="detector", daemon=True).start()
         return {"images": images, **({"detections": self._detections} if self._detections else {})}
@@ -45,9 +43,11 @@ class CameraSource:
         self._arrival.set()
 
     def poll(self) -> None:
-        for data, _ in self._detections.take() if self._detections else ():
+        if not self._detections:
+            return
+        for data, _ in self._detections.take():
             try:
-                self._sync.add_detections(self._pipeline.arrived(decode_detections(data)))
+                self._sync.add_detections(self._pipeline.arrived(self._detections.decode(data)))
                 self._arrival.set()
             except ValueError as error:
                 self._pipeline.adapter.refuse(error)

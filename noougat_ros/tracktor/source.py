@@ -38,7 +38,7 @@ class TracktorSource:
         """Take in an image, with its header or its outside detections as `frame`. A bad one is counted."""
         pipeline, size = self._pipeline, (image.shape[1], image.shape[0])
         try:
-            frame = frame._replace(image_size=size)
+            frame = _in_pixels(frame)._replace(image_size=size)
             frame = pipeline.adapter.adapt(frame, self._detections, pipeline.sensor.messages, pipeline.publishers)
             pipeline.tracker.follow_size(size)
             pipeline.tracker.observe(frame.stamp / SECOND, image)
@@ -61,3 +61,11 @@ class TracktorSource:
         found = found._replace(classes=[self._classes.name(label) or label for label in found.classes])
         yield frame._replace(poses=None, boxes_3d=None, **found._asdict())
         self._regressor.follow()
+
+
+def _in_pixels(frame: SensorFrame) -> SensorFrame:
+    if frame.space != "ground":
+        return frame
+    if len(frame.boxes):
+        raise ValueError("its boxes are in metres, and Tracktor needs proposals in the camera's image")
+    return frame._replace(space="image")

@@ -2,7 +2,7 @@
 <package format="3">
   <name>vision_msgs</name>
   <version>4.1.1</version>
-  <description>Test stand-in for the 2D detection interfaces</description>
+  <description>Test stand-in for the detection interfaces</description>
   <maintainer email="maintainers@users.noreply.noougatros.example">noougat_ros maintainers</maintainer>
   <license>Apache-2.0</license>
   <buildtool_depend>ament_cmake</buildtool_depend>

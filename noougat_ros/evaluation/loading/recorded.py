@@ -14,6 +14,7 @@ from noougat_ros.evaluation.scoring import seen
 from noougat_ros.evaluation.series import Forecaster, Series, interpolating
 from noougat_ros.evaluation.streams import Numbering, once_through
 from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.existence import MIN_EXISTENCE, counted, doubtful
 from noougat_ros.formats.messages.cdr import MessageError
@@ -88,7 +89,7 @@ def results_topic(bag: Bag, asked: str | Path | None, detections: str | None) ->
 def detections_beside(bag: Bag, results: Topic | None, truth: str | None) -> str | None:
     """The detector's topic, which is neither of the other two."""
     taken = results, topics.named(bag, truth, [DETECTIONS_TYPE]) if truth else None
-    others = [t for t in topics.of_type(bag, [DETECTIONS_TYPE]) if topics.is_detector_output(t) and t not in taken]
+    others = topics.detector_outputs([topic for topic in topics.of_type(bag, ADAPTERS) if topic not in taken])
     topic = topics.only(bag, topics.nearest(others, results.name) if results else others, "--detections")
     return topic.name if topic else None
 

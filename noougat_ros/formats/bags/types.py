@@ -1,18 +1,17 @@
-"""Message types beyond the fast codec: images, and detections from before Galactic. `rosbags` does the work."""
+"""A bag's messages, whichever ROS release wrote them. Beyond the fast codec, `rosbags` does the work."""
 
 import struct
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
-
-import numpy as np
 
 from noougat_ros.core import SECOND
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.bags.storage import Topic
+from noougat_ros.formats.detectors.interfaces import INTERFACES
+from noougat_ros.formats.detectors.reader import Decode, adapt, decoder_for
 from noougat_ros.formats.messages.cdr import MAX_TEXT, CdrReader, MessageError, unpack_text
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, definitions
 from noougat_ros.formats.messages.detections import decode_detections
-from noougat_ros.tracking.settings import MAX_DETECTIONS
 
 IMAGE_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE_TYPE = "sensor_msgs/msg/CompressedImage"
@@ -29,11 +28,11 @@ _FOXY = {
 
 @cache
 def typestore(*, foxy: bool = False) -> Any:
-    """The standard ROS 2 types, with vision_msgs and this package's messages."""
+    """The standard ROS 2 types, with the detectors' and this package's messages."""
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store, types = get_typestore(Stores.ROS2_HUMBLE), {}
-    texts = {f"vision_msgs/msg/{name}": text for name, text in _FOXY.items()} if foxy else definitions()
+    texts = {f"vision_msgs/msg/{name}": text for name, text in _FOXY.items()} if foxy else definitions() | INTERFACES
     for name, text in texts.items():
         types.update(get_types_from_msg(text, name))
     store.register(types)
@@ -80,19 +79,28 @@ class Decoder:
     def detections(self, data: bytes, *, with_ids: bool = False) -> SensorFrame:
         """Many ROS 2 bags hold no definitions, so the first message with a detection shows which layout it is."""
         if self._layout in ("ros1", "foxy"):
-            return _from_object(self.message(data, foxy=True))
+            return self._old_detections(data)
+        if self._topic.type != DETECTIONS_TYPE:
+            return self._decode(data)
         try:
             detections = decode_detections(data, with_ids=with_ids)
         except MessageError as error:
             if self._layout:
                 raise
             try:
-                detections, self._layout = _from_object(self.message(data, foxy=True)), "foxy"
+                detections, self._layout = self._old_detections(data), "foxy"
             except MessageError:
                 raise error from None
         if len(detections.boxes):
             self._layout = self._layout or "current"
         return detections
+
+    @cached_property
+    def _decode(self) -> Decode:
+        return decoder_for(self._topic.type, self._topic.definition)
+
+    def _old_detections(self, data: bytes) -> SensorFrame:
+        return adapt(self._topic.type, self.message(data, foxy=True))
 
     def _own_store(self) -> Any:
         if self._ros1_store is None:
@@ -102,29 +110,3 @@ class Decoder:
             store.register(get_types_from_msg(self._topic.definition, self._topic.type))
             self._ros1_store = store
         return self._ros1_store
-
-
-def _from_object(message: Any) -> SensorFrame:
-    """Noetic's or Foxy's Detection2DArray, or a newer one carried over a ROS 1 bridge."""
-    rows, classes, ids = [], [], []
-    try:
-        if len(message.detections) > MAX_DETECTIONS:
-            raise MessageError(f"{len(message.detections)} detections in one message are over {MAX_DETECTIONS}")
-        for detection in message.detections:
-            hypotheses = [getattr(result, "hypothesis", result) for result in detection.results]
-            best = max(hypotheses, key=lambda hypothesis: hypothesis.score, default=None)
-            box = detection.bbox
-            centre = getattr(box.center, "position", box.center)
-            rows.append((centre.x, centre.y, box.size_x, box.size_y, box.center.theta, best.score if best else 1.0))
-            classes.append(str(getattr(best, "class_id", getattr(best, "id", ""))))
-            ids.append(str(getattr(detection, "tracking_id", getattr(detection, "id", ""))))
-        stamp = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
-    except AttributeError as error:
-        raise MessageError(f"the bag's definition of {DETECTIONS_TYPE} is not a known one: {error}") from error
-    values = np.array(rows, float).reshape(-1, 6)
-    centres, sizes, theta = values[:, :2], values[:, 2:4], values[:, 4:5]
-    with np.errstate(invalid="ignore", over="ignore"):
-        upright = sizes * np.abs(np.cos(theta)) + sizes[:, ::-1] * np.abs(np.sin(theta))
-        half = np.where(sizes > 0, upright, sizes) / 2
-        boxes = np.hstack([centres - half, centres + half])
-    return SensorFrame(stamp, message.header.frame_id, boxes, values[:, 5].copy(), classes, None, ids)

@@ -10,7 +10,7 @@ import numpy as np
 
 from noougat_ros.core import SECOND, Array
 from noougat_ros.core.compiling import kernel, subroutine
-from noougat_ros.formats.messages.cdr import MAX_TEXT, PREFIX
+from noougat_ros.formats.messages.cdr import MAX_SPARE_BYTES, MAX_TEXT, PREFIX
 
 POSE_VALUES = 3 + 4 + 36  # position, orientation, covariance
 ORIENTATION_W = 6
@@ -19,7 +19,6 @@ _PREFIX_BYTES = len(PREFIX)
 _STAMP_BYTES = 8
 _SIGN = 2**31  # the sign bit of a stamp's seconds
 _MOST_OTHER_BYTES = 64  # of a written detection's count, id and padding
-_MOST_SPARE_BYTES = 32  # that a middleware leaves at the end of a message
 
 ONE_CLASS, MANY_CLASSES, CUT_SHORT, LONG_TEXT, LEFT_OVER, TOO_MANY = 0, 1, -1, -2, -3, -4
 
@@ -105,7 +104,7 @@ def _read_rows(
         _read_box(values, box, boxes[row])
         if not _same_text(body, class_spans, row):
             outcome = MANY_CLASSES
-    return LEFT_OVER if len(body) - at > _MOST_SPARE_BYTES else outcome
+    return LEFT_OVER if len(body) - at > MAX_SPARE_BYTES else outcome
 
 
 @kernel

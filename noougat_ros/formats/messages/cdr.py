@@ -12,6 +12,9 @@ PREFIX = b"\x00\x01\x00\x00"
 MAX_TEXT = 1024
 """Bytes in a class, id or frame_id. Longer ones are refused."""
 
+MAX_SPARE_BYTES = 32
+"""What a middleware may leave at the end of a message."""
+
 LAST_TIME = 2**31 * SECOND - 1
 """The latest time that a stamp can hold, in nanoseconds."""
 

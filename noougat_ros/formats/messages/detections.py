@@ -31,10 +31,14 @@ _FAULTS = {
 }
 
 
-def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS) -> SensorFrame:
-    """Read a message of at most `limit` detections. One that is damaged or too large is a MessageError."""
+def check_size(data: bytes) -> None:
     if len(data) > MAX_BYTES:
         raise MessageError(f"a message of {len(data)} bytes is over the limit of {MAX_BYTES}")
+
+
+def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS) -> SensorFrame:
+    """Read a message of at most `limit` detections. One that is damaged or too large is a MessageError."""
+    check_size(data)
     data = bytes(data)
     check_prefix(data)
     outcome, count, stamp, boxes, scores, poses, spans = _kernels.read(data, limit)

@@ -7,6 +7,7 @@ from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.bags import Bag, Topic
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, Decoder
+from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
@@ -37,9 +38,9 @@ class BagRecording(Recording):
     @cached_property
     def detections_topic(self) -> Topic:
         if self._selection.detections:
-            return topics.named(self.bag, self._selection.detections, [DETECTIONS_TYPE])
-        fitting = topics.of_type(self.bag, [DETECTIONS_TYPE])
-        if topic := topics.only(self.bag, list(filter(topics.is_detector_output, fitting)), "--detections"):
+            return topics.named(self.bag, self._selection.detections, ADAPTERS)
+        fitting = topics.of_type(self.bag, ADAPTERS)
+        if topic := topics.only(self.bag, topics.detector_outputs(fitting), "--detections"):
             return topic
         if fitting:
             raise InputError(
@@ -48,7 +49,7 @@ class BagRecording(Recording):
             )
         damage = "".join(f"; {cause}" for cause in self.bag.missing(()))
         raise InputError(
-            f"{self.path} has no {DETECTIONS_TYPE} messages{damage}. "
+            f"{self.path} has no {DETECTIONS_TYPE} messages, nor another known detector's{damage}. "
             f"Its topics are: {topics.listing(self.bag.topics.values(), types=True)}"
             + (". To track in its images, pass --tracktor WEIGHTS" if topics.of_type(self.bag, _IMAGE_TYPES) else "")
         )
@@ -135,7 +136,7 @@ class BagRecording(Recording):
             raise InputError(f"{self.path}: nothing on {decoding.topic.name} can be read: {'; '.join(self.missing())}")
 
     def _near_detections(self, fitting: list[Topic]) -> list[Topic]:
-        if len(fitting) < 2 or not topics.of_type(self.bag, [DETECTIONS_TYPE]):
+        if len(fitting) < 2 or not topics.of_type(self.bag, ADAPTERS):
             return fitting
         return topics.nearest(fitting, self.detections_topic.name)
 
@@ -162,7 +163,7 @@ class BagRecording(Recording):
 
 
 class _Decoding:
-    """One pass over a Detection2DArray topic. A message that cannot be read is skipped, and counts as missing."""
+    """One pass over a topic of boxes. A message that cannot be read is skipped, and counts as missing."""
 
     def __init__(self, topic: Topic) -> None:
         if topic.encoding not in ("cdr", "ros1"):

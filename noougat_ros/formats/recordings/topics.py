@@ -7,6 +7,7 @@ from noougat_ros.formats.errors import InputError
 
 _OWN_OUTPUTS = {"tracked_detections", "predicted_detections"}
 _TRUTH = {"ground_truth", "groundtruth", "truth", "gt"}
+_YOLO_TYPE, _YOLO_DERIVED = "yolo_msgs/msg/DetectionArray", ("tracking", "detections_3d")
 _MAX_LISTED = 20
 
 
@@ -46,8 +47,16 @@ def is_truth(topic: Topic) -> bool:
     return not _TRUTH.isdisjoint(_parts(topic.name)) and _parts(topic.name)[-1] != "ignore"
 
 
-def is_detector_output(topic: Topic) -> bool:
-    return _TRUTH.isdisjoint(_parts(topic.name)) and _parts(topic.name)[-1] not in _OWN_OUTPUTS
+def detector_outputs(topics: list[Topic]) -> list[Topic]:
+    """Without ground truth and a tracker's results, nor what yolo_ros's later nodes make of its `detections`."""
+    names = {topic.name for topic in topics if topic.type == _YOLO_TYPE}
+
+    def is_derived(topic: Topic) -> bool:
+        space, slash, name = topic.name.rpartition("/")
+        return {topic.name, f"{space}{slash}detections"} <= names and name in _YOLO_DERIVED
+
+    kept = [t for t in topics if _TRUTH.isdisjoint(_parts(t.name)) and _parts(t.name)[-1] not in _OWN_OUTPUTS]
+    return [topic for topic in kept if not is_derived(topic)]
 
 
 def camera_images(topics: list[Topic]) -> list[Topic]:

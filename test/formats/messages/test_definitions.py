@@ -4,22 +4,26 @@ import json
 from pathlib import Path
 
 import pytest
+from detector_messages import PACKAGES
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from noougat_ros.formats.detectors.adapters import ADAPTERS
+from noougat_ros.formats.detectors.interfaces import INTERFACES
 from noougat_ros.formats.messages.definitions import FORECASTS_TYPE, TRACKS_TYPE, definitions
 
-UPSTREAM = dict(map(str.split, (Path(__file__).parents[2] / "vision_msgs/type_hashes.txt").read_text().splitlines()))
+UPSTREAM = dict(line.split() for one in PACKAGES for line in (one / "type_hashes.txt").read_text().splitlines())
 
 
 @pytest.fixture(scope="module")
 def store():
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, text in definitions().items():
+    for name, text in (definitions() | INTERFACES).items():
         store.register(get_types_from_msg(text, name))
     return store
 
 
-def test_the_vision_msgs_texts_have_upstreams_type_hashes(store):
+def test_the_detectors_texts_have_upstreams_type_hashes(store):
+    assert {*INTERFACES, *filter(store.types.__contains__, ADAPTERS)} <= UPSTREAM.keys()
     assert {name: store.hash_rihs01(name) for name in UPSTREAM} == UPSTREAM
 
 
