@@ -1,5 +1,6 @@
 """Every use of rclpy's private names, and of what differs between its releases."""
 
+import importlib.util
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -35,6 +36,12 @@ def take(subscription: Subscription, most: int) -> list[Taken]:
 def with_info(callback: Callable[[Any, dict[str, Any]], object]) -> Callable[..., object]:
     """A subscription's callback. Humble does not pass on what the middleware says of a message."""
     return callback if hasattr(Subscription, "CallbackType") else lambda message: callback(message, {})
+
+
+def no_events() -> Any:
+    """A subscription's event_callbacks. An event that no executor takes would end each wait for a message at once."""
+    module = "rclpy.event_handler" if importlib.util.find_spec("rclpy.event_handler") else "rclpy.qos_event"
+    return importlib.import_module(module).SubscriptionEventCallbacks(use_default_callbacks=False)
 
 
 class Unspun(ReentrantCallbackGroup):

@@ -194,7 +194,9 @@ class RawSubscription(Input):
 
     def _subscribe(self) -> None:
         self._keep(1)
-        self._add(lambda _data: None, raw=True, callback_group=internals.Unspun())
+        self._add(
+            lambda _data: None, raw=True, callback_group=internals.Unspun(), event_callbacks=internals.no_events()
+        )
 
     def _merged(self, old: list[internals.Taken], new: list[internals.Taken]) -> list[internals.Taken]:
         """Each message once, in the order sent, although the old subscription may have missed some and be ahead."""
