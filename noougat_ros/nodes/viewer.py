@@ -14,6 +14,7 @@ from noougat_ros.msg import ForecastArray
 from noougat_ros.nodes.debug_image import debug_publishers
 from noougat_ros.nodes.diagnostics import PERIOD, Diagnostics, missing_images
 from noougat_ros.nodes.main import run_child
+from noougat_ros.nodes.shared_memory import FOR_IMAGES
 from noougat_ros.nodes.stopping import Stopper
 from noougat_ros.nodes.subscriptions import RawSubscription, subscribe_to_images
 from noougat_ros.pipeline.health import Health
@@ -68,4 +69,4 @@ class Viewer(Node):
 
 
 if __name__ == "__main__":
-    run_child(Viewer)
+    run_child(Viewer, FOR_IMAGES)

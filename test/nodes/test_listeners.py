@@ -1,7 +1,9 @@
 """One listener cannot starve another."""
 
+import itertools
 import os
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -15,7 +17,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from ros_rig import OUTPUTS, Rig, _is_idle, crowd, frame
 
 from noougat_ros.core import SECOND
-from noougat_ros.nodes.shared_memory import larger_segment, segment_size
+from noougat_ros.nodes.shared_memory import FOR_IMAGES, larger_segment, segment_size
 
 MB = 2**20
 RECORDER = """
@@ -48,32 +50,38 @@ def test_a_planner_gets_every_forecast_while_one_recorder_is_stopped_and_one_is_
         rig.node.create_subscription(ForecastArray, "forecasts", forecasts.append, qos, raw=True)
         rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/tracked_detections") == 2)
         rig.connect()
-        start = time.time_ns() - 2 * SECOND
+        stamps = itertools.count(time.time_ns() - 2 * SECOND, SECOND // 30)
 
-        def send(index):
-            rig.detector.publish(frame(start + index * SECOND // 30, crowd(100 if index < 30 else 500, index / 30)))
+        def send(count):
+            stamp = next(stamps)
+            rig.detector.publish(frame(stamp, crowd(count, stamp / SECOND)))
             rig.settle()
+            return stamp
 
-        for index in range(5):
-            send(index)
+        def answered():
+            """The headers' stamps, which rclpy would take seconds to get at."""
+            return {
+                sec * SECOND + nanosec for sec, nanosec in (struct.unpack_from("<iI", data, 4) for data in forecasts)
+            }
+
+        rig.until(lambda: len(forecasts) >= 5, doing=lambda: send(100))
         rig.until(lambda: _is_idle(stopped) and _is_idle(killed))
         stopped.send_signal(signal.SIGSTOP)
         killed.kill()
         rig.until(lambda: stopped.status() == psutil.STATUS_STOPPED)
-        forecasts.clear()
-        for index in range(5, 45):
-            send(index)
-        assert len(forecasts) == 40
+        sent = [send(count) for count in 25 * [100] + 15 * [500]]
+        rig.until(lambda: max(answered()) > sent[-1], doing=lambda: send(500))
+        assert set(sent) <= answered()
 
 
-@pytest.mark.parametrize(("free", "size"), [(2**34, 16 * MB), (64 * MB, 16 * MB), (20 * MB, 5 * MB), (MB, 0), (0, 0)])
+@pytest.mark.parametrize(("free", "size"), [(2**34, 32 * MB), (64 * MB, 16 * MB), (20 * MB, 5 * MB), (MB, 0), (0, 0)])
 def test_most_of_a_small_shared_memory_is_left_to_others(free, size):
-    assert segment_size(free) == size
+    assert segment_size(FOR_IMAGES, free) == size
 
 
 def test_the_profile_lasts_only_while_the_node_is_made():
     before = dict(os.environ)
-    with larger_segment():
+    with larger_segment(FOR_IMAGES):
         (profile,) = {Path(value) for _, value in os.environ.items() - before.items()}
         assert "UDP" not in profile.read_text()
         assert "useBuiltinTransports" not in profile.read_text()
@@ -97,5 +105,5 @@ def test_a_users_own_set_up_of_fast_dds_is_left_alone(choice, monkeypatch, tmp_p
     else:
         monkeypatch.setenv(choice, "theirs")
     before = dict(os.environ)
-    with larger_segment():
+    with larger_segment(FOR_IMAGES):
         assert os.environ == before
