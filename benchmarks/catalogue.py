@@ -124,6 +124,7 @@ BENCHMARKS = [
         modules=PROPAGATE,
     ),
     node("latency", 1.5, "node_latency.py", "trackforge"),
+    node("yolo", 1.5, "node_latency.py --detector yolo_ros", "trackforge"),
     node("images", 1.5, "node_latency.py --contenders noougat windowed --images compressed --objects 6 45"),
     node("crowd", 1, "node_latency.py --contenders noougat echo --objects 1000 5000"),
     node("soak", 10, "node_soak.py", "psutil"),

@@ -142,6 +142,7 @@ def main():
     args = parser.parse_args()
     if args.serve:
         return serve(*args.serve)
+    os.environ["NOOUGAT_TEST_DOMAIN"] = os.environ["ROS_DOMAIN_ID"]  # for the children that import the rig too
     if args.images == "raw":
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
             Path(__file__).parents[1].absolute() / "config/large_images.xml"

@@ -55,3 +55,16 @@ def test_a_damaged_message_is_reported(tmp_path):
     messages[2] = (*messages[2][:3], messages[2][3][:100])
     result = noougat("track", bags.write_mcap(tmp_path / "bag.mcap", messages), "-o", tmp_path / "tracks.txt")
     assert "1 of 4 messages on /detector/out were refused: the message is cut short" in result.said
+
+
+@pytest.mark.parametrize(("size", "speed"), [((4.5, 1.9), 20), ((0.6, 0.6), 2)], ids=["cars", "pedestrians"])
+def test_noisy_footprints_keep_their_ids_as_they_pass_the_origin(size, speed, tmp_path):
+    random = np.random.default_rng(0)
+    starts = np.array([(0.8 * speed + 15 * column, 4.0 * lane) for column in (-1, 0, 1) for lane in (-1, 0, 1)])
+
+    def boxes(index):
+        centres = starts - (speed * index / 25, 0) + random.normal(0, 0.05, starts.shape)
+        return np.c_[centres, size * random.normal(1, 0.05, starts.shape)]
+
+    bag = bags.write_mcap(tmp_path / "bag.mcap", recorded(DETECTORS["autoware_lidar"], 40, boxes=boxes))
+    assert np.bincount(tracked(bag, tmp_path / "tracks.txt")[:, 1].astype(int)).tolist() == [0] + [40] * len(starts)

@@ -6,6 +6,7 @@ import time
 import cv2
 import pytest
 import shapes
+from detector_messages import DETECTORS
 from noougat_ros.msg import TrackArray
 from rclpy.time import Time
 from ros_rig import OUTPUTS, PATIENCE, Rig, centred, executable, frame, nanoseconds
@@ -13,6 +14,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from noougat_ros.core import SECOND
+from noougat_ros.nodes.detector_subscription import message_class
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
@@ -105,6 +107,17 @@ def test_outside_detections_are_paired_with_their_image_whichever_comes_first():
         assert [(one.id, *centred(one)[:2]) for one in answer(rig, stamps[3]).detections] == [
             ("1", pytest.approx(68, abs=4), pytest.approx(50, abs=4))
         ]
+
+        def propose(detector, stamp):
+            rig.node.destroy_publisher(rig.detector)
+            rig.connect(kind=message_class(detector.kind))
+            rig.camera.publish(jpeg(stamp, images[3]))
+            rig.detector.publish(detector.message(stamp, [(68, 50, 40, 40)]))
+
+        propose(DETECTORS["yolo_ros_3d"], stamp := stamps[3] + 10 * SECOND)
+        assert [centred(one)[:2] for one in answer(rig, stamp).detections] == [pytest.approx((68, 50), abs=4)]
+        propose(DETECTORS["autoware_lidar"], stamp + SECOND)
+        rig.until(lambda: "its boxes are in metres" in rig.log)
 
 
 def test_weights_that_were_not_fetched_stop_the_node_with_the_command(tmp_path, monkeypatch):

@@ -71,7 +71,9 @@ class _AdaptingDecoder:
         frame = adapt(self._kind, message)
         if len(frame.boxes):
             self._space = frame.space
-        return frame._replace(space=self._space or frame.space)  # an empty message may not show it
+        elif self._space:  # an empty message may not show it
+            frame = frame._replace(space=self._space)
+        return frame
 
 
 def _check_count(count: int) -> None:

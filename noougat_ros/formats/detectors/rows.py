@@ -1,5 +1,6 @@
 """Detections one by one, gathered into a sensor frame."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -43,20 +44,15 @@ def box_values(centre: Any, size: Any) -> list[float]:
 
 def image_frame(header: Any, rows: Sequence[DetectedBox]) -> SensorFrame:
     """The frame of boxes in pixels. A rotated one becomes the upright box that encloses it."""
-    values = np.array([row[2:7] for row in rows], float).reshape(-1, 5)
-    centres, sizes, angles = values[:, :2], values[:, 2:4], values[:, 4:]
-    with np.errstate(invalid="ignore", over="ignore"):
-        if angles.any():
-            sizes = np.where(sizes > 0, sizes * np.abs(np.cos(angles)) + sizes[:, ::-1] * np.abs(np.sin(angles)), sizes)
-        return _frame(header, rows, centres, sizes)
+    return _frame(header, rows, np.array(list(map(_corners, rows)), float).reshape(-1, 4))
 
 
 def ground_frame(header: Any, rows: Sequence[DetectedBox]) -> SensorFrame:
     """The frame of 3D boxes, each tracked as the upright rectangle that encloses it seen from above, in metres."""
     solids = np.array([row.box_3d for row in rows], float).reshape(-1, 10)
     with np.errstate(invalid="ignore", over="ignore"):
-        sizes = (np.abs(rotations(solids[:, 3:7])) @ solids[:, 7:, None])[:, :2, 0]
-        return _frame(header, rows, solids[:, :2], sizes)._replace(space="ground")
+        half = (np.abs(rotations(solids[:, 3:7])) @ solids[:, 7:, None])[:, :2, 0] / 2
+        return _frame(header, rows, np.hstack([solids[:, :2] - half, solids[:, :2] + half]))._replace(space="ground")
 
 
 def rotations(quaternions: Array) -> Array:
@@ -75,12 +71,20 @@ def _placement(pose: Any) -> tuple[float, ...]:
     return position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w
 
 
-def _frame(header: Any, rows: Sequence[DetectedBox], centres: Array, sizes: Array) -> SensorFrame:
-    half = sizes / 2
+def _corners(row: DetectedBox) -> tuple[float, float, float, float]:
+    """In plain Python, since for a few boxes NumPy's calls would cost more than the sums."""
+    x, y, width, height, angle = row[2:7]
+    if angle and width > 0 and height > 0:
+        cos, sin = (abs(math.cos(angle)), abs(math.sin(angle))) if math.isfinite(angle) else (math.nan, math.nan)
+        width, height = width * cos + height * sin, width * sin + height * cos
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def _frame(header: Any, rows: Sequence[DetectedBox], boxes: Array) -> SensorFrame:
     return SensorFrame(
         header.stamp.sec * SECOND + header.stamp.nanosec,
         header.frame_id,
-        np.concatenate([centres - half, centres + half], axis=1),
+        boxes,
         np.array([row.score for row in rows], float),
         [row.label for row in rows],
         poses=_measured([row.pose for row in rows]),
