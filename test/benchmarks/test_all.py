@@ -55,7 +55,7 @@ def test_the_model_cards_commands_are_understood_and_their_data_can_be_prepared(
 
 def test_names_and_groups_choose():
     names = [one.name for one in runner.chosen(["ros", "peers"], ["node-soak"])]
-    assert names == ["peers", "node-latency", "node-images", "node-crowd"]
+    assert names == ["peers", "node-latency", "node-yolo", "node-images", "node-crowd"]
     assert runner.chosen([], []) == BENCHMARKS
 
 
