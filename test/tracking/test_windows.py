@@ -69,7 +69,7 @@ def test_results_stream_in_bounded_memory(graph):
             tracker.push(*frame(i / RATE, [[100 + 2 * (i - 10 * k), 400 * (k % 23), 40, 80] for k in born])[:3])
         )
         linker = tracker._engine._linker
-        held.append(len(linker.detections) + len(linker.moments) + len(linker._ended))
+        held.append(len(linker.detections) + len(linker.scenes) + len(linker._ended))
         assert waiting < 16 + (graph == "full") * (tracker.settings.max_age * RATE + 1)
     assert max(held[800:]) <= max(held[:800])
 
