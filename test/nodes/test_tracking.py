@@ -92,7 +92,7 @@ def test_a_reset_forgets_objects_and_is_no_clear_road(rig):
 
 def test_an_old_bag_against_the_wall_clock_caps_the_horizon(rig):
     stamp = 1_560_000_000 * SECOND
-    assert nanoseconds(rig.send(frame(stamp, STILL)).header.stamp) == stamp + SECOND
+    assert nanoseconds(rig.send(frame(stamp, STILL)).header.stamp) == stamp + 2 * SECOND
     assert answers(rig, [stamp])[0].status == TrackArray.HORIZON_CAPPED
     rig.until(lambda: "set use_sim_time" in rig.log)
 
