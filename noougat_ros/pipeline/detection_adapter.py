@@ -49,6 +49,9 @@ class DetectionAdapter:
             self._health.mended("refused_messages")
         return frame if frame.frame_id else frame._replace(frame_id=frame.camera_frame)
 
+    def reset(self) -> None:
+        self._mixing = MixingCheck()
+
     def refuse(self, error: ValueError) -> None:
         self._health.fault("refused_messages", f"A message was refused: {error}")
 

@@ -31,6 +31,9 @@ class Health:
     def mended(self, cause: str) -> None:
         self._faults.pop(cause, None)
 
+    def forget_faults(self) -> None:
+        self._faults.clear()
+
     def faults(self, within: int) -> str:
         """Those that have arisen `within` this many nanoseconds, in words. It is empty if there are none."""
         if not self._faults:

@@ -197,6 +197,8 @@ class Pipeline:
         if self._windows:
             self._windows.reset()
         self.pairing.reset()
+        self.adapter.reset()
+        self.health.forget_faults()
         self.poses, self._lost_box = LastPoses(), False
         self.scheduler.reset()
         self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)

@@ -142,7 +142,8 @@ def test_the_largest_message_is_tracked(rig):
 
 
 def test_normalized_boxes_without_a_mapping_get_a_message(rig):
-    rig.send(frame(time.time_ns(), [[0.5, 0.5, 0.1, 0.2]]))
+    rig.detector.publish(frame(stamp := time.time_ns(), [[0.5, 0.5, 0.1, 0.2]]))
+    assert answers(rig, [stamp])[0].status == TrackArray.BLIND
     rig.until(lambda: "Set box_space to normalized" in rig.log)
 
 
