@@ -5,7 +5,7 @@ from launch import LaunchDescription
 from noougat_ros.nodes.launching import one_node
 
 INPUTS = {
-    "detections": "The detector's topic, of any type that docs/node.md lists",
+    "detections": "The detector's topic, of any type that docs/detectors.md lists",
     "camera_info": "The camera's sensor_msgs/CameraInfo topic (optional)",
     "image": "The camera's image topic, without /compressed; read only with use_images, or for debug_image",
 }

@@ -15,7 +15,7 @@ from noougat_ros.nodes.internals import overrides
 from noougat_ros.nodes.settings import allowed, parameter_default
 
 
-def declare(node: Node, kind: type[S], *, read_only: bool = False) -> S:
+def declare(node: Node, kind: type[S]) -> S:
     """Declare every parameter and return their values. A bad one is a ValueError."""
     specs = kind.specs()
     for name in sorted(overrides(node).keys() - specs.keys()):
@@ -24,7 +24,7 @@ def declare(node: Node, kind: type[S], *, read_only: bool = False) -> S:
     settings = kind.of(values(overrides(node).values(), kind))
     try:
         for name, spec in specs.items():
-            node.declare_parameter(name, parameter_default(spec), descriptor(spec, read_only=read_only))
+            node.declare_parameter(name, parameter_default(spec), descriptor(spec))
     except ParameterException as error:
         raise ValueError(str(error)) from error
     return settings

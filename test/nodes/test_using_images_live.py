@@ -179,6 +179,8 @@ def test_a_crashed_image_process_is_reported_and_replaced_while_tracking_goes_on
 
 def test_a_frozen_image_process_delays_no_box(rig):
     (child,) = psutil.Process(rig.process.pid).children()
+    rig.matched(rig.camera)  # a child that has just started counts losses only from an image after it has matched
+    await_images(rig)
     before = rig.reported("dropped_images", bool)
     child.suspend()
     try:
