@@ -108,7 +108,7 @@ class Rig:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.raw = defaultdict(list)
-        self._kinds, self._clock = {}, None
+        self._kinds, self._clients, self._clock = {}, {}, None
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
         flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
         default = [executable(), "--ros-args", "-r", f"__ns:={self.namespace}", *flags, *ros_args]
@@ -240,11 +240,13 @@ class Rig:
         return stamps
 
     def call(self, kind, name, node="tracker_node", **fields):
-        client = self.node.create_client(kind, f"{node}/{name}")
-        self.until(client.service_is_ready)
+        if not (client := self._clients.get((node, name))):
+            client = self._clients[node, name] = self.node.create_client(kind, f"{node}/{name}")
+            self.until(client.service_is_ready)
+            self.spin(0.1)
+            self.settle()  # Fast DDS drops the response to a client that the node has not yet discovered
         future = client.call_async(kind.Request(**fields))
         self.until(future.done)
-        self.node.destroy_client(client)
         return future.result()
 
     def set(self, name, value, node="tracker_node"):
