@@ -16,7 +16,8 @@ def requirements(name: str) -> list[str]:
 
 EXTRAS = {
     "eval": ["trackeval>=1.1", "distributed>=2024.1"],
-    "train": ["torch>=2.9", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
+    # torch-geometric 2.8.1 needs torch.jit.script, which torch 2.16 lacks. 2.14 is the newest that has been tested.
+    "train": ["torch>=2.9,<2.15", "torch-geometric>=2.6", "onnx>=1.17", "onnxscript>=0.3", "safetensors>=0.4"],
     "vision": requirements("requirements-vision.txt"),
 }
 

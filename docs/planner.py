@@ -3,12 +3,9 @@
 It heeds every object, whatever its existence: a needless stop costs less than a wrong "the road is clear".
 """
 
-import contextlib
-
 import rclpy
 from noougat_ros.msg import ForecastArray
 from rclpy.duration import Duration
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
 LEFT, RIGHT = 540.0, 740.0  # pixels
@@ -48,5 +45,10 @@ class Planner(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(Planner())
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        if rclpy.ok():  # after Ctrl-C, rclpy raises one of several errors
+            raise

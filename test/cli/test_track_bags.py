@@ -213,5 +213,6 @@ def test_real_bags_without_detections_are_refused_with_their_topics(data, tmp_pa
     assert status == 1
     ours = len(list(data.glob("bags/noougat_*.mcap")))  # these hold the tracker's outputs alone
     assert said.count("a tracker's output, but no detector's") == ours
-    assert said.count(f"has no {DETECTIONS} messages. Its topics are: ") == len(list((data / "bags").iterdir())) - ours
+    refusal = f"has no {DETECTIONS} messages, nor another known detector's. Its topics are: "
+    assert said.count(refusal) == len(list((data / "bags").iterdir())) - ours
     assert not list(tmp_path.iterdir())

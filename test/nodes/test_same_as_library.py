@@ -48,7 +48,7 @@ def play(rig, frames):
     for message, _ in frames:
         rig.raw["predicted_detections"].clear()
         rig.detector.publish(message)
-        capped = decode_detections(message).stamp + SECOND
+        capped = decode_detections(message).stamp + 2 * SECOND
 
         def answer(capped=capped):
             return [found for data in rig.raw["predicted_detections"] if (found := read(data)).stamp == capped]
