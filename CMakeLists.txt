@@ -4,26 +4,14 @@ project(noougat_ros)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Box.msg
-  msg/Forecast.msg
-  msg/ForecastArray.msg
-  msg/Keypoint.msg
-  msg/KeypointArray.msg
-  msg/MaskArray.msg
-  msg/ObjectKeypoints.msg
-  msg/ObjectMask.msg
-  msg/Prediction.msg
-  msg/Seed.msg
-  msg/Track.msg
-  msg/TrackArray.msg
-  srv/AddSeed.srv
-  srv/Forget.srv
-  DEPENDENCIES builtin_interfaces sensor_msgs std_msgs)
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
+  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 
 # This target exports NumPy's include folder, which nobody needs, and which CMake refuses if it lies in a virtual
 # environment inside the checkout.
@@ -38,8 +26,8 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 install(DIRECTORY msg DESTINATION ${python_dir}/${PROJECT_NAME}/formats/messages)
 
-install(PROGRAMS scripts/noougat scripts/propagation_node scripts/replay_node scripts/tracker_node scripts/tracktor_node
-  DESTINATION lib/${PROJECT_NAME})
+file(GLOB scripts CONFIGURE_DEPENDS scripts/*)
+install(PROGRAMS ${scripts} DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/noougat DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 

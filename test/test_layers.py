@@ -11,6 +11,7 @@ LAYERS = [
     {"tracking"},
     {"vision", "formats"},
     {"tracker"},
+    {"world"},
     {"pipeline"},
     {"evaluation"},
     {"tracktor", "propagation", "learning"},
