@@ -1,9 +1,15 @@
 """What the tracker takes in and hands out."""
 
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
 
 from noougat_ros.core import Array
+
+from .foreign import one_image
+from .table import RowTable
 
 
 class Frame(NamedTuple):
@@ -19,8 +25,8 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Tracks:
-    """The objects at one moment, a row for each, in read-only arrays.
+class Tracks(RowTable):
+    """The objects at one moment, a row for each, in read-only arrays. They can be counted, iterated and masked.
 
     Attributes:
         stamp: The time that the boxes describe, in seconds.
@@ -50,8 +56,20 @@ class Tracks:
     existence: Array
     time_to_contact: Array
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    COLUMNS: ClassVar[Mapping[str, Sequence[str]]] = {
+        "boxes": ("x1", "y1", "x2", "y2"),
+        "velocities": ("vx1", "vy1", "vx2", "vy2"),
+        "stddev": ("stddev_x1", "stddev_y1", "stddev_x2", "stddev_y2"),
+    }
+
+    def ids_for(self, detections: Sized) -> Array:
+        """The id of each of the `detections` that these tracks came from, in their order; -1 where one has no row."""
+        ids = np.full(len(one_image(detections)), -1)
+        seen = self.detection_index >= 0
+        if (last := self.detection_index.max(initial=-1)) >= len(ids):
+            raise ValueError(f"These tracks came from at least {last + 1} detections, not from these {len(ids)}")
+        ids[self.detection_index[seen]] = self.ids[seen]
+        return ids
 
 
 @dataclass(frozen=True, slots=True)
