@@ -67,6 +67,7 @@ def samples(tmp_path_factory):
     (home / "theirs").mkdir()
     (home / "theirs/MOT17-09-FRCNN.txt").write_text(walkers.rows(FRAMES))
     shutil.copytree(ROOT / "noougat_ros/weights", home / "my_weights")
+    shutil.copytree(ROOT / "config", home / "config")
     return home
 
 

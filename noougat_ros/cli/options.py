@@ -22,7 +22,7 @@ def add_settings(
 
 def given_settings(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
     """The settings that the command line names, as keyword arguments. Those left at their defaults are absent."""
-    return {name: getattr(args, name) for name in settings.specs() if hasattr(args, name)}
+    return {name: getattr(args, name) for name in settings.specs() if getattr(args, name, None) is not None}
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
@@ -52,16 +52,16 @@ def given_selection(args: argparse.Namespace) -> "Selection":
 def add_camera(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--camera",
-        action="store_true",
+        action=argparse.BooleanOptionalAction,
         dest="use_images",
         help="Use the input's images, for the camera's motion, for appearance and for forecasts from the newest one.",
     )
 
 
-def check_camera(args: argparse.Namespace) -> None:
-    """Flags on the use of images would do nothing without --camera."""
+def check_camera(args: argparse.Namespace, use_images: bool = False) -> None:
+    """Flags on the use of images would do nothing without --camera, or a parameter file's `use_images`."""
     for name in ("camera_compensation", "appearance", "catch_up"):
-        if hasattr(args, name) and not args.use_images:
+        if hasattr(args, name) and not (args.use_images or use_images):
             args.usage_error(f"--{name.replace('_', '-')} needs --camera")
 
 

@@ -4,10 +4,11 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
+from noougat_ros.cli.params import add_params, chosen_values, read_params
 from noougat_ros.core import no_progress
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
     parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
+    add_params(parser)
     options.add_camera(parser)
     options.add_overwrite(parser)
     options.add_fleet(parser)
@@ -62,8 +64,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.output or args.video):
         args.usage_error("name an output with -o OUT or --video FILE")
-    if not args.tracktor:
-        options.check_camera(args)
     jobs = _plan(args)
 
     from noougat_ros.cli.track_job import run_job
@@ -94,9 +94,14 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     from noougat_ros.formats.recordings import distinct_names, find_inputs
 
     place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
-    values = options.with_placed_files(options.given_settings(args, PipelineSettings), place)
-    settings = PipelineSettings.of(values | {"use_images": args.use_images and not args.tracktor})
-    tracktor = _tracktor(args, settings, place)
+    (params,) = read_params(args)
+    args.tracktor = args.tracktor or params.values.get("detector")
+    values = chosen_values(args, params, PipelineSettings.specs() | (TracktorSettings.specs() if args.tracktor else {}))
+    own = options.with_placed_files({name: values[name] for name in values.keys() & PipelineSettings.specs()}, place)
+    settings = PipelineSettings.of(own | ({"use_images": False} if args.tracktor else {}))
+    if not args.tracktor:
+        options.check_camera(args, settings.use_images)
+    tracktor = _tracktor(args, {name: values[name] for name in values.keys() - own.keys()}, settings, place)
     sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
     jobs, protected = [], (*sources, *([Path(args.tracktor)] if args.tracktor else []))
     for source, name in zip(sources, distinct_names(sources), strict=True):
@@ -110,12 +115,11 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
 
 
 def _tracktor(
-    args: argparse.Namespace, pipeline: PipelineSettings, place: Callable[[Path], Path]
+    args: argparse.Namespace, values: dict[str, Any], pipeline: PipelineSettings, place: Callable[[Path], Path]
 ) -> TracktorSettings | None:
-    values = options.given_settings(args, TracktorSettings)
     if args.tracktor is None:
-        if values:
-            args.usage_error(f"--{next(iter(values)).replace('_', '-')} needs --tracktor")
+        for name in options.given_settings(args, TracktorSettings):
+            args.usage_error(f"--{name.replace('_', '-')} needs --tracktor")
         return None
     if args.camera_motion:
         args.usage_error("Tracktor measures the camera's motion itself, so leave out --camera-motion")
