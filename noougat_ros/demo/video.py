@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from noougat_ros.formats.bags import Bag, Message
-from noougat_ros.formats.drawing import colour_of, draw_box, draw_text
+from noougat_ros.formats.drawing import colour_of, draw_box
 from noougat_ros.formats.existence import doubtful
+from noougat_ros.formats.lettering import draw_text
 from noougat_ros.formats.messages.tracks import decode_forecasts
 from noougat_ros.formats.recordings import Selection
 from noougat_ros.formats.recordings.bag import BagRecording

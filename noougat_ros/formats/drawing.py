@@ -1,112 +1,181 @@
 """Tracks, trails and forecasts drawn on BGR images."""
 
-import colorsys
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 
 from noougat_ros.core import Array
 from noougat_ros.formats.existence import MIN_EXISTENCE, doubtful
+from noougat_ros.formats.lettering import (
+    Colour,
+    Label,
+    Labeller,
+    Symbol,
+    clock_text,
+    colour_of,
+    draw_legend,
+    draw_text,
+    pixels,
+    stroke_of,
+)
 from noougat_ros.tracking.tracks import Tracks
 
-Colour = tuple[int, int, int]
+__all__ = ["Painter", "Trails", "canvas_of", "colour_of", "draw", "draw_box", "labels_for", "side_by_side"]
 
-_TRAIL_SECONDS = 1.5
-_TRAIL_POINTS = 200
-_REACH = 30_000  # pixels; OpenCV needs small integers
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_TRAIL_SECONDS, _TRAIL_POINTS = 1.5, 200
+_FEW = 12  # objects. Among more, labels lose their class and trails shorten
+_CROWD = 60  # objects. Among more, no forecast has a box
 
 
-def colour_of(track_id: int) -> Colour:
-    """A bright BGR colour, far from those of neighbouring ids."""
-    red, green, blue = colorsys.hsv_to_rgb(track_id * 0.618034 % 1, 0.75, 255)
-    return int(blue), int(green), int(red)
+def draw(image: Any, tracks: Tracks, ahead: Tracks | Sequence[Tracks] = ()) -> Array:
+    """A BGR copy of a BGR or grey `image` with the tracks' boxes and ids, and any forecasts of the same rows.
+
+    For the frames of a video, a `Painter` adds trails, the stamp and a legend.
+    """
+    return Painter(legend=False).draw(image, tracks, ahead)
 
 
 def draw_box(image: Array, box: Array, colour: Colour, label: str = "", *, thin: bool = False) -> None:
     """Outline x1, y1, x2, y2 in place, with `label` above it."""
-    _outline(image, _pixels(box).tolist(), colour, label, thin)
-
-
-def _outline(image: Array, box: list[int], colour: Colour, label: str, thin: bool) -> None:
-    x1, y1, x2, y2 = box
-    cv2.rectangle(image, (x1, y1), (x2, y2), colour, _stroke(image) * (1 if thin else 2))
+    x1, y1, x2, y2 = pixels(box).tolist()
+    cv2.rectangle(image, (x1, y1), (x2, y2), colour, stroke_of(image) * (1 if thin else 2))
     if label:
         draw_text(image, label, (x1, y1), colour)
 
 
-def draw_text(image: Array, text: str, corner: tuple[int, int], colour: Colour = (255, 255, 255)) -> None:
-    """Write in place on a patch of `colour` whose bottom left is `corner`, or just inside the image."""
-    text = text[:120].encode("ascii", "replace").decode().replace("\0", "?")
-    scale, stroke = max(0.4, image.shape[0] / 1500), _stroke(image)
-    (width, height), below = cv2.getTextSize(text, _FONT, scale, stroke)
-    x, y = max(corner[0], 0), max(corner[1], height + below + 2)
-    cv2.rectangle(image, (x, y - height - below - 2), (x + width + 3, y), colour, cv2.FILLED)
-    cv2.putText(image, text, (x + 2, y - below), _FONT, scale, (0, 0, 0), stroke, cv2.LINE_AA)
+def side_by_side(left: Array, right: Array) -> Array:
+    """Both at the height of the taller."""
+    height = max(len(left), len(right))
+    return np.hstack([cv2.resize(one, (round(one.shape[1] * height / len(one)), height)) for one in (left, right)])
+
+
+def canvas_of(image: Any) -> Array:
+    """A BGR copy to draw on."""
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or not image.size or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise ValueError(f"image must be uint8, (height, width) or (height, width, 3); got {image.dtype} {image.shape}")
+    return np.array(image[..., :3], order="C") if image.shape[2:] > (1,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def labels_for(rows: Any, boxes: Array, doubts: Array, notes: Sequence[str] | None = None) -> list[Label]:
+    """For `Tracks` or `Objects` outlined by integer `boxes`: the sure ones first, and among those the oldest.
+
+    An id is followed by "?" if coasting and the existence if doubtful; among few objects, also the class or a note.
+    In a crowd, doubtful objects have no label, which would hide the sure ones.
+    """
+    labels = []
+    for row in np.lexsort((rows.ids, rows.coasting | doubts)).tolist():
+        if doubts[row] and len(boxes) > 2 * _FEW:
+            continue
+        key, kind = int(rows.ids[row]), rows.classes[row]
+        short = f"{key}{'?' if rows.coasting[row] else ''}"
+        note = notes[row] if notes else "" if isinstance(kind, int | np.integer) and not kind else str(kind)[:24]
+        words = short, note if len(boxes) <= _FEW else "", f"{rows.existence[row]:.0%}" if doubts[row] else ""
+        labels.append(Label(key, boxes[row].tolist(), colour_of(key), " ".join(filter(None, words)), short))
+    return labels
+
+
+class Trails:
+    """Where each object has been in the last `seconds`. A step back in time clears them."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._history: deque[tuple[float, dict[int, list[float]]]] = deque(maxlen=_TRAIL_POINTS)
+
+    def add(self, stamp: float, ids: Array, points: Array) -> None:
+        if self._history and stamp < self._history[-1][0] - self._seconds:
+            self._history.clear()
+        while self._history and not 0 <= stamp - self._history[0][0] <= self._seconds:
+            self._history.popleft()
+        self._history.append((stamp, dict(zip(ids.tolist(), points.tolist(), strict=True))))
+
+    def recent(self, share: float = 1.0) -> dict[int, list[list[float]]]:
+        """The points of each of the newest objects, over that share of the time."""
+        now, newest = self._history[-1]
+        frames = [points for stamp, points in self._history if now - stamp <= share * self._seconds]
+        return {key: [points[key] for points in frames if key in points] for key in newest}
 
 
 class Painter:
-    """Draws one camera's frames in order, remembering where objects have been."""
+    """Draws one camera's frames in order, remembering where objects have been. `legend` includes the stamp."""
 
-    def __init__(self, min_existence: float = MIN_EXISTENCE) -> None:
-        self._min_existence = min_existence
-        self._history: deque[tuple[float, dict[int, list[int]]]] = deque(maxlen=_TRAIL_POINTS)
+    def __init__(self, min_existence: float = MIN_EXISTENCE, *, legend: bool = True) -> None:
+        self._min_existence, self._legend = min_existence, legend
+        self._trails, self._labeller = Trails(_TRAIL_SECONDS), Labeller()
+        self._start: float | None = None
 
-    def draw(self, image: Array, tracks: Tracks, ahead: Sequence[Tracks] = (), caption: str = "") -> Array:
+    def draw(self, image: Any, tracks: Tracks, ahead: Tracks | Sequence[Tracks] = (), caption: str = "") -> Array:
         """A copy of `image` with each object's box, id, class and trail.
 
         A coasting object is thin and marked "?". A doubtful one is thin and marked with its existence.
-        `ahead` are forecasts of the same rows, in time order. They are drawn as a path of dots to the last one's
-        box, whose edges are shaded to one standard deviation.
+        `ahead` are forecasts of the same rows, in time order. An arrow leads through them. Where it would touch no
+        other object, the last one also has its box, with edges shaded to one standard deviation.
         """
-        canvas = _shaded(image, ahead[-1]) if ahead else np.array(image, order="C")
-        self._remember(tracks)
-        boxes, stroke = _pixels(tracks.boxes).tolist(), _stroke(canvas)
-        paths = [_centres(future.boxes).tolist() for future in ahead]
-        ends = _pixels(ahead[-1].boxes).tolist() if ahead else []
-        doubts = doubtful(tracks, self._min_existence).tolist()
-        for row, (track_id, coasting) in enumerate(zip(tracks.ids.tolist(), tracks.coasting.tolist(), strict=True)):
-            colour = colour_of(track_id)
-            trail = [centres[track_id] for _, centres in self._history if track_id in centres]
-            cv2.polylines(canvas, [np.array(trail, np.int32)], False, colour, stroke, cv2.LINE_AA)
-            for path in paths:
-                cv2.circle(canvas, path[row], 2 * stroke, colour, cv2.FILLED)
-            if ahead:
-                _outline(canvas, ends[row], colour, "", thin=True)
-            label = f"{track_id} {tracks.classes[row]}".strip()[:30]
-            label += "?" * coasting + (f" {tracks.existence[row]:.0%}" if doubts[row] else "")
-            _outline(canvas, boxes[row], colour, label, thin=coasting or doubts[row])
-        if caption:
-            draw_text(canvas, caption, (0, 0))
+        ahead = [ahead] if isinstance(ahead, Tracks) else ahead
+        if not all(np.array_equal(future.ids, tracks.ids) for future in ahead):
+            raise ValueError("The forecasts must have the same rows as the tracks. Mask both alike")
+        canvas, doubts = canvas_of(image), doubtful(tracks, self._min_existence)
+        faint, stroke, boxes = tracks.coasting | doubts, stroke_of(canvas), pixels(tracks.boxes)
+        if ahead:
+            _draw_forecast_boxes(canvas, tracks, ahead[-1], ~faint)
+        self._trails.add(tracks.stamp, tracks.ids, _centres(tracks.boxes))
+        for key, trail in self._trails.recent(1.0 if len(tracks) <= _FEW else 0.35).items():
+            cv2.polylines(canvas, [np.array(trail, np.int32)], False, colour_of(key), stroke, cv2.LINE_AA)
+        paths = np.stack([_centres(one.boxes) for one in (tracks, *ahead)], axis=1)
+        for row in np.argsort(~faint, kind="stable").tolist():
+            colour, (x1, y1, x2, y2) = colour_of(int(tracks.ids[row])), boxes[row].tolist()
+            width = stroke * (1 if faint[row] else 2)
+            cv2.rectangle(canvas, (x1, y1), (x2, y2), colour, width)
+            _draw_arrow(canvas, paths[row], colour, width if len(tracks) <= _CROWD else stroke)
+        self._labeller.draw(canvas, labels_for(tracks, boxes, doubts))
+        self.finish(canvas, tracks.stamp, caption, ahead[-1].stamp - tracks.stamp if ahead else None)
         return canvas
 
-    def _remember(self, tracks: Tracks) -> None:
-        while self._history and not 0 <= tracks.stamp - self._history[0][0] <= _TRAIL_SECONDS:
-            self._history.popleft()
-        centres = dict(zip(tracks.ids.tolist(), _centres(tracks.boxes).tolist(), strict=True))
-        self._history.append((tracks.stamp, centres))
+    def finish(self, canvas: Array, stamp: float, caption: str = "", horizon: float | None = None) -> None:
+        """Add the stamp, the caption and the legend in place."""
+        self._start = stamp if self._start is None else min(self._start, stamp)
+        if self._legend:
+            entries: list[tuple[Symbol, str]] = [("box", "id"), ("thin box", "? unseen, % doubtful"), ("line", "trail")]
+            if horizon is not None:
+                entries += [("arrow", f"in {horizon:.1f} s"), ("band", "its spread")]
+            draw_legend(canvas, entries)
+            caption = f"{clock_text(stamp, self._start)}   {caption}".strip()
+        if caption:
+            draw_text(canvas, caption, (0, 0))
 
 
-def _shaded(image: Array, future: Tracks) -> Array:
-    bands = np.array(image, order="C")
+def _draw_arrow(image: Array, path: Array, colour: Colour, width: int) -> None:
+    """An object that hardly moves gets none."""
+    head = 7.0 * stroke_of(image)
+    step = (path[-1] - path[0]).astype(float)
+    if (length := float(np.hypot(*step))) < head:
+        return
+    back, across = -step * head / length, step[::-1] * (0.5, -0.5) * head / length
+    cv2.polylines(image, [path], False, colour, width, cv2.LINE_AA)
+    tip = path[-1] + np.array([-0.3 * back, back + across, back - across])
+    cv2.fillConvexPoly(image, tip.round().astype(np.int32), colour, cv2.LINE_AA)
+
+
+def _draw_forecast_boxes(image: Array, tracks: Tracks, future: Tracks, wanted: Array) -> None:
+    if len(tracks) > _CROWD:
+        return
     outward = future.stddev * (-1, -1, 1, 1)
-    outer, inner = future.boxes + outward, future.boxes - outward
-    outlines = _pixels(np.stack([outer, inner], axis=1)).take([[0, 1], [2, 1], [2, 3], [0, 3]], axis=2)
-    hollows = ((inner[:, 0] < inner[:, 2]) & (inner[:, 1] < inner[:, 3])).tolist()
-    for track_id, both, hollow in zip(future.ids.tolist(), outlines, hollows, strict=True):
-        cv2.fillPoly(bands, list(both[: 1 + hollow]), colour_of(track_id))
-    return cv2.addWeighted(bands, 0.25, image, 0.75, 0)
-
-
-def _stroke(image: Array) -> int:
-    return max(1, round(image.shape[0] / 900))
+    outer, inner, boxes = pixels(future.boxes + outward), pixels(future.boxes - outward), pixels(tracks.boxes)
+    swept = np.hstack([np.minimum(outer, boxes)[:, :2], np.maximum(outer, boxes)[:, 2:]])
+    touching = ((swept[:, None, :2] < swept[:, 2:]) & (swept[:, :2] < swept[:, None, 2:])).all(axis=2)
+    np.fill_diagonal(touching, False)
+    for row in np.flatnonzero(wanted & ~touching[:, wanted].any(axis=1)).tolist():
+        colour, (x1, y1, x2, y2) = colour_of(int(future.ids[row])), outer[row].clip(0).tolist()
+        if (place := image[y1:y2, x1:x2]).size:
+            band = np.full_like(place, colour)
+            left, top, right, bottom = (inner[row] - (x1, y1, x1, y1)).clip(0).tolist()
+            band[top:bottom, left:right] = place[top:bottom, left:right]
+            place[:] = cv2.addWeighted(band, 0.25, place, 0.75, 0)
+        draw_box(image, future.boxes[row], colour, thin=True)
 
 
 def _centres(boxes: Array) -> Array:
-    return _pixels((boxes[..., :2] + boxes[..., 2:]) / 2)
-
-
-def _pixels(values: Array) -> Array:
-    return np.clip(np.nan_to_num(values), -_REACH, _REACH).round().astype(np.int32)
+    return pixels((boxes[..., :2] + boxes[..., 2:]) / 2)

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 
@@ -19,3 +20,17 @@ def test_frames_of_odd_and_changing_size_come_back_in_any_order(tmp_path, ending
 def test_a_video_without_frames_is_an_error(tmp_path):
     with pytest.raises(OutputError, match="no frame"), VideoWriter(tmp_path / "a.mp4", 30):
         pass
+
+
+def test_an_mp4_is_what_browsers_play_and_keeps_its_colours(tmp_path):
+    image = np.full((720, 1280, 3), (30, 200, 90), np.uint8)
+    with VideoWriter(tmp_path / "a:b.mp4", 29.97) as video:
+        for _ in range(3):
+            video.write(image)
+    data = (tmp_path / "a:b.mp4").read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat")
+    with av.open(tmp_path / "a:b.mp4") as container:
+        stream, frame = container.streams.video[0], next(container.decode())
+        assert (stream.name, stream.pix_fmt, float(stream.average_rate)) == ("h264", "yuv420p", 29.97)
+        assert frame.colorspace == 6  # SMPTE 170M, stated so that players do not guess
+        np.testing.assert_allclose(frame.to_ndarray(format="bgr24")[9, 9], image[9, 9], atol=4)
