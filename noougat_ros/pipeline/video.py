@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from noougat_ros.core import SECOND, Array, no_warning
@@ -23,7 +22,6 @@ from noougat_ros.tracking.tracks import Tracks
 _RATE_SAMPLE = 31
 _BLANK_SIDES = (64, 4096)  # pixels
 _BLANK_GREY = 48
-_LEGIBLE_SIDE = 480  # pixels. A smaller image is enlarged, since its labels cannot shrink with it
 
 
 class VideoSink(Sink):
@@ -54,7 +52,7 @@ class VideoSink(Sink):
         stamp, tracks = result.frame.stamp, result.tracks
         ahead = [self._tracker.forecast(tracks.stamp + horizon) for horizon in self._horizons]
         if self._blank is not None:
-            self._write(self._blank, tracks, ahead)
+            self._video.write(self._painter.draw(self._blank, tracks, ahead))
             return
         if self._held and stamp < self._held[0]:  # a restart: first finish the images of the pass before
             while self._next and self._next.stamp > max(self._shown, stamp + SECOND):
@@ -87,23 +85,10 @@ class VideoSink(Sink):
             _, tracks, ahead = self._held
             self._matched += 1
             moved = dataclasses.replace(tracks, stamp=tracks.stamp + age, boxes=tracks.boxes + age * tracks.velocities)
-            self._write(image, moved, [dataclasses.replace(one, stamp=one.stamp + age) for one in ahead])
+            image = self._painter.draw(image, moved, [dataclasses.replace(one, stamp=one.stamp + age) for one in ahead])
         else:
-            canvas = canvas_of(_enlarged(image)[0])
-            self._painter.finish(canvas, picture.stamp / SECOND, "no detections for this image")
-            self._video.write(canvas)
-
-    def _write(self, image: Array, tracks: Tracks, ahead: Sequence[Tracks]) -> None:
-        image, zoom = _enlarged(image)
-        now, *later = (
-            dataclasses.replace(one, boxes=zoom * one.boxes, stddev=zoom * one.stddev) for one in (tracks, *ahead)
-        )
-        self._video.write(self._painter.draw(image, now, later))
-
-
-def _enlarged(image: Array) -> tuple[Array, int]:
-    zoom = -(-_LEGIBLE_SIDE // max(image.shape[:2]))
-    return image if zoom == 1 else cv2.resize(image, None, fx=zoom, fy=zoom), zoom
+            self._painter.finish(image := canvas_of(image), picture.stamp / SECOND, "no detections for this image")
+        self._video.write(image)
 
 
 def _blank(recording: Recording, settings: PipelineSettings) -> Array:
