@@ -11,13 +11,26 @@ if TYPE_CHECKING:
     from noougat_ros.formats.recordings import Selection
 
 
+class Once(argparse.Action):
+    """For a flag that names an input or output, where a second one would drop the first in silence."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, values):
+            parser.error(f"{option_string} is given twice. Pass it once")
+        setattr(namespace, self.dest, values)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def add_settings(
     parser: argparse.ArgumentParser, settings: type[Settings], title: str, names: Iterable[str] = ()
 ) -> None:
     """A flag for each setting, or for those in `names`: `max_age` becomes --max-age. A bad value is a usage error."""
     group, specs = parser.add_argument_group(title), settings.specs()
     for name in names or specs:
-        group.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, **_flag(specs[name]))
+        group.add_argument(flag_of(name), default=argparse.SUPPRESS, **_flag(specs[name]))
 
 
 def given_settings(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
@@ -29,10 +42,18 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     """Flags that choose among the parts of an input."""
     group = parser.add_argument_group("input")
     group.add_argument(
-        "--detections", metavar="NAME", help="A bag's detection topic, or NAME for a sequence's det/NAME.txt."
+        "--detections",
+        action=Once,
+        metavar="NAME",
+        help="A bag's detection topic, NAME for a sequence's det/NAME.txt, or a video's file of detections.",
     )
-    group.add_argument("--images", metavar="TOPIC", help="A bag's image topic.")
-    group.add_argument("--camera-info", metavar="TOPIC", help="The topic that gives the image's size.")
+    group.add_argument(
+        "--images",
+        action=Once,
+        metavar="NAME",
+        help="A bag's image topic, or the video or folder of images of a text file.",
+    )
+    group.add_argument("--camera-info", action=Once, metavar="TOPIC", help="The topic that gives the image's size.")
     group.add_argument(
         "--rate",
         type=float,
@@ -62,7 +83,7 @@ def check_camera(args: argparse.Namespace, use_images: bool = False) -> None:
     """Flags on the use of images would do nothing without --camera, or a parameter file's `use_images`."""
     for name in ("camera_compensation", "appearance", "catch_up"):
         if hasattr(args, name) and not (args.use_images or use_images):
-            args.usage_error(f"--{name.replace('_', '-')} needs --camera")
+            args.usage_error(f"{flag_of(name)} needs --camera")
 
 
 def with_placed_files(values: dict[str, Any], place: Callable[[Path], Path]) -> dict[str, Any]:
@@ -90,6 +111,8 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
 def _flag(spec: Spec) -> dict[str, Any]:
     class Checked(argparse.Action):
         def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+            if many and not spec.length:  # a list that is given twice grows
+                values = [*getattr(namespace, self.dest, ()), *values]
             try:
                 setattr(namespace, self.dest, spec.checked(str(option_string), values))
             except ValueError as error:

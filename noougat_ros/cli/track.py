@@ -1,27 +1,23 @@
 """`noougat track`: detections in; rows, a bag or a video out."""
 
 import argparse
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
-from noougat_ros.cli.params import add_params, chosen_values, read_params
+from noougat_ros.cli.outputs import PIXELS, planned_outputs
+from noougat_ros.cli.params import add_params, read_params
+from noougat_ros.cli.track_settings import pixel_settings, warn_of_idle_flags
 from noougat_ros.core import no_progress
-from noougat_ros.formats.errors import OutputError
-from noougat_ros.formats.output import STANDARD_OUTPUT, is_stream
-from noougat_ros.formats.video import CODECS
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracktor.settings import TracktorSettings
-from noougat_ros.vision.detectors import published, require_vision
+from noougat_ros.vision.detectors.settings import ModelSettings
 
 if TYPE_CHECKING:
     from noougat_ros.cli.track_job import Job, TrackSummary
-
-_ENDINGS = {"mot": (".txt", ".csv"), "kitti": (".txt",), "bag": (".mcap",), "video": tuple(CODECS)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,18 +27,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="INPUT",
         help="A bag, a sequence folder, a MOTChallenge or KITTI text file, or a folder of those. "
-        "With --tracktor, also a video.",
+        "With --detector or --tracktor, also a video or a folder of images.",
     )
     parser.add_argument(
         "-o",
         "--output",
+        action=options.Once,
         type=Path,
         metavar="OUT",
-        help="FILE.txt for rows, FILE.mcap for a bag of the node's outputs, FILE.mp4 for a video, "
+        help="FILE.txt for MOTChallenge rows, FILE.csv for a table with a header and stamps, "
+        "FILE.mcap for a bag of the node's outputs, FILE.mp4 for a video, "
         "- for rows on standard output, or a folder to hold a file for each input.",
     )
-    parser.add_argument("--format", choices=list(_ENDINGS), help="What to write. Default: as OUT ends, or else mot.")
-    parser.add_argument("--video", type=Path, metavar="FILE", help="Also write a video; a folder for several inputs.")
+    parser.add_argument("--format", choices=list(PIXELS), help="What to write. Default: as OUT ends, or else mot.")
+    parser.add_argument(
+        "--video",
+        action=options.Once,
+        type=Path,
+        metavar="FILE",
+        help="Also write a video; a folder for several inputs.",
+    )
     add_params(parser)
     options.add_camera(parser)
     options.add_overwrite(parser)
@@ -53,17 +57,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_settings(parser, TrackerSettings, "tracker")
     options.add_settings(parser, DetectorSettings, "detector")
     options.add_settings(parser, PlannerSettings, "forecasts in a bag or video")
-    specs = TracktorSettings.specs()
-    parser.add_argument(
+    models, specs = parser.add_argument_group("detecting in the images"), TracktorSettings.specs()
+    text = ModelSettings.specs()["model"].description
+    models.add_argument("--detector", action=options.Once, dest="model", metavar="MODEL", help=text)
+    models.add_argument(
+        "--save-detections",
+        action=options.Once,
+        type=Path,
+        metavar="FILE",
+        help="Keep the detector's boxes in FILE.csv or FILE.mcap, to track them again without it.",
+    )
+    models.add_argument(
         "--tracktor", metavar="WEIGHTS", help=f"Track in the images. {specs.pop('detector').description}"
     )
-    options.add_settings(parser, TracktorSettings, "with --tracktor", specs)
+    shared = [name for name in specs if name in ModelSettings.specs()]
+    options.add_settings(parser, ModelSettings, "with --detector", ["min_score"])
+    options.add_settings(parser, TracktorSettings, "with --detector or --tracktor", shared)
+    options.add_settings(parser, TracktorSettings, "with --tracktor", [name for name in specs if name not in shared])
     parser.set_defaults(usage_error=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
-    if not (args.output or args.video):
+    if not (args.output or args.video or args.save_detections):
         args.usage_error("name an output with -o OUT or --video FILE")
+    if args.format and not args.output:
+        args.usage_error("--format says what -o gets, so it needs -o OUT")
     jobs = _plan(args)
 
     from noougat_ros.cli.track_job import run_job
@@ -95,57 +113,17 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
 
     place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
     (params,) = read_params(args)
-    args.tracktor = args.tracktor or params.values.get("detector")
-    values = chosen_values(args, params, PipelineSettings.specs() | (TracktorSettings.specs() if args.tracktor else {}))
-    own = options.with_placed_files({name: values[name] for name in values.keys() & PipelineSettings.specs()}, place)
-    settings = PipelineSettings.of(own | ({"use_images": False} if args.tracktor else {}))
-    if not args.tracktor:
-        options.check_camera(args, settings.use_images)
-    tracktor = _tracktor(args, {name: values[name] for name in values.keys() - own.keys()}, settings, place)
-    sources = tuple(dict.fromkeys(place(source) for root in args.inputs for source in find_inputs(root)))
-    jobs, protected = [], (*sources, *([Path(args.tracktor)] if args.tracktor else []))
+    settings, tracktor, model = pixel_settings(args, params, place)
+    found = (source for root in args.inputs for source in find_inputs(root, footage=bool(tracktor or model)))
+    sources = tuple(dict.fromkeys(map(place, found)))
+    named = [args.tracktor, args.model, params.path, args.detections]
+    protected = (*sources, *(place(Path(name).expanduser()) for name in named if name))
+    jobs, selection = [], options.given_selection(args)
     for source, name in zip(sources, distinct_names(sources), strict=True):
-        wanted = filter(lambda pair: pair[0], [(args.output, args.format), (args.video, "video")])
-        targets = [_target(path, kind, name, len(sources)) for path, kind in wanted]
-        if len(dict(targets)) < len(targets):
-            raise OutputError("Both -o and --video name a video. Pass one of them")
-        outputs = {kind: place(path) for kind, path in targets}
-        jobs.append(Job(source, outputs, settings, options.given_selection(args), args.overwrite, protected, tracktor))
+        outputs = {kind: place(path) for kind, path in planned_outputs(args, PIXELS, name, len(sources)).items()}
+        jobs.append(Job(source, outputs, settings, selection, args.overwrite, protected, tracktor, model))
+    warn_of_idle_flags(args, settings, jobs[0].outputs)
     return jobs
-
-
-def _tracktor(
-    args: argparse.Namespace, values: dict[str, Any], pipeline: PipelineSettings, place: Callable[[Path], Path]
-) -> TracktorSettings | None:
-    if args.tracktor is None:
-        for name in options.given_settings(args, TracktorSettings):
-            args.usage_error(f"--{name.replace('_', '-')} needs --tracktor")
-        return None
-    if args.camera_motion:
-        args.usage_error("Tracktor measures the camera's motion itself, so leave out --camera-motion")
-    require_vision()
-    detector = args.tracktor if args.tracktor in published.NAMES else place(Path(args.tracktor).expanduser())
-    settings = TracktorSettings.of(
-        {"proposals": "outside" if args.detections else "own", **values, "detector": detector}
-    )
-    settings.check(pipeline)
-    return settings
-
-
-def _target(path: Path, kind: str | None, name: Path, inputs: int) -> tuple[str, Path]:
-    """What to write for the input called `name`, and where."""
-    path = STANDARD_OUTPUT if str(path) == "-" else path
-    fitting = [each for each, endings in _ENDINGS.items() if path.suffix.lower() in endings]
-    if is_stream(path):
-        fitting = fitting or ["mot", "kitti"]
-    if path.is_dir() or (not fitting and (inputs > 1 or not path.suffix)):
-        return kind or "mot", Path(f"{path / name}{_ENDINGS[kind or 'mot'][0]}")
-    if inputs > 1:
-        raise OutputError(f"There are {inputs} inputs, and {path} can hold one result. Name a folder")
-    if not fitting or (kind and kind not in fitting):
-        endings = _ENDINGS[kind] if kind else dict.fromkeys(end for ends in _ENDINGS.values() for end in ends)
-        raise OutputError(f"{path} must end in one of {', '.join(endings)}, or be a folder")
-    return kind or fitting[0], path
 
 
 def _report(job: "Job", summary: "TrackSummary", quiet: bool) -> Exit:

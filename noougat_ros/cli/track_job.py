@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +12,18 @@ from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.output import Draft, open_text
-from noougat_ros.formats.recordings import Selection, open_recording
-from noougat_ros.formats.rows import ROW_FORMATS
+from noougat_ros.formats.recordings import Recording, Selection, open_recording
+from noougat_ros.formats.rows import HEADERS, ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.sinks import RowSink, Sink
 from noougat_ros.pipeline.topics import TopicSink
 from noougat_ros.tracktor.settings import TracktorSettings
+from noougat_ros.vision.detectors.settings import ModelSettings
 
 
 class Job(NamedTuple):
-    """`outputs` maps "mot" or "kitti", "bag" and "video" to paths. No output replaces anything in `protected`."""
+    """`outputs` maps the kinds in cli/outputs.py to paths. No output replaces anything in `protected`."""
 
     source: Path
     outputs: dict[str, Path]
@@ -30,6 +32,7 @@ class Job(NamedTuple):
     overwrite: bool
     protected: tuple[Path, ...]
     tracktor: TracktorSettings | None
+    model: ModelSettings | None
 
 
 class TrackSummary(NamedTuple):
@@ -49,12 +52,13 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
     warn, settings, recording = warn or warnings.append, job.settings, open_recording(job.source, job.selection)
     replay = Replay(settings, warn, online="bag" in job.outputs or settings.use_images or bool(job.tracktor))
     pipeline, tracktor = replay.pipeline, None
+    if job.model or (job.tracktor and job.tracktor.proposals == "own"):
+        recording.warn_of_assumptions(warn)
     if job.tracktor:
         from noougat_ros.tracktor.replay import TracktorFrames
 
         tracktor = TracktorFrames(recording, pipeline, job.tracktor, job.selection.rate)
-    length = len(tracktor or recording)
-    frames: Iterable[SensorFrame] = tracktor or read_frames(recording, settings, pipeline.health)
+    length = recording.image_count() if job.model else len(tracktor or recording)
     with ExitStack() as unfinished:
         inputs = [*recording.files, *job.protected]
         drafts = {
@@ -63,13 +67,20 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
         }
         with ExitStack() as files:
             texts = {kind: files.enter_context(open_text(drafts[kind].path)) for kind in ROW_FORMATS.keys() & drafts}
+            for kind in HEADERS.keys() & texts:
+                texts[kind].write(HEADERS[kind])
+            bags = {}
+            if job.model:
+                recording, bags = _detected(recording, job.model, job, drafts, files, warn)
+            frames: Iterable[SensorFrame] = tracktor or read_frames(recording, settings, pipeline.health)
             sinks: list[Sink] = [rows := RowSink(texts, settings.min_existence, pipeline.health)]
             if "video" in drafts:
                 from noougat_ros.pipeline.video import VideoSink  # OpenCV is slow to import
 
                 sinks.append(files.enter_context(VideoSink(drafts["video"].path, recording, pipeline)))
             if "bag" in drafts:
-                bag = files.enter_context(BagWriter(drafts["bag"].path, {f"/{t}": k for t, k in TOPIC_TYPES.items()}))
+                topics = {f"/{topic}": kind for topic, kind in TOPIC_TYPES.items()}
+                bags["bag"] = bag = files.enter_context(BagWriter(drafts["bag"].path, topics))
                 sinks.append(TopicSink(pipeline, lambda topic, data: bag.write(f"/{topic}", replay.now, data)))
             with_images = settings.use_images and has_images(recording, warn)
             images = files.enter_context(closing(decoded_ahead(recording))) if with_images else ()
@@ -78,7 +89,7 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
             if length and not rows.frames:
                 causes = "; ".join([*pipeline.health.take_recent(), *missing])
                 raise InputError(f"{job.source}: no message could be tracked. {causes}")
-            if missing and "bag" in drafts:
+            for bag in bags.values() if missing else ():
                 bag.note("noougat_ros", {"partial": "; ".join(missing)})
         if not rows.boxes and rows.doubtful:
             warn(f"All {rows.doubtful} boxes are doubtful, and text rows leave those out. Lower --min-existence")
@@ -86,3 +97,22 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
             warn(f"No object was found in {rows.frames} frames, so the result is empty")
         written = [draft.publish(partial=bool(missing)) for draft in drafts.values()]
     return TrackSummary(written, rows.frames, rows.boxes, dict(+pipeline.health.counts), missing, warnings)
+
+
+def _detected(
+    recording: Recording, model: ModelSettings, job: Job, drafts: dict[str, Draft], files: ExitStack, warn: Warn
+) -> tuple[Recording, dict[str, BagWriter]]:
+    """The recording with the model's detections, which are saved as they come, and the bag that they go to, if any."""
+    from noougat_ros.formats import saved_detections as saved
+    from noougat_ros.pipeline.detecting import DetectedRecording
+
+    detected, bags = DetectedRecording(recording, model, job.selection.rate), {}
+    detected.check_classes(job.settings.detections, warn)
+    if draft := drafts.get("detection table"):
+        table = files.enter_context(open_text(draft.path))
+        table.write(saved.DETECTIONS_HEADER)
+        detected.listeners.append(partial(saved.write_detection_rows, table))
+    if draft := drafts.get("detection bag"):
+        bags["detection bag"] = bag = files.enter_context(BagWriter(draft.path, saved.DETECTION_TOPICS))
+        detected.listeners.append(partial(saved.write_detection_messages, bag))
+    return detected, bags

@@ -1,6 +1,7 @@
 """A sequence's pictures, from a folder of images or a video file. Nothing is decoded until it is asked for."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from noougat_ros.core import Array
 from noougat_ros.formats.errors import InputError
 
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".h264")
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
 
 
@@ -91,6 +93,22 @@ def open_capture(path: Path) -> Any:
     if not capture.isOpened():
         raise InputError(f"{path} cannot be read as a video")
     return capture
+
+
+def stated_rate(capture: Any) -> float:
+    import cv2
+
+    return max(capture.get(cv2.CAP_PROP_FPS), 0) or 30.0
+
+
+def grabbed_times(capture: Any) -> Iterator[float]:
+    """Grabs each frame, and gives its time in seconds. Phones vary their rate; bare streams state no times."""
+    import cv2
+
+    seconds = -(interval := 1 / stated_rate(capture))
+    while capture.grab():
+        stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        yield (seconds := stated if stated > seconds else seconds + interval)
 
 
 def find_footage(path: Path) -> Footage | None:

@@ -1,10 +1,11 @@
-"""Tracks as MOTChallenge or KITTI rows. Objects that are doubtful or only remembered get no row."""
+"""Tracks as a table, or as MOTChallenge or KITTI rows. Objects that are doubtful or only remembered get no row."""
 
 import re
 from functools import lru_cache
 
 from noougat_ros.core import Array
 from noougat_ros.formats.boxes import class_number
+from noougat_ros.formats.errors import printable
 from noougat_ros.formats.existence import MIN_EXISTENCE, counted
 from noougat_ros.tracking.tracks import Tracks
 
@@ -29,13 +30,38 @@ def kitti_rows(frame: int, tracks: Tracks, min_existence: float = MIN_EXISTENCE)
     return "".join(map(row.__mod__, zip(*columns, strict=True)))
 
 
-ROW_FORMATS = {"mot": mot_rows, "kitti": kitti_rows}
+def table_rows(frame: int, tracks: Tracks, min_existence: float = MIN_EXISTENCE) -> str:
+    """The columns of `HEADERS["table"]`. The first seven are MOTChallenge's; the velocity is that of the centre."""
+    rows = _counted_rows(tracks, min_existence)
+    ids, boxes, scores, labels, filled = _reported(tracks, min_existence)
+    boxes[:, 2:] -= boxes[:, :2]
+    speeds = (tracks.velocities[rows, :2] + tracks.velocities[rows, 2:]) / 2
+    row = f"{frame + 1},%d,%.2f,%.2f,%.2f,%.2f,%.6g,%s,{tracks.stamp:.6f},%.2f,%.2f,%.3f,%d\n"
+    more = *speeds.T.tolist(), tracks.existence[rows].tolist(), filled
+    return "".join(map(row.__mod__, zip(ids, *boxes.T.tolist(), scores, map(text_cell, labels), *more, strict=True)))
+
+
+ROW_FORMATS = {"mot": mot_rows, "kitti": kitti_rows, "table": table_rows}
+HEADERS = {"table": "frame,id,left,top,width,height,score,class,stamp,vx,vy,existence,filled\n"}
+
+
+@lru_cache(maxsize=1024)
+def text_cell(label: str) -> str:
+    """A label as one cell of CSV, on one line, that a spreadsheet does not take for a formula."""
+    text = printable(label)
+    if re.match(r"\s*[-+=@]", text) and not re.fullmatch(r"-?[0-9]+", text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;#]', text) else text
+
+
+def _counted_rows(tracks: Tracks, min_existence: float) -> Array:
+    rows = tracks.ids.argsort()
+    return rows[counted(tracks, min_existence)[rows]]
 
 
 def _reported(tracks: Tracks, min_existence: float) -> tuple[list[int], Array, list[float], list[str], list[bool]]:
     """Ids, boxes, scores, classes and whether each is a filled gap, by id."""
-    rows = tracks.ids.argsort()
-    rows = rows[counted(tracks, min_existence)[rows]]
+    rows = _counted_rows(tracks, min_existence)
     labels, filled = list(map(str, tracks.classes[rows].tolist())), (tracks.detection_index[rows] < 0).tolist()
     return tracks.ids[rows].tolist(), tracks.boxes[rows], tracks.scores[rows].tolist(), labels, filled
 

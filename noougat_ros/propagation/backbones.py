@@ -10,19 +10,17 @@ from torch import Tensor
 
 from noougat_ros.core import Array
 from noougat_ros.vision.extra import checked_device
+from noougat_ros.vision.hub import load_pretrained, model_folder
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, which the DINO family uses
 _TRANSFORMERS = ("dinov2", "dinov2_with_registers", "dinov3_vit", "vit")
-_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json"]  # never a pickle, nor code
 _OUTLINE_DEPTH = 2 / 3  # share of a transformer's blocks after which its features follow outlines best
 
 
 def load_backbone(name: str, device: str, precision: str, layer: int, download: bool) -> "Backbone":
     """The model in the folder `name`, or else the one of that name on the Hugging Face Hub."""
     place = checked_device(device)
-    folder = _folder(name, download)
-    if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
-        raise ValueError(f"The backbone {name} needs a config.json and .safetensors weights. Pickles are not loaded")
+    folder = model_folder(name, "backbone", "facebook/dinov2-small", download)
     try:
         config = json.loads((folder / "config.json").read_text("utf-8"))
         kind = Convolutional if "architecture" in config else Transformer
@@ -92,27 +90,9 @@ class Transformer(Backbone):
 
     def _load(self, **options: Any) -> Any:
         from transformers import AutoModel
-        from transformers.utils import logging
 
-        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()  # it would list the weights of the blocks that are left out
-        logging.disable_progress_bar()
-        try:
-            model, report = AutoModel.from_pretrained(
-                self._folder,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-                **self._load_options,
-                **options,
-            )
-        finally:
-            logging.set_verbosity(verbosity)
-            if bars:
-                logging.enable_progress_bar()
-        if report["missing_keys"]:
-            raise ValueError(f"its weights lack {min(report['missing_keys'])}")
-        return model.eval().to(self._device, self._number_type)
+        model = load_pretrained(AutoModel, self._folder, **self._load_options, **options)
+        return model.to(self._device, self._number_type)
 
 
 class Convolutional(Backbone):
@@ -142,29 +122,6 @@ class Convolutional(Backbone):
             cells = torch.nn.functional.interpolate(stage.float(), grid, mode=mode)[0].permute(1, 2, 0)
             stages.append(torch.nn.functional.normalize(cells, dim=-1))
         return torch.cat(stages, dim=-1)
-
-
-def _folder(name: str, download: bool) -> Path:
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder
-    from huggingface_hub import snapshot_download
-
-    try:
-        cached = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
-        if (cached / "config.json").exists() and any(cached.glob("*.safetensors")):
-            return cached
-    except OSError:
-        pass
-    except ValueError as error:
-        raise ValueError(f"The backbone {name!r} is neither a folder nor a name like facebook/dinov2-small") from error
-    if not download:
-        raise ValueError(
-            f"The backbone {name} is not a folder, and has not been downloaded. Fetch it once with: hf download {name}"
-        )
-    try:
-        return Path(snapshot_download(name, allow_patterns=_FILES))
-    except Exception as error:  # of the Hub's HTTP library, which changes between releases
-        raise ValueError(f"The backbone {name} is not a folder, and cannot be downloaded: {error}") from error
 
 
 def _number_type(precision: str, device: torch.device) -> torch.dtype:

@@ -6,19 +6,18 @@ from noougat_ros.core import SECOND
 from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings import Recording
+from noougat_ros.formats.recordings.base import numbered_frames, require_images
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.tracktor.settings import TracktorSettings
 from noougat_ros.tracktor.source import TracktorSource
-from noougat_ros.tracktor.sync import SAME_IMAGE, header_of
+from noougat_ros.tracktor.sync import SAME_IMAGE
 
 
 class TracktorFrames:
     """The frames to replay. Each is made once the pipeline has tracked the one before."""
 
     def __init__(self, recording: Recording, pipeline: Pipeline, settings: TracktorSettings, rate: float | None):
-        if not recording.image_count():
-            damage = "".join(f"; {cause}" for cause in recording.missing())
-            raise InputError(f"{recording.path} has no images, and Tracktor tracks in images{damage}")
+        require_images(recording, "Tracktor tracks in images")
         self._recording, self._pipeline, self._rate = recording, pipeline, rate
         self._source, self._lost, self._cause = TracktorSource(pipeline, settings), 0, ""
 
@@ -29,7 +28,8 @@ class TracktorFrames:
         return True
 
     def __iter__(self) -> Iterator[SensorFrame]:
-        for frame, image in self._paired() if self._source.outside else self._alone():
+        outside = self._source.outside
+        for frame, image in self._paired() if outside else numbered_frames(self._recording.images(), self._rate):
             try:
                 if image is None:
                     raise InputError("no image's stamp is near the detections'")
@@ -43,13 +43,6 @@ class TracktorFrames:
 
     def missing(self) -> list[str]:
         return [f"{self._lost} of {len(self)} frames have no usable image: {self._cause}"] if self._lost else []
-
-    def _alone(self) -> Iterator[tuple[SensorFrame, CameraImage | None]]:
-        first = None
-        for index, image in enumerate(self._recording.images()):
-            first = image.stamp if first is None else first
-            number = round((image.stamp - first) * self._rate / SECOND) if self._rate else index
-            yield header_of(image)._replace(number=number), image
 
     def _paired(self) -> Iterator[tuple[SensorFrame, CameraImage | None]]:
         images, offset = self._recording.images(), round(self._pipeline.settings.detections.stamp_offset * SECOND)

@@ -4,17 +4,13 @@ from collections import deque
 
 from noougat_ros.core import SECOND
 from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.recordings.base import header_of
 from noougat_ros.pipeline.health import Health
 
 SAME_IMAGE = SECOND // 20
 """Nanoseconds within which outside detections belong to an image."""
 
 _KEPT = 32  # images that wait for their outside detections, and the reverse
-
-
-def header_of(image: CameraImage) -> SensorFrame:
-    """A frame without detections."""
-    return SensorFrame(image.stamp if image.stamped else 0, image.frame_id, received=image.received)
 
 
 class ImageDetectionSync:

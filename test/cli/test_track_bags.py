@@ -185,7 +185,7 @@ def test_the_video_has_every_image_with_boxes_where_the_objects_are(tmp_path, re
     video = cv2.VideoCapture(str(tmp_path / "out.avi"))
     frames = [video.read()[1] for _ in range(15)]
     assert not video.read()[0]
-    assert np.ptp(frames[0]) < 10
+    assert np.ptp(frames[0][40:440]) < 10  # between the stamp and the legend
     left_edge = 100 + 4 * 15 - 20
     assert np.ptp(frames[-1][230, left_edge - 3 : left_edge + 4].astype(int), axis=1).max() > 80
 

@@ -34,6 +34,8 @@ class BagRecording(Recording):
         self._selection = selection
         self._passes: dict[str, _Decoding] = {}  # the last finished one of each topic
         self._needed: list[str] = []
+        if selection.images:  # a misspelt name is an error even if no image is used
+            topics.named(bag, selection.images, _IMAGE_TYPES)
 
     @cached_property
     def detections_topic(self) -> Topic:
@@ -51,7 +53,11 @@ class BagRecording(Recording):
         raise InputError(
             f"{self.path} has no {DETECTIONS_TYPE} messages, nor another known detector's{damage}. "
             f"Its topics are: {topics.listing(self.bag.topics.values(), types=True)}"
-            + (". To track in its images, pass --tracktor WEIGHTS" if topics.of_type(self.bag, _IMAGE_TYPES) else "")
+            + (
+                ". To track in its images, pass --tracktor WEIGHTS or --detector MODEL"
+                if topics.of_type(self.bag, _IMAGE_TYPES)
+                else ""
+            )
         )
 
     @cached_property

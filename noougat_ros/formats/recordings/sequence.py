@@ -12,9 +12,9 @@ from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.boxes import Boxes, class_label
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.footage import Footage
+from noougat_ros.formats.footage import Footage, VideoFile, find_footage, grabbed_times, open_capture, stated_rate
 from noougat_ros.formats.recordings.base import Labelled, Recording, Selection
-from noougat_ros.formats.sequence import detection_names, read_sequence
+from noougat_ros.formats.sequence import Sequence, check_rate, detection_names, is_sequence, read_sequence
 from noougat_ros.tracking.settings import MAX_DETECTIONS
 
 START = 10 * SECOND
@@ -25,10 +25,14 @@ FRAME_ID = "camera"
 
 class SequenceRecording(Recording):
     def __init__(self, path: Path, selection: Selection) -> None:
-        truth = Path(selection.truth) if selection.truth else None
-        self.sequence = sequence = read_sequence(
-            path, detections=selection.detections, truth=truth, rate=selection.rate
-        )
+        selection.refuse(f"{path} is not a bag", "camera_info")
+        if path.is_file():
+            selection.refuse(f"{path} is a file of detections itself", "detections")
+        sequence = _read(path, selection)
+        self._times: list[float] = []  # a video's own, where nothing else gives the rate
+        if selection.images:
+            sequence = self._with_footage(sequence, Path(selection.images))
+        self.sequence = sequence
         self.name, self.path, self.files = sequence.name, path, sequence.files
         self._with_motion = selection.camera_motion
         if self._with_motion and not sequence.motion_file:
@@ -38,6 +42,8 @@ class SequenceRecording(Recording):
         return self.sequence.length
 
     def stamp(self, frame: int) -> int:
+        if frame < len(self._times):
+            return START + round(self._times[frame] * SECOND)
         return START + round(frame * SECOND / self.sequence.rate)
 
     def frames(self, warn: Warn) -> Iterator[SensorFrame]:
@@ -51,8 +57,9 @@ class SequenceRecording(Recording):
             raise InputError(
                 f"{sequence.detections_file}: one frame has {sizes.max()} boxes, over the limit of {MAX_DETECTIONS}"
             )
-        if not sequence.stated_rate:
-            warn(f"Nothing states the frame rate, so {sequence.rate:g} Hz is assumed. Set it with --rate")
+        if not len(self):
+            raise InputError(f"{sequence.detections_file} is empty, and nothing else gives any frames")
+        self.warn_of_assumptions(warn)
         labels = self._labels(found)
         motion = sequence.camera_motion if self._with_motion else None
         for frame in range(len(self)):
@@ -60,6 +67,10 @@ class SequenceRecording(Recording):
             message = SensorFrame(stamp, FRAME_ID, found.boxes[rows], found.scores[rows], labels[rows].tolist())
             moved = None if motion is None else motion[frame]
             yield message._replace(received=stamp, number=frame, image_size=sequence.image_size, camera_motion=moved)
+
+    def warn_of_assumptions(self, warn: Warn) -> None:
+        if not self.sequence.stated_rate:
+            warn(f"Nothing states the frame rate, so {self.sequence.rate:g} Hz is assumed. Set it with --rate")
 
     def image_count(self) -> int:
         return min(len(self), len(self.sequence.footage or ()))
@@ -82,6 +93,19 @@ class SequenceRecording(Recording):
         for frame, rows in enumerate(named.by_frame(len(self))):
             yield Labelled(self.stamp(frame), self.stamp(frame), rows)
 
+    def _with_footage(self, sequence: Sequence, path: Path) -> Sequence:
+        if not (footage := find_footage(path)):
+            raise InputError(
+                f"{sequence.path} is not a bag, so --images must name a video or a folder of images, "
+                f"and {path} is neither"
+            )
+        if isinstance(footage, VideoFile) and not sequence.stated_rate:
+            capture = open_capture(path)
+            self._times = list(grabbed_times(capture))
+            sequence = dataclasses.replace(sequence, stated_rate=stated_rate(capture))
+        length = sequence.stated_length or len(self._times) or len(footage)
+        return dataclasses.replace(sequence, footage=footage, stated_length=length)
+
     def _labels(self, boxes: Boxes) -> Array:
         names = boxes.class_names or self.sequence.standard_class_names
         numbers, rows = np.unique(boxes.classes, return_inverse=True)
@@ -91,3 +115,12 @@ class SequenceRecording(Recording):
         if footage is None or (image := footage.image(frame)) is None:
             raise InputError(f"{self.path} has no image for frame {frame + 1}")
         return image
+
+
+def _read(path: Path, selection: Selection) -> Sequence:
+    """A folder that holds only images is a sequence without detections."""
+    truth = Path(selection.truth) if selection.truth else None
+    if path.is_dir() and not is_sequence(path) and not selection.detections and (footage := find_footage(path)):
+        check_rate(selection.rate)
+        return Sequence(path.resolve().name, path, truth_file=truth, footage=footage, stated_rate=selection.rate)
+    return read_sequence(path, detections=selection.detections, truth=truth, rate=selection.rate)

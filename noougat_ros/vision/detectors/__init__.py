@@ -40,6 +40,13 @@ class Found(NamedTuple):
         """Those picked by a mask or by indices."""
         return Found(self.boxes[which], self.scores[which], self.classes[which])
 
+    def inside(self, width: int, height: int) -> "Found":
+        """Clipped to the image, strongest first. A box that is given with several classes keeps its best."""
+        boxes = self.boxes.clip(0, (width, height) * 2)
+        rows = np.argsort(-self.scores, kind="stable")
+        rows = rows[np.sort(np.unique(boxes[rows], axis=0, return_index=True)[1])]
+        return self._replace(boxes=boxes).rows(rows[(boxes[rows, 2:] > boxes[rows, :2]).all(axis=1)])
+
 
 class View(Protocol):
     """One image after the backbone, which is the costly part. Its methods may be called any number of times."""

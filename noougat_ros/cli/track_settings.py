@@ -1,0 +1,91 @@
+"""`track`'s flags and parameter file as settings. A flag that cannot apply is refused, or gets a warning."""
+
+import argparse
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from noougat_ros.cli import options
+from noougat_ros.cli.console import say
+from noougat_ros.cli.params import Params, chosen_values
+from noougat_ros.core.settings import S
+from noougat_ros.pipeline.settings import PipelineSettings, PlannerSettings
+from noougat_ros.tracktor.settings import TracktorSettings
+from noougat_ros.vision.detectors import published, require_vision
+from noougat_ros.vision.detectors.settings import ModelSettings
+
+Place = Callable[[Path], Path]
+
+_OF_MESSAGES = ("box_space", "network_size", "stamp_offset", "image_size")  # --detector works on the images themselves
+
+
+def pixel_settings(
+    args: argparse.Namespace, params: Params, place: Place
+) -> tuple[PipelineSettings, TracktorSettings | None, ModelSettings | None]:
+    """The pipeline's settings, and those of Tracktor or of the detector if one is its source."""
+    specs, weights = PipelineSettings.specs(), args.tracktor or (not args.model and params.values.get("detector"))
+    if args.model:
+        others = ["tracktor", "detections", "camera_info", "camera_motion", *_OF_MESSAGES]
+        refuse(args, others, "cannot go with --detector, which takes everything from the images")
+        specs = {name: spec for name, spec in specs.items() if name not in _OF_MESSAGES} | ModelSettings.specs()
+    else:
+        refuse(args, ["save_detections", "min_score"], "needs --detector")
+    if weights:
+        refuse(args, ["camera_motion"], "cannot go with Tracktor, which measures the camera's motion itself")
+        specs |= TracktorSettings.specs()
+    else:
+        refuse(args, ModelSettings.specs().keys() - specs.keys(), "needs --tracktor or --detector")
+        refuse(args, TracktorSettings.specs().keys() - specs.keys(), "needs --tracktor")
+    values = options.with_placed_files(chosen_values(args, params, specs), place)
+    if weights:
+        settings = picked(PipelineSettings, values | {"use_images": False})
+        return settings, _tracktor(args, str(weights), values, settings, place), None
+    settings = picked(PipelineSettings, values)
+    options.check_camera(args, settings.use_images)
+    if args.model and Path(args.model).expanduser().exists():
+        values["model"] = place(Path(args.model).expanduser())
+    return settings, None, picked(ModelSettings, values) if args.model else None
+
+
+def picked(kind: type[S], values: dict[str, Any]) -> S:
+    return kind.of({name: values[name] for name in values.keys() & kind.specs()})
+
+
+def refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:
+    for name in _given(args, names):
+        args.usage_error(f"{options.flag_of(name)} {reason}")
+
+
+def warn_of_idle_flags(args: argparse.Namespace, settings: PipelineSettings, outputs: Collection[str]) -> None:
+    """Those that are right for this kind of tracking, but change none of these outputs."""
+    idle: dict[str, str] = {}
+    if settings.windows.window == 1:
+        idle |= dict.fromkeys(["graph", "max_fill"], "without a --window above 1")
+    if "bag" not in outputs:
+        drawn = ("forecast_horizons", "stale_timeout") if "video" in outputs else ()
+        idle |= {name: "on any output but a bag" for name in PlannerSettings.specs() if name not in drawn}
+    if set(outputs) == {"bag"}:
+        idle["min_existence"] = "on a bag, which lists every object"
+    for name in _given(args, idle):
+        say(f"warning: {options.flag_of(name)} has no effect {idle[name]}")
+
+
+def _given(args: argparse.Namespace, names: Iterable[str]) -> list[str]:
+    """A setting's flag is absent unless it is given. The others default to None or False."""
+    settings = PipelineSettings.specs()
+    return [
+        name
+        for name in sorted(names)
+        if (value := getattr(args, name, None)) is not None and (value is not False or name in settings)
+    ]
+
+
+def _tracktor(
+    args: argparse.Namespace, weights: str, values: dict[str, Any], pipeline: PipelineSettings, place: Place
+) -> TracktorSettings:
+    require_vision()
+    detector = weights if weights in published.NAMES else place(Path(weights).expanduser())
+    proposals = "outside" if args.detections else "own"
+    settings = picked(TracktorSettings, {"proposals": proposals, **values, "detector": detector})
+    settings.check(pipeline)
+    return settings
