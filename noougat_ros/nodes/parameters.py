@@ -1,7 +1,6 @@
 """Settings as ROS parameters."""
 
 import difflib
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +10,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from noougat_ros.core.settings import S, Settings, Spec
+from noougat_ros.formats.parameter_file import setting_value
 from noougat_ros.nodes.internals import overrides
 from noougat_ros.nodes.settings import allowed, parameter_default
 
@@ -33,20 +33,7 @@ def declare(node: Node, kind: type[S]) -> S:
 def values(parameters: Iterable[Parameter], kind: type[Settings]) -> dict[str, Any]:
     """The settings among `parameters`."""
     specs = kind.specs()
-    return {item.name: _value(specs[item.name], item.value) for item in parameters if item.name in specs}
-
-
-def _value(spec: Spec, value: Any) -> Any:
-    if spec.default == () and value is not None:  # YAML reads the class numbers of many detectors as integers
-        return [str(item) for item in ([value] if isinstance(value, str | int | float) else value) if item != ""]
-    if value is False and isinstance(spec.default, str) and _offers_off(spec):  # YAML reads a bare off as false
-        return "off"
-    return value
-
-
-def _offers_off(spec: Spec) -> bool:
-    """A setting that may also name a file has no choices, and lists its words in its description."""
-    return "off" in (spec.choices or re.findall(r"\w+", spec.description))
+    return {item.name: setting_value(specs[item.name], item.value) for item in parameters if item.name in specs}
 
 
 def descriptor(spec: Spec, *, read_only: bool = False) -> ParameterDescriptor:

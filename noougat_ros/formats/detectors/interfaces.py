@@ -1,4 +1,4 @@
-"""The fields of the detectors' messages, for bags that hold no definitions, on machines without the packages."""
+"""The fields of the detectors', planners' and viewers' messages, for bags on machines without the packages."""
 
 _PACKAGES = {
     "vision_msgs": {
@@ -33,6 +33,33 @@ _PACKAGES = {
         "DetectedObject": "float32 existence_probability, ObjectClassification[] classification, "
         "DetectedObjectKinematics kinematics, Shape shape",
         "DetectedObjects": "std_msgs/Header header, DetectedObject[] objects",
+        "TrackedObjectKinematics": "geometry_msgs/PoseWithCovariance pose_with_covariance, "
+        "geometry_msgs/TwistWithCovariance twist_with_covariance, "
+        "geometry_msgs/AccelWithCovariance acceleration_with_covariance, uint8 orientation_availability, "
+        "bool is_stationary",
+        "TrackedObject": "unique_identifier_msgs/UUID object_id, float32 existence_probability, "
+        "ObjectClassification[] classification, TrackedObjectKinematics kinematics, Shape shape",
+        "TrackedObjects": "std_msgs/Header header, TrackedObject[] objects",
+        "PredictedPath": "geometry_msgs/Pose[] path, builtin_interfaces/Duration time_step, float32 confidence",
+        "PredictedObjectKinematics": "geometry_msgs/PoseWithCovariance initial_pose_with_covariance, "
+        "geometry_msgs/TwistWithCovariance initial_twist_with_covariance, "
+        "geometry_msgs/AccelWithCovariance initial_acceleration_with_covariance, PredictedPath[] predicted_paths",
+        "PredictedObject": "unique_identifier_msgs/UUID object_id, float32 existence_probability, "
+        "ObjectClassification[] classification, PredictedObjectKinematics kinematics, Shape shape",
+        "PredictedObjects": "std_msgs/Header header, PredictedObject[] objects",
+    },
+    "foxglove_msgs": {
+        "Point2": "float64 x, float64 y",
+        "Color": "float64 r, float64 g, float64 b, float64 a",
+        "KeyValuePair": "string key, string value",
+        "CircleAnnotation": "builtin_interfaces/Time timestamp, Point2 position, float64 diameter, float64 thickness, "
+        "Color fill_color, Color outline_color, KeyValuePair[] metadata",
+        "PointsAnnotation": "builtin_interfaces/Time timestamp, uint8 type, Point2[] points, Color outline_color, "
+        "Color[] outline_colors, Color fill_color, float64 thickness, KeyValuePair[] metadata",
+        "TextAnnotation": "builtin_interfaces/Time timestamp, Point2 position, string text, float64 font_size, "
+        "Color text_color, Color background_color, KeyValuePair[] metadata",
+        "ImageAnnotations": "builtin_interfaces/Time timestamp, CircleAnnotation[] circles, PointsAnnotation[] points, "
+        "TextAnnotation[] texts, KeyValuePair[] metadata",
     },
     "tier4_perception_msgs": {
         "Feature": "sensor_msgs/PointCloud2 cluster, sensor_msgs/RegionOfInterest roi",

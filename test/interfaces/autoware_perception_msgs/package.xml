@@ -2,13 +2,15 @@
 <package format="3">
   <name>autoware_perception_msgs</name>
   <version>0.0.0</version>
-  <description>Test stand-in for a detector's interfaces</description>
+  <description>Test stand-in for another package's interfaces</description>
   <maintainer email="maintainers@users.noreply.noougatros.example">noougat_ros maintainers</maintainer>
   <license>Apache-2.0</license>
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>builtin_interfaces</depend>
   <depend>std_msgs</depend>
   <depend>geometry_msgs</depend>
+  <depend>unique_identifier_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <member_of_group>rosidl_interface_packages</member_of_group>
   <export><build_type>ament_cmake</build_type></export>
