@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 
 from noougat_ros.core import Array
+from noougat_ros.formats.colours import Colour, colour_of
 from noougat_ros.formats.existence import MIN_EXISTENCE, doubtful
 from noougat_ros.formats.lettering import (
-    Colour,
     Label,
     Labeller,
     Symbol,
     clock_text,
-    colour_of,
     draw_legend,
     draw_text,
     pixels,

@@ -1,6 +1,5 @@
-"""Colours, text, labels and legends for BGR images, in a size that follows the image's."""
+"""Text, labels and legends for BGR images, in a size that follows the image's."""
 
-import colorsys
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -10,8 +9,8 @@ import cv2
 import numpy as np
 
 from noougat_ros.core import Array
+from noougat_ros.formats.colours import Colour
 
-Colour = tuple[int, int, int]
 Symbol = Literal["box", "thin box", "line", "arrow", "band", "dots", "ring"]
 
 WHITE, BLACK, PANEL = (255, 255, 255), (0, 0, 0), (32, 28, 26)
@@ -30,12 +29,6 @@ class Label(NamedTuple):
     colour: Colour
     text: str
     short: str
-
-
-def colour_of(track_id: int) -> Colour:
-    """A bright BGR colour, far from those of neighbouring ids, on which black can be read."""
-    red, green, blue = colorsys.hsv_to_rgb(track_id * 0.618034 % 1, 0.62, 255)
-    return int(blue), int(green), int(red)
 
 
 def pixels(values: Array) -> Array:
