@@ -152,7 +152,8 @@ def _inputs(given: list[Path]) -> tuple[list[Path], dict[str, str]]:
 
 def _plan(args: argparse.Namespace, inputs: int) -> tuple["InputOptions", "Options"]:
     from noougat_ros.evaluation.eval_input import Options
-    from noougat_ros.evaluation.loading import InputOptions, is_one_source
+    from noougat_ros.evaluation.loading import InputOptions
+    from noougat_ros.evaluation.loading.files import is_one_source
 
     sources: list[Any] = []
     for flag, text in (("--truth", args.truth), ("--results", args.results)):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from noougat_ros.core import Array, Progress, no_progress
-from noougat_ros.evaluation import metrics, scoring, worst_frames
+from noougat_ros.core import Array, Progress, Warn, no_progress
+from noougat_ros.evaluation import checks, metrics, scoring, worst_frames
 from noougat_ros.evaluation.eval_input import EvalInput, Options
 from noougat_ros.evaluation.extrapolation import ConstantVelocity
 from noougat_ros.evaluation.frames import BoxFrames
@@ -54,6 +54,12 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
     if truth and not (same_frame(source.stamps, truth.stamps) >= 0).any():
         spans = [f"{stamps[0]:.3f} to {stamps[-1]:.3f} s" for stamps in (truth.stamps, source.stamps)]
         raise InputError(f"The ground truth of {case.name} runs from {spans[0]}, but its boxes from {spans[1]}")
+    if truth:
+        given = recorded.results if recorded else source
+        boxes, what = given.boxes.at(same_frame(given.stamps, truth.stamps)), "results" if recorded else "detections"
+        checks.check_boxes(truth, boxes, what, case.image_size, notes.append)
+    else:
+        notes += _needing_truth(options)
     pairings = HeldResults.of(timing, truth.stamps if truth else timing.stamps)
 
     if recorded:
@@ -94,9 +100,11 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
     if seen_latency is not None:
         tallies["latency_seen_ms"] = _histogram(seen_latency)
     if truth:
-        rules = truth.class_rules(final.results.present())
+        truth = replace(truth, aliases={**truth.aliases, **options.class_map})
+        shown = final.results.at(same_frame(final_stamps, truth.stamps))
+        rules = _class_rules(truth, shown, final.results.present(), options, notes.append)
         scorer_for = _against_truth(truth, rules, float(ready.min()))
-        tallies |= _on_time(case, truth, rules, final.results.at(same_frame(final_stamps, truth.stamps)), options)
+        tallies |= _on_time(case, truth, rules, shown, options)
     else:
         scorer_for = _against_detections(online.results, timing.stamps, feed)
     tallies["late"] = {
@@ -113,9 +121,29 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         "camera": case.camera is not None,
         "latency_source": origin,
         "partial": case.partial,
-        "notes": [*case.notes, *notes],
+        "notes": list(dict.fromkeys([*case.notes, *notes])),
     }
     return Assessment(facts, tallies, worst)
+
+
+def _needing_truth(options: Options) -> list[str]:
+    flags = {"--trackeval": options.trackeval, "--class-map": options.class_map, "--score-only": options.scored_classes}
+    return [f"There is no ground truth, so {flag} has no effect" for flag, given in flags.items() if given]
+
+
+def _class_rules(
+    truth: Truth, shown: BoxFrames, offered: set[str], options: Options, note: Warn
+) -> dict[str, ClassRule]:
+    rules = truth.class_rules(offered)
+    if unused := sorted(options.class_map.keys() - offered):
+        note(f"--class-map names {', '.join(unused)}, but the tracked classes are {', '.join(sorted(offered)[:20])}")
+    if options.scored_classes:
+        if unknown := sorted(set(options.scored_classes) - rules.keys()):
+            note(f"--score-only names {', '.join(unknown)}, but the scored classes are {', '.join(list(rules)[:20])}")
+        if not (rules := {name: rule for name, rule in rules.items() if name in options.scored_classes}):
+            raise InputError(f"--score-only leaves none of the scored classes: {', '.join(truth.class_rules(offered))}")
+    checks.check_classes(truth, shown, rules, note)
+    return rules
 
 
 def _playback(case: EvalInput, feed: DetectionSeries, *arguments: Any) -> "ImagePlayback | None":

@@ -1,6 +1,6 @@
 """What an evaluation is asked to do, and the input that it works on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from noougat_ros.core import Array
@@ -18,7 +18,9 @@ class Options:
         latency: From capture to a detection's arrival, in place of the recording's own.
         processing_time: What the tracker is taken to need for each frame.
         trackeval: Have TrackEval itself compute the scores on time.
-        pictures: Keep the images of the worst moments.
+        pictures: Keep the images of the worst moments, and the timeline of identities.
+        class_map: For some tracked classes, the labelled class that each stands for. All in lower case.
+        scored_classes: The labelled classes to score, in lower case. Empty for all.
     """
 
     latency: float | None = None
@@ -26,6 +28,8 @@ class Options:
     settings: PipelineSettings = field(default_factory=PipelineSettings)
     trackeval: bool = False
     pictures: bool = False
+    class_map: Mapping[str, str] = field(default_factory=dict)
+    scored_classes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

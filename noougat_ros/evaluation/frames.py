@@ -1,7 +1,7 @@
 """The neutral record at which trackers, data sets and metrics meet."""
 
 from array import array
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from noougat_ros.core import Array
-from noougat_ros.formats.boxes import Boxes, class_label
+from noougat_ros.formats.boxes import Boxes, class_label, spans
 from noougat_ros.formats.errors import InputError
 
 
@@ -23,6 +23,7 @@ class BoxFrames:
         corners: (n, 4) x1, y1, x2, y2 in pixels.
         classes: (n,) positions in `names`.
         names: The class labels, as text.
+        id_names: What each id was in its source, where that is known.
     """
 
     starts: Array
@@ -30,6 +31,7 @@ class BoxFrames:
     corners: Array
     classes: Array
     names: tuple[str, ...]
+    id_names: Sequence[Any] = ()
 
     @classmethod
     def of(cls, frames: Iterable[tuple[Any, Any, Any]]) -> "BoxFrames":
@@ -44,8 +46,9 @@ class BoxFrames:
         """From a reader's record."""
         labels, classes = np.unique(rows.classes, return_inverse=True)
         names = tuple(class_label(label, rows.class_names) for label in labels.tolist())
-        ids = np.unique(rows.ids, return_inverse=True)[1].astype(np.int32)
-        return cls(rows.starts(length), ids, rows.boxes.astype(np.float32), classes.astype(np.int32), names)
+        given, ids = np.unique(rows.ids, return_inverse=True)
+        columns = ids.astype(np.int32), rows.boxes.astype(np.float32), classes.astype(np.int32)
+        return cls(rows.starts(length), *columns, names, given.tolist())
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -72,6 +75,15 @@ class BoxFrames:
     def moved(self, corners: Array) -> "BoxFrames":
         return replace(self, corners=corners.astype(np.float32, copy=False))
 
+    def renamed(self, name_of: Callable[[str], str | None]) -> "BoxFrames":
+        """With each class under its new name, and without those whose name is None."""
+        names = [name_of(name) for name in self.names]
+        kept = self.where(np.array([name is not None for name in names], bool)[self.classes])
+        return replace(kept, names=tuple(name or "" for name in names))
+
+    def id_name(self, code: int) -> str:
+        return str(self.id_names[code] if self.id_names else code)
+
     def named(self, names: Collection[str]) -> Array:
         """(n,) whether a row's class, in lower case, is among `names`."""
         return np.array([name.lower() in names for name in self.names], bool)[self.classes]
@@ -91,7 +103,8 @@ class BoxFrames:
             raise InputError(f"{what}: frame {faulty[0] + 1} has a box whose coordinates are not finite")
         by_class = self.ids.astype(np.int64) * len(self.names) + self.classes
         for ids in (self.ids, by_class):
-            candidate = replace(self, ids=np.unique(ids, return_inverse=True)[1].astype(np.int32))
+            _, firsts, codes = np.unique(ids, return_index=True, return_inverse=True)
+            candidate = replace(self, ids=codes.astype(np.int32), id_names=list(map(self.id_name, self.ids[firsts])))
             keys = np.sort(candidate.keys(len(ids)))
             repeated = keys[1:][np.diff(keys) == 0]
             if not len(repeated):
@@ -101,13 +114,9 @@ class BoxFrames:
         )
 
     def _taken(self, starts: Array, rows: Array) -> "BoxFrames":
-        return BoxFrames(starts, self.ids[rows], self.corners.take(rows, axis=0), self.classes[rows], self.names)
-
-
-def spans(firsts: Array, counts: Array) -> tuple[Array, Array]:
-    """Runs of consecutive row numbers laid end to end, after where each run starts in that list."""
-    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
-    return starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
+        return BoxFrames(
+            starts, self.ids[rows], self.corners.take(rows, axis=0), self.classes[rows], self.names, self.id_names
+        )
 
 
 class Codes(dict[Any, int]):
@@ -148,4 +157,5 @@ class FramesBuilder:
             np.frombuffer(self._corners, self._precision).reshape(-1, 4),
             np.frombuffer(self._classes, np.int32),
             tuple(map(str, self._class_codes)),
+            list(self._id_codes),
         )

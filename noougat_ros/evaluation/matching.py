@@ -7,6 +7,7 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel
 from noougat_ros.evaluation.frames import BoxFrames
+from noougat_ros.formats.boxes import area, intersection, iou  # noqa: F401
 from noougat_ros.tracking.rounding import match
 
 ROUNDING = 1e-12
@@ -51,24 +52,6 @@ def overlaps(first: BoxFrames, second: BoxFrames) -> Overlaps:
     else:
         left, right = _touching(a, b, lows, highs)
     return Overlaps(left, right, iou(a.take(left, axis=0), b.take(right, axis=0)))
-
-
-def area(corners: Array) -> Array:
-    return (corners[:, 2].astype(float) - corners[:, 0]) * (corners[:, 3].astype(float) - corners[:, 1])
-
-
-def intersection(first: Array, second: Array) -> Array:
-    width, height = (
-        np.minimum(first[:, far], second[:, far]).astype(float) - np.maximum(first[:, near], second[:, near])
-        for near, far in ((0, 2), (1, 3))
-    )
-    return np.maximum(width, 0) * np.maximum(height, 0)
-
-
-def iou(first: Array, second: Array) -> Array:
-    """Row by row, for two (n, 4) arrays."""
-    shared = intersection(first, second)
-    return shared / np.maximum(area(first) + area(second) - shared, 1e-30)
 
 
 def assign(rows: Array, columns: Array, weights: Array) -> Array:

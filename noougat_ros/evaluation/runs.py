@@ -9,8 +9,9 @@ import numpy as np
 
 from noougat_ros.core import Array, Warn, no_warning
 from noougat_ros.core.frames import SensorFrame
-from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder, spans
+from noougat_ros.evaluation.frames import BoxFrames, FramesBuilder
 from noougat_ros.evaluation.series import DetectionSeries, Forecaster, sort_keys
+from noougat_ros.formats.boxes import spans
 from noougat_ros.formats.existence import counted
 from noougat_ros.pipeline.replay import Replay
 from noougat_ros.pipeline.settings import PipelineSettings

@@ -8,9 +8,10 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.evaluation.matching import MATCH_IOU, Overlaps, iou, overlaps
+from noougat_ros.evaluation.matching import MATCH_IOU, Overlaps, overlaps
 from noougat_ros.evaluation.metrics import Comparison, Tally
 from noougat_ros.evaluation.truth import ClassRule, Truth
+from noougat_ros.formats.boxes import iou
 
 _SUCCESS_THRESHOLDS = np.arange(21) / 20
 _PRECISION_PIXELS = 20.0

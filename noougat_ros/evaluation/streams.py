@@ -13,10 +13,10 @@ from noougat_ros.evaluation.frames import BoxFrames, Codes, FramesBuilder
 from noougat_ros.evaluation.latency import same_frame
 from noougat_ros.evaluation.series import DetectionSeries, Series
 from noougat_ros.evaluation.truth import Truth
+from noougat_ros.formats.box_file import MAX_FRAMES
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings import Labelled, Recording
-from noougat_ros.formats.text import MAX_FRAMES
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.replay import read_frames
 from noougat_ros.pipeline.settings import PipelineSettings

@@ -1,20 +1,21 @@
 """Ground truth, and each data set's rules for which boxes count."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import Array
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.evaluation.matching import ROUNDING, Overlaps, area, intersection, overlaps
+from noougat_ros.evaluation.matching import ROUNDING, Overlaps, overlaps
 from noougat_ros.evaluation.metrics import Comparison
-from noougat_ros.formats.boxes import Boxes
+from noougat_ros.formats.boxes import Boxes, area, intersection
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.sequence import Sequence
 
-_MOT_PEDESTRIAN = frozenset({"1", "pedestrian", "person"})
+_PEOPLE = frozenset({"pedestrian", "person"})
+_MOT_PEDESTRIAN = _PEOPLE | {"1"}
 _MOT_DISTRACTORS = {"mot17": frozenset({"2", "7", "8", "12"}), "mot20": frozenset({"2", "6", "7", "8", "12"})}
 _MOT_UNSCORED = frozenset(map(str, range(2, 14)))
 _MOT20_CROWD = "13"
@@ -55,6 +56,7 @@ class Truth:
         visibility: (n,) each box's visible share, or -1.
         regions: Areas in which an unmatched result is not an error.
         rules: "mot17", "mot20", "kitti" or "plain".
+        aliases: For some of a tracker's classes, in lower case, the labelled class that each stands for.
     """
 
     stamps: Array
@@ -63,6 +65,7 @@ class Truth:
     visibility: Array
     regions: BoxFrames
     rules: str
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, stamps: Array, labels: Boxes, ignore: Boxes, name: str, rules: str = "auto") -> "Truth":
@@ -90,7 +93,8 @@ class Truth:
     def at(self, frames: Array) -> "Truth":
         rows = self.objects.rows(frames)[1]
         objects, regions = self.objects.at(frames), self.regions.at(frames)
-        return Truth(self.stamps[frames], objects, self.scored[rows], self.visibility[rows], regions, self.rules)
+        scored, visibility = self.scored[rows], self.visibility[rows]
+        return Truth(self.stamps[frames], objects, scored, visibility, regions, self.rules, self.aliases)
 
     @property
     def single_target(self) -> bool:
@@ -99,16 +103,28 @@ class Truth:
 
     def class_rules(self, offered: set[str]) -> dict[str, ClassRule]:
         """The classes to score, given those that the tracker reports."""
+        rules = self._rules({self.aliases.get(name, name) for name in offered})
+        return {name: rule._replace(results=self._standing_for(rule.results)) for name, rule in rules.items()}
+
+    def _standing_for(self, names: frozenset[str] | None) -> frozenset[str] | None:
+        if names is None:
+            return None
+        return names - set(self.aliases) | {own for own, label in self.aliases.items() if label in names}
+
+    def _rules(self, offered: set[str]) -> dict[str, ClassRule]:
         if self.rules == "kitti":
             return _kitti_rules(offered)
         if self.rules in _MOT_DISTRACTORS:
-            people = frozenset(offered & {"pedestrian", "person"}) or None
-            return {"pedestrian": ClassRule(_MOT_PEDESTRIAN, people, None, _MOT_DISTRACTORS[self.rules])}
+            walkers = _PEOPLE & offered or None
+            return {"pedestrian": ClassRule(_MOT_PEDESTRIAN, walkers, None, _MOT_DISTRACTORS[self.rules])}
         labelled = self.objects.present()
         placeholder = len(labelled) == 1 and min(labelled).isdigit()  # MOTChallenge files call every object 1
-        if placeholder or "" in labelled or not labelled & offered:
+        stand_ins = {name: frozenset({name}) for name in sorted(labelled)}
+        if len(people := labelled & _PEOPLE) == 1:
+            stand_ins[min(people)] = _PEOPLE
+        if placeholder or "" in labelled or not any(names & offered for names in stand_ins.values()):
             return {"all": ClassRule()}
-        return {name: ClassRule(frozenset({name}), frozenset({name})) for name in sorted(labelled)}
+        return {name: ClassRule(frozenset({name}), names) for name, names in stand_ins.items()}
 
     def counted(self, rule: ClassRule) -> Array:
         """(n,) which labelled boxes are to be found."""
@@ -157,6 +173,7 @@ def _kitti_rules(offered: set[str]) -> dict[str, ClassRule]:
     if offered and not any(offered & (rule.results or set()) for rule in rules.values()):
         raise InputError(
             "KITTI's rules score cars (Car or 1) and pedestrians (Pedestrian or 4), but the tracked classes are "
-            f"{sorted(offered)[:10]}. Pass --rules plain to score all classes together"
+            f"{sorted(offered)[:10]}. Map them with --class-map, such as 2=car 0=pedestrian, or pass --rules plain "
+            "to score all classes together"
         )
     return rules

@@ -32,6 +32,30 @@ def class_number(label: str) -> int:
     return int(label) if re.fullmatch(r"-?[0-9]{1,15}", label) else _KITTI_NUMBERS.get(label, NO_CLASS)
 
 
+def area(corners: Array) -> Array:
+    return (corners[:, 2].astype(float) - corners[:, 0]) * (corners[:, 3].astype(float) - corners[:, 1])
+
+
+def intersection(first: Array, second: Array) -> Array:
+    width, height = (
+        np.minimum(first[:, far], second[:, far]).astype(float) - np.maximum(first[:, near], second[:, near])
+        for near, far in ((0, 2), (1, 3))
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def iou(first: Array, second: Array) -> Array:
+    """Row by row, for two (n, 4) arrays."""
+    shared = intersection(first, second)
+    return shared / np.maximum(area(first) + area(second) - shared, 1e-30)
+
+
+def spans(firsts: Array, counts: Array) -> tuple[Array, Array]:
+    """Runs of consecutive row numbers laid end to end, after where each run starts in that list."""
+    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    return starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Boxes:
     """Boxes of one frame or of many, sorted by frame and otherwise in the order given.

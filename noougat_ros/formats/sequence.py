@@ -1,21 +1,25 @@
-"""MOTChallenge and KITTI sequences, as folders or as one text file. Each file is read when first needed."""
+"""A sequence: a MOTChallenge folder, or one file of boxes with what lies beside it. Files are read when needed."""
 
-import configparser
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from noougat_ros.core import Array
+from noougat_ros.formats.agreement import check_against_image
+from noougat_ros.formats.box_file import BoxFile
 from noougat_ros.formats.boxes import DONT_CARE, KITTI_CLASSES, Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import Footage, find_footage
-from noougat_ros.formats.table import read_text
-from noougat_ros.formats.text import MAX_FRAMES, read_boxes, read_boxes_and_style, read_camera_motion
+from noougat_ros.formats.parts import are_regions, first_frames, read_part, with_labels
+from noougat_ros.formats.sequence_info import read_info
+from noougat_ros.formats.text import read_camera_motion, read_rows
+from noougat_ros.formats.yolo import is_yolo_folder
 
 USUAL_RATES = {"mot": 30.0, "kitti": 10.0}
 """Frames a second where neither seqinfo.ini nor the caller says."""
@@ -32,6 +36,8 @@ class Sequence:
         footage: The images or video, or None.
         stated_rate, stated_size, stated_length: From the caller or seqinfo.ini, or None.
         folder: The MOTChallenge folder, or None for a text file outside one.
+        results_file: A tracker's results, which are numbered together with the other parts.
+        first_frame: The number that the results, or else the detections, give to the first frame, if the caller says.
     """
 
     name: str
@@ -45,37 +51,64 @@ class Sequence:
     stated_size: tuple[int, int] | None = None
     stated_length: int | None = None
     folder: Path | None = None
+    results_file: Path | None = None
+    first_frame: int | None = None
 
-    @property
+    @cached_property
     def detections(self) -> Boxes | None:
-        boxes, style = self._detections
-        return boxes[boxes.classes != DONT_CARE] if boxes and style == "kitti" else boxes
+        return self._objects(self._detections)
 
-    @property
+    @cached_property
+    def results(self) -> Boxes | None:
+        return self._objects(self._results)
+
+    @cached_property
     def truth(self) -> Boxes | None:
-        """The labelled objects, without KITTI's DontCare regions."""
-        boxes, style = self._truth
-        return boxes[boxes.classes != DONT_CARE] if boxes and style == "kitti" else boxes
+        """The labelled objects, without the regions that are not scored."""
+        if not self._truth:
+            return None
+        boxes = self._placed(self._truth)
+        return boxes[~are_regions(boxes, self._truth.style)]
 
     @cached_property
     def ignore(self) -> Boxes:
-        """Regions in which results are not scored."""
-        boxes, style = self._truth
-        if boxes and style == "kitti":
-            return boxes[boxes.classes == DONT_CARE]
-        return read_boxes(self.ignore_file) if self.ignore_file else Boxes.empty()
+        """Regions in which results are not scored: those among the ground truth's rows, or else those of their file."""
+        if self._truth:
+            boxes = self._placed(self._truth)
+            if regions := boxes[are_regions(boxes, self._truth.style)]:
+                return regions
+        if not self.ignore_file:
+            return Boxes.empty()
+        file, like = read_rows(self.ignore_file), self._truth
+        return file.numbered(min(file.first, self._numbering[0][like] if like and like.style == file.style else 1))
 
     @cached_property
     def camera_motion(self) -> Array | None:
         """(length, 2, 3) maps from the frame before to each frame, if there is a gmc.txt."""
-        return read_camera_motion(self.motion_file, self.length) if self.motion_file else None
+        like = self._detections
+        first = min(self._numbering[0][like], 1) if like and like.style == "mot" else 1
+        return read_camera_motion(self.motion_file, self.length, first) if self.motion_file else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about how the files were read."""
+        empty = [f"{file.path} holds no boxes" for file in (self._detections, self._results) if file and not file.rows]
+        return [*empty, *self._numbering[1]]
+
+    @property
+    def class_words(self) -> dict[int, str]:
+        """The words that the results, or else the detections, give beside their class numbers."""
+        return dict(file.words) if (file := self._results or self._detections) else {}
 
     @cached_property
     def style(self) -> str:
         """ "kitti" if the sequence is in KITTI's format or has its labels, otherwise "mot"."""
-        if self._detections[1] == "kitti" or (self.truth_file and self.truth_file.with_name("label_02.txt").exists()):
+        labelled = self.truth_file and self.truth_file.with_name("label_02.txt").exists()
+        if labelled or (self._detections and self._detections.style == "kitti"):
             return "kitti"
-        return "mot" if self.detections_file and self.stated_rate else self._truth[1]
+        if self.detections_file and self.stated_rate and self.folder and self.truth_file == self.folder / "gt/gt.txt":
+            return "mot"
+        return "kitti" if self._truth and self._truth.style == "kitti" else "mot"
 
     @property
     def standard_class_names(self) -> dict[int, str]:
@@ -84,13 +117,13 @@ class Sequence:
     @cached_property
     def class_names(self) -> dict[int, str]:
         """The word for each class number of the detections, where one is known."""
-        given = self._detections[0].class_names if self._detections[0] else {}
+        given = self._detections.rows.class_names if self._detections else {}
         return {**self.standard_class_names, **given}
 
     @property
     def files(self) -> list[Path]:
         """Everything that belongs to the sequence, read or not."""
-        parts = [self.detections_file, self.truth_file, self.ignore_file, self.motion_file]
+        parts = [self.detections_file, self.truth_file, self.results_file, self.ignore_file, self.motion_file]
         if self.folder:
             parts += [self.folder / "seqinfo.ini", self.folder / "calib.txt"]
             parts += [*self.folder.glob("det/*.txt"), *self.folder.glob("gt/*.txt")]
@@ -103,55 +136,121 @@ class Sequence:
     @cached_property
     def image_size(self) -> tuple[int, int]:
         """Width and height, or 0, 0 if unknown."""
-        return self.stated_size or (self.footage.image_size() if self.footage else (0, 0))
+        if self.stated_size or self.footage:
+            return self.stated_size or (self.footage.image_size() if self.footage else (0, 0))
+        coco = [path for path in (self.truth_file, self.detections_file) if path and path.suffix.lower() == ".json"]
+        return next(filter(None, (self._read(path).size for path in coco)), (0, 0))
 
     @cached_property
     def length(self) -> int:
         if self.stated_length is not None:
             return self.stated_length
-        ends = [int(boxes.frames[-1]) + 1 for boxes, _ in (self._detections, self._truth) if boxes]
-        return max([*ends, len(self.footage) if self.footage else 0])
+        files = [file for file in (self._truth, self._detections, self._results) if file]
+        ends = [int(file.rows.frames.max()) + 1 - self._numbering[0][file] for file in files if file.rows]
+        return max([*ends, *(file.length for file in files), len(self.footage) if self.footage else 0])
 
     @property
     def stamps(self) -> Array:
         return np.arange(self.length) / self.rate
 
     @cached_property
-    def _detections(self) -> tuple[Boxes | None, str]:
-        return read_boxes_and_style(self.detections_file, self.stated_length) if self.detections_file else (None, "mot")
+    def _detections(self) -> BoxFile | None:
+        return self._part(self.detections_file)
 
     @cached_property
-    def _truth(self) -> tuple[Boxes | None, str]:
-        return read_boxes_and_style(self.truth_file, self.stated_length) if self.truth_file else (None, "mot")
+    def _results(self) -> BoxFile | None:
+        return self._part(self.results_file)
+
+    @cached_property
+    def _truth(self) -> BoxFile | None:
+        return (file := self._part(self.truth_file)) and with_labels(file)
+
+    @cached_property
+    def _numbering(self) -> tuple[dict[BoxFile, int], list[str]]:
+        """Each file's number for the first frame, and notes on those that were in doubt."""
+        files = [file for file in (self._detections, self._results) if file]
+        stated = {files.pop(): self.first_frame} if files and self.first_frame is not None else {}
+        with suppress(InputError):  # faulty ground truth stops only those who ask for it
+            files[:0] = [self._truth] if self._truth else []
+        notes: list[str] = []
+        return dict(zip(files, first_frames(files, notes.append), strict=True)) | stated, notes
+
+    def _read(self, path: Path) -> BoxFile:
+        named = self.footage if path.is_dir() or path.suffix.lower() == ".json" else None
+        images = [file.stem for index in range(len(named)) if (file := named.file(index))] if named else []
+        return read_part(path, images)
+
+    def _part(self, path: Path | None) -> BoxFile | None:
+        if path is None:
+            return None
+        file = self._read(path)
+        check_against_image(file, lambda: self.image_size)
+        return file.in_pixels(self.image_size) if file.style == "yolo" else file
+
+    def _placed(self, file: BoxFile) -> Boxes:
+        return file.numbered(self._numbering[0][file], self.stated_length)
+
+    def _objects(self, file: BoxFile | None) -> Boxes | None:
+        if file is None:
+            return None
+        boxes = self._placed(file)
+        return boxes[boxes.classes != DONT_CARE] if file.style == "kitti" else boxes
 
 
 def read_sequence(
-    path: Path, *, detections: str | None = None, truth: Path | None = None, rate: float | None = None
+    path: Path,
+    *,
+    detections: str | None = None,
+    truth: Path | None = None,
+    rate: float | None = None,
+    images: Path | None = None,
+    image_size: tuple[int, int] | None = None,
 ) -> Sequence:
-    """A sequence folder, or a text file of detections together with the sequence that it lies in, if any.
+    """A sequence folder, or detections together with the sequence that they lie in, if any.
 
     Args:
+        path: The folder, a text file, a COCO JSON file or a folder of YOLO labels.
         detections: Which of a folder's detections: "frcnn" for det/frcnn.txt, or a path from the folder such as
             "gt/gt.txt". By default det/det.txt, if it exists.
         truth: A ground-truth file to use in place of the sequence's own.
-        rate: Frames a second, in place of the sequence's own.
+        rate, image_size: Frames a second, and the width and height, in place of the sequence's own.
+        images: A folder of images or a video, in place of the sequence's own.
     """
-    for needed in filter(None, (path, truth)):
+    for needed in filter(None, (path, truth, images)):
         if not needed.exists():
             raise InputError(f"{needed} does not exist")
     check_rate(rate)
-    if path.is_dir():
-        if not is_sequence(path):
-            raise InputError(f"{path} is not a sequence: it has no seqinfo.ini, det/det.txt or gt/gt.txt")
-        return _read_folder(path, path, _choose_detections(path, detections), truth, rate)
-    home = Path(os.path.abspath(path)).parent  # noqa: PTH100 (resolving would follow links out of the sequence)
+    sequence = _located(path, detections)
+    if not (footage := find_footage(images) if images else sequence.footage) and images:
+        raise InputError(f"{images} holds no images")
+    return replace(
+        sequence,
+        truth_file=truth or sequence.truth_file,
+        footage=footage,
+        stated_rate=rate or sequence.stated_rate,
+        stated_size=image_size if image_size and all(image_size) else sequence.stated_size,
+    )
+
+
+def _located(path: Path, detections: str | None) -> Sequence:
+    if _is_mot_folder(path):
+        return _read_folder(path, path, _choose_detections(path, detections))
+    if path.is_dir() and not is_yolo_folder(path):
+        raise InputError(f"{path} is not a sequence: it has no seqinfo.ini, det/det.txt, gt/gt.txt or YOLO labels")
+    if detections:
+        raise InputError(f"{path} holds the detections itself, so there is nothing for --detections to choose")
+    own = Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow links out of the sequence)
+    home = own.parent
     if (home / "seqinfo.ini").exists():
-        return _read_folder(path, home, path, truth, rate)
-    if home.name in ("det", "gt") and is_sequence(home.parent):
-        return _read_folder(path, home.parent, path, truth, rate)
+        return _read_folder(path, home, path)
+    if home.name in ("det", "gt") and _is_mot_folder(home.parent):
+        return _read_folder(path, home.parent, path)
+    if path.is_dir():  # YOLO's images lie among the labels, or in a like-named place under images/
+        places = (own, home / "images", home.parent / "images" / own.name)
+        footage = next(filter(None, (find_footage(place) for place in places if place.is_dir())), None)
+        return Sequence(own.name, path, path, footage=footage)
     labels = _existing(home.parent / "label_02" / path.name)  # KITTI's own layout
-    footage = find_footage(home.parent / "image_02" / path.stem)
-    return Sequence(path.stem, path, path, truth or labels, footage=footage, stated_rate=rate)
+    return Sequence(path.stem, path, path, labels, footage=find_footage(home.parent / "image_02" / path.stem))
 
 
 def check_rate(rate: float | None) -> None:
@@ -160,6 +259,10 @@ def check_rate(rate: float | None) -> None:
 
 
 def is_sequence(folder: Path) -> bool:
+    return _is_mot_folder(folder) or is_yolo_folder(folder)
+
+
+def _is_mot_folder(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("seqinfo.ini", "det/det.txt", "gt/gt.txt"))
 
 
@@ -187,54 +290,26 @@ def _choose_detections(folder: Path, name: str | None) -> Path | None:
     if name is None:
         return _existing(folder / "det/det.txt")
     for file in (folder / "det" / f"{name}.txt", folder / "det" / name, folder / name):
-        if file.is_file():
+        if file.is_file() or is_yolo_folder(file):
             return file
     raise InputError(f"{folder} has no detections {name!r}. It has: {', '.join(detection_names(folder)) or 'none'}")
 
 
-def _read_folder(path: Path, folder: Path, detections: Path | None, truth: Path | None, rate: float | None) -> Sequence:
-    info = _read_info(folder / "seqinfo.ini")
-
-    def number(key: str, limit: float) -> float | None:
-        try:
-            value = float(info[key.lower()].replace(",", "."))
-        except KeyError:
-            return None
-        except ValueError:
-            value = math.nan
-        if not 0 < value <= limit or (key != "frameRate" and value % 1):
-            kind = "a number" if key == "frameRate" else "a whole number"
-            raise InputError(
-                f"{folder / 'seqinfo.ini'}: {key} must be {kind} above 0, up to {limit:,}, found {info[key.lower()]!r}"
-            )
-        return value
-
-    width, height, length = number("imWidth", 100_000), number("imHeight", 100_000), number("seqLength", MAX_FRAMES)
+def _read_folder(path: Path, folder: Path, detections: Path | None) -> Sequence:
+    info = read_info(folder / "seqinfo.ini")
     return Sequence(
         Path(os.path.abspath(folder)).name,  # noqa: PTH100 (a link keeps its own name)
         path,
         detections,
-        truth or _existing(folder / "gt/gt.txt") or _existing(folder / "gt/label_02.txt"),
+        _existing(folder / "gt/gt.txt") or _existing(folder / "gt/label_02.txt"),
         _existing(folder / "gt/ignore.txt"),
         _existing(folder / "gmc.txt"),
-        find_footage(folder / info.get("imdir", "img1")) or find_footage(folder / "video.mp4"),
-        rate or number("frameRate", 100_000),
-        (int(width), int(height)) if width and height else None,
-        int(length) if length else None,
+        find_footage(folder / info.images) or find_footage(folder / "video.mp4"),
+        info.rate,
+        info.size,
+        info.length,
         folder,
     )
-
-
-def _read_info(path: Path) -> dict[str, str]:
-    """The keys of seqinfo.ini in lower case, whatever its section is called."""
-    if not path.exists():
-        return {}
-    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
-    try:
-        parser.read_file(map(str.strip, read_text(path).split("\n")), source=str(path))
-    except configparser.Error as error:
-        raise InputError(" ".join(str(error).split())) from error
-    return {key: value.strip("\"'") for section in parser.values() for key, value in section.items()}
 
 
 def _existing(path: Path) -> Path | None:

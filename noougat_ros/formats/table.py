@@ -30,6 +30,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text. Save text as UTF-8; name a bag .mcap, .db3 or .bag") from error
 
 
+def read_names(path: Path, first: int) -> dict[int, str]:
+    """A class's name on each line, numbered from `first`."""
+    return dict(enumerate(filter(None, map(str.strip, read_text(path).split("\n"))), first))
+
+
 @dataclass(frozen=True)
 class TextTable:
     """A file's rows, still as text. Blank lines, comments and what stands above the first row are set aside."""
@@ -67,7 +72,11 @@ class TextTable:
         return cls(path, rows[start:], numbers[start:], delimiter, header)
 
     def cells(self, row: int) -> list[str]:
-        return _cells(self.rows[row], self.delimiter)
+        """Without empty cells at the end, unless the header names their columns."""
+        cells = _cells(self.rows[row], self.delimiter)
+        if self.delimiter and len(cells) < len(self.header):
+            cells += [""] * (min(self.rows[row].count(self.delimiter) + 1, len(self.header)) - len(cells))
+        return cells
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.line_numbers[row]}: {cause}")
@@ -106,13 +115,12 @@ class TextTable:
                 first = f"line {self.line_numbers[0]} has {values.shape[1]}"
                 raise self.error(row, f"{len(cells)} columns, but {first}: {self.rows[row][:60]!r}")
             for column, cell in enumerate(cells):
-                if column in words:
-                    values[row, column] = words[column](cell)
-                    continue
                 try:
-                    values[row, column] = _number(cell)
+                    values[row, column] = words.get(column, number)(cell)
                 except ValueError:
                     raise self.error(row, f"column {column + 1} should be a number, found {cell[:40]!r}") from None
+                if column in words and not is_number(cell):
+                    continue
                 if "," in cell:
                     examples.setdefault("thousands" if _THOUSANDS.fullmatch(cell) else "comma", (row, cell))
                 elif "." in cell:
@@ -125,13 +133,13 @@ class TextTable:
         return values
 
 
-def _number(cell: str) -> float:
+def number(cell: str) -> float:
     return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
 def is_number(cell: str) -> bool:
     try:
-        _number(cell)
+        number(cell)
     except ValueError:
         return False
     return True

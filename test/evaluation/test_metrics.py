@@ -5,10 +5,10 @@ from trackeval_reference import trackeval_scores
 
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.evaluation.matching import assign, intersection, overlaps
+from noougat_ros.evaluation.matching import assign, overlaps
 from noougat_ros.evaluation.reference import trackeval_metrics
 from noougat_ros.evaluation.truth import Truth
-from noougat_ros.formats.boxes import Boxes
+from noougat_ros.formats.boxes import Boxes, intersection
 
 BOX = [0, 0, 100, 100]
 FRAMES = 25

@@ -1,6 +1,6 @@
 """From a path to a `EvalInput`: its detections, its ground truth and any results that exist already."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,18 @@ from noougat_ros.core import SECOND, Array, Progress, no_progress
 from noougat_ros.evaluation import streams
 from noougat_ros.evaluation.eval_input import EvalInput, Recorded
 from noougat_ros.evaluation.latency import same_frame, usual_period
-from noougat_ros.evaluation.loading import recorded
+from noougat_ros.evaluation.loading import classes, files, recorded
 from noougat_ros.evaluation.matching import overlaps
 from noougat_ros.evaluation.series import DetectionSeries, Series
 from noougat_ros.evaluation.streams import Numbering
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats import sequence as sequences
 from noougat_ros.formats.bags import Bag, is_bag
+from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings import Recording, Selection
 from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
-from noougat_ros.formats.text import read_boxes
 from noougat_ros.pipeline.replay import has_images
 from noougat_ros.pipeline.settings import PipelineSettings
 
@@ -38,6 +38,7 @@ class InputOptions:
         truth, results: A topic, or a path: a text file, a bag, or a folder that has one named after each input.
         retrack: Track the detections even if the input holds a tracker's results.
         rules: "auto", or the rules of `Truth`.
+        first_frame: The number that a file of results, or else of detections, gives to the first frame.
     """
 
     selection: Selection = field(default_factory=Selection)
@@ -46,6 +47,7 @@ class InputOptions:
     retrack: bool = False
     rules: str = "auto"
     settings: PipelineSettings = field(default_factory=PipelineSettings)
+    first_frame: int | None = None
 
 
 def load(
@@ -56,8 +58,8 @@ def load(
     case = loader.bag(path) if is_bag(path) else loader.sequence(path)
     missing = list(dict.fromkeys(cause for recording in loader.opened for cause in recording.missing()))
     loader.notes.extend(f"Messages are missing: {cause}" for cause in missing)
-    files = loader.files + [file for recording in loader.opened for file in recording.files]
-    return replace(case, partial=bool(missing)), files
+    read = loader.files + [file for recording in loader.opened for file in recording.files]
+    return replace(case, partial=bool(missing)), read
 
 
 class _Loader:
@@ -67,6 +69,7 @@ class _Loader:
         self.notes: list[str] = []
         self.opened: list[Recording] = []
         self.files: list[Path] = []
+        self.words: Mapping[int, str] = {}
 
     def sequence(self, path: Path) -> EvalInput:
         request = self.request
@@ -75,17 +78,19 @@ class _Loader:
                 raise InputError(f"{given} does not exist")
         recording = SequenceRecording(path, request.selection)
         self.opened.append(recording)
-        truth_path, results_path = (_find(given, self.name) for given in (request.truth, request.results))
+        truth_path, results_path = (files.find(given, self.name) for given in (request.truth, request.results))
+        sequence = self._sized(replace(recording.sequence, first_frame=request.first_frame))
         if truth_path and not is_bag(truth_path):
-            recording.sequence = _with_truth(recording.sequence, self._labels(truth_path))
-        own_results = not results_path and not request.retrack and _holds_tracks(recording.sequence)
+            sequence = files.with_truth(sequence, self._labels(truth_path))
+        own_results = not results_path and not request.retrack and files.holds_tracks(sequence)
         if own_results:
             results_path = path
             self.notes.append("Its rows have ids, so they are scored as they are. --retrack takes them as detections")
-        if results_path and not is_bag(results_path) and recording.sequence.stated_length is None:
-            last = int(read_boxes(results_path).frames.max(initial=0))
-            recording.sequence = replace(recording.sequence, stated_length=max(len(recording), last + 1))
-        sequence = recording.sequence
+        elif results_path and not is_bag(results_path):
+            sequence = replace(sequence, results_file=results_path)
+        recording.sequence = sequence
+        self.notes += sequence.notes
+        self.words = sequence.class_words
         numbering = Numbering(np.array([recording.stamp(frame) for frame in range(len(recording))]) / SECOND, None)
         feed = None
         if not results_path or (sequence.detections_file and not own_results):
@@ -97,12 +102,13 @@ class _Loader:
             truth = self._topic_truth(self._open_bag(truth_path), needed=True)
         elif sequence.truth_file:
             truth = replace(Truth.of_sequence(sequence, request.rules), stamps=numbering.stamps)
-        results = self._results_from(results_path, numbering) if results_path else None
+        rows = sequence.detections if own_results else sequence.results
+        results = self._results_from(results_path, rows, numbering) if results_path else None
         return self._input(recording, truth, feed, results, sequence.image_size)
 
     def bag(self, path: Path) -> EvalInput:
         request, bag = self.request, Bag(path)
-        truth_path, results_path = (_find(given, self.name) for given in (request.truth, request.results))
+        truth_path, results_path = (files.find(given, self.name) for given in (request.truth, request.results))
         selection = replace(request.selection, truth=request.truth if isinstance(request.truth, str) else None)
         topic = None
         if not results_path and not request.retrack:
@@ -118,10 +124,19 @@ class _Loader:
             feed, numbering = streams.read_detections(
                 recording, self.settings, self.notes.append, self.progress, selection.rate
             )
+        labels = self._labels(truth_path) if truth_path and not is_bag(truth_path) else None
+        texts = labels or sequences.Sequence(self.name, path)
+        if results_path and not is_bag(results_path):
+            texts = replace(texts, results_file=results_path, first_frame=request.first_frame)
+        elif request.first_frame is not None:
+            raise InputError(f"--first-frame is for a file of results or detections, and {path} is a bag")
+        texts = self._sized(texts, feed.sizes[-1] if feed else (0, 0))
+        self.notes += texts.notes
+        self.words = texts.class_words
         if results_path:
-            results = self._results_from(results_path, numbering)
-        if truth_path and not is_bag(truth_path):
-            truth: Truth | None = self._file_truth(self._labels(truth_path), numbering, recording)
+            results = self._results_from(results_path, texts.results, numbering)
+        if labels:
+            truth: Truth | None = self._file_truth(texts, numbering, recording)
         else:
             source = self._open_bag(truth_path) if truth_path else recording
             truth = self._topic_truth(source, needed=bool(truth_path))
@@ -142,19 +157,25 @@ class _Loader:
             if not truth:
                 self.notes.append(f"{cause}, so the tracker's own later boxes stand in for them")
             feed = None
+        if not truth and self.request.rules != "auto":
+            self.notes.append("There is no ground truth, so --rules has no effect")
+        results = results and classes.as_set(results, self.settings.detections, self.notes.append)
+        truth = truth and classes.as_tracked(truth, self.settings.detections, self.words)
         images = partial(_images, recording, feed, self.notes)
         size = self.settings.tracker.image_size if all(self.settings.tracker.image_size) else size
         camera = recording if self.settings.use_images and feed and has_images(recording, self.notes.append) else None
         return EvalInput(self.name, truth, feed, results, size, images, self.notes, camera=camera)
+
+    def _sized(self, sequence: sequences.Sequence, otherwise: tuple[int, int] = (0, 0)) -> sequences.Sequence:
+        sizes = (self.settings.tracker.image_size, sequence.stated_size, otherwise)
+        return replace(sequence, stated_size=next((size for size in sizes if size and all(size)), None))
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))
         return recording
 
     def _labels(self, path: Path) -> sequences.Sequence:
-        labels = sequences.read_sequence(path, truth=path if path.is_file() else None)
-        if not labels.truth_file:
-            raise InputError(f"{path} has no gt/gt.txt")
+        labels = files.labels_at(path)
         self.files += labels.files
         return labels
 
@@ -168,61 +189,31 @@ class _Loader:
     def _file_truth(self, labels: sequences.Sequence, numbering: Numbering, recording: Recording) -> Truth:
         """Rows count the bag's frames."""
         count = len(numbering.stamps)
-        if labels.length > count and not (self.request.selection.rate or recording.missing()):
+        length = max(labels.stated_length or 0, int(labels.truth.frames[-1]) + 1 if labels.truth else 0)
+        if length > count and not (self.request.selection.rate or recording.missing()):
             raise InputError(
-                f"{labels.truth_file} has {labels.length} frames, but {recording.path} has {count}. If its detector "
+                f"{labels.truth_file} has {length} frames, but {recording.path} has {count}. If its detector "
                 "left frames out, pass --rate to number them by their stamps"
             )
-        if labels.length > count:
-            self.notes.append(f"Ground-truth frames after the last message are not scored: {labels.length - count}")
+        if length > count:
+            self.notes.append(f"Ground-truth frames after the last message are not scored: {length - count}")
         known = numbering.known()
         steps = np.diff(numbering.stamps[known])
         if (steps > 1.5 * np.diff(known) * usual_period(numbering.stamps[known])).any():
             self.notes.append("The stamps have gaps. If the ground truth counts those frames too, pass --rate")
-        truth = Truth.of_sequence(replace(labels, stated_length=max(count, labels.length)), self.request.rules)
+        truth = Truth.of_sequence(replace(labels, stated_length=max(count, length)), self.request.rules)
         return replace(truth.at(known), stamps=numbering.stamps[known])
 
-    def _results_from(self, path: Path, numbering: Numbering) -> Recorded:
-        if not is_bag(path):
+    def _results_from(self, path: Path, rows: Boxes | None, numbering: Numbering) -> Recorded:
+        """`rows` are those of `path`, unless it is a bag."""
+        if rows is not None:
             self.files.append(path)
             recorded.note_no_existence(path.name, self.notes.append, self.settings.min_existence)
-            return recorded.from_rows(path, numbering)
+            return recorded.from_rows(rows, path, numbering)
         recording = self._open_bag(path)
         if not (topic := recorded.results_topic(recording.bag, None, None)):
             raise InputError(f"{path} has no tracked_detections, tracks or forecasts topic")
         return recorded.from_topics(recording, topic, self.notes.append, self.settings.min_existence)
-
-
-def is_one_source(path: Path) -> bool:
-    """Whether ground truth or results at `path` can only belong to one input."""
-    return path.is_file() or is_bag(path) or sequences.is_sequence(path)
-
-
-def _find(given: str | Path | None, name: str) -> Path | None:
-    if not isinstance(given, Path):
-        return None
-    places = (f"{name}.txt", f"{name}.csv", f"{name}.mcap", name, f"data/{name}.txt", f"label_02/{name}.txt")
-    for candidate in (given, *(given / place for place in places)):
-        if candidate.exists() and is_one_source(candidate):
-            return candidate
-    raise InputError(f"{given} has nothing for {name}: no {name}.txt, and no bag or sequence folder of that name")
-
-
-def _with_truth(sequence: sequences.Sequence, labels: sequences.Sequence) -> sequences.Sequence:
-    """The labels' own folder also tells what a bare text file does not."""
-    open_points = ("ignore_file", "footage", "stated_rate", "stated_size", "stated_length")
-    filled = {name: getattr(sequence, name) or getattr(labels, name) for name in open_points}
-    return replace(sequence, truth_file=labels.truth_file, **filled)
-
-
-def _holds_tracks(sequence: sequences.Sequence) -> bool:
-    """A lone text file in which ids last, and never repeat within a frame."""
-    path = sequence.path
-    if path.is_dir() or path.absolute().parent.name in ("det", "det_02", "gt", "label_02") or not sequence.detections:
-        return False
-    rows = sequence.detections[sequence.detections.ids >= 0]
-    distinct = len(np.unique(np.column_stack([rows.frames, rows.ids, rows.classes]), axis=0))
-    return distinct == len(rows) > len(np.unique(rows.ids))
 
 
 def _made_from(results: Series, feed: DetectionSeries) -> bool:

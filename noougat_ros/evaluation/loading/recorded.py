@@ -14,6 +14,7 @@ from noougat_ros.evaluation.scoring import seen
 from noougat_ros.evaluation.series import Forecaster, Series, interpolating
 from noougat_ros.evaluation.streams import Numbering, once_through
 from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.existence import MIN_EXISTENCE, counted, doubtful
@@ -30,7 +31,6 @@ from noougat_ros.formats.messages.definitions import (
 from noougat_ros.formats.messages.tracks import ForecastArray, Status, TrackArray, decode_forecasts, decode_tracks
 from noougat_ros.formats.recordings import topics
 from noougat_ros.formats.recordings.bag import BagRecording
-from noougat_ros.formats.text import read_boxes
 
 
 class DoubtHistory:
@@ -94,11 +94,15 @@ def detections_beside(bag: Bag, results: Topic | None, truth: str | None) -> str
     return topic.name if topic else None
 
 
-def from_rows(path: Path, numbering: Numbering) -> Recorded:
+def from_rows(rows: Boxes, path: Path, numbering: Numbering) -> Recorded:
     """Rows with a negative id are tracks not yet confirmed, and are left out."""
-    rows, known = read_boxes(path, len(numbering.stamps)), numbering.known()
+    known = numbering.known()
     if rows and not (rows.ids >= 0).any():
         raise InputError(_NO_IDS.format(path))
+    if rows and rows.frames[-1] >= len(numbering.stamps):
+        raise InputError(
+            f"{path} goes past the end of the input: {rows.frames[-1] + 1} frames, and not {len(numbering.stamps)}"
+        )
     boxes = BoxFrames.from_rows(rows[rows.ids >= 0], len(numbering.stamps)).identified(str(path)).at(known)
     series = Series(numbering.stamps[known], None if numbering.arrivals is None else numbering.arrivals[known], boxes)
     return Recorded(path.name, series, series)
