@@ -64,10 +64,12 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--camera-motion", action="store_true", help="Use the camera's motion in a sequence's gmc.txt.")
 
 
-def given_selection(args: argparse.Namespace) -> "Selection":
+def given_selection(args: argparse.Namespace, image_size: tuple[int, int] | None = None) -> "Selection":
+    """`image_size` is the setting's, which text in shares of the image needs."""
     from noougat_ros.formats.recordings import Selection
 
-    return Selection(args.detections, args.images, args.camera_info, rate=args.rate, camera_motion=args.camera_motion)
+    parts = args.detections, args.images, args.camera_info
+    return Selection(*parts, rate=args.rate, camera_motion=args.camera_motion, image_size=image_size)
 
 
 def add_camera(parser: argparse.ArgumentParser) -> None:

@@ -118,7 +118,7 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     sources = tuple(dict.fromkeys(map(place, found)))
     named = [args.tracktor, args.model, params.path, args.detections]
     protected = (*sources, *(place(Path(name).expanduser()) for name in named if name))
-    jobs, selection = [], options.given_selection(args)
+    jobs, selection = [], options.given_selection(args, settings.tracker.image_size)
     for source, name in zip(sources, distinct_names(sources), strict=True):
         outputs = {kind: place(path) for kind, path in planned_outputs(args, PIXELS, name, len(sources)).items()}
         jobs.append(Job(source, outputs, settings, selection, args.overwrite, protected, tracktor, model))

@@ -21,7 +21,7 @@ def files(tmp_path, monkeypatch):
     [
         ("det.txt --images /camera/image", "--images must name a video or a folder of images"),
         ("det.txt --camera-info /camera_info", "--camera-info does not apply"),
-        ("det.txt --detections frcnn", "--detections does not apply"),
+        ("det.txt --detections frcnn", "nothing for --detections to choose"),
         ("walk.mcap --images /camera/image", "has no topic /camera/image"),
         ("empty.txt", "empty"),
         ("det.txt -o other.txt", "-o is given twice"),
@@ -57,3 +57,19 @@ def test_a_table_reads_back_as_the_rows_do(tmp_path):
     assert sorted(table.class_names.values()) == ["bus", "car", "dog"]
     stamps = np.loadtxt("table.csv", delimiter=",", skiprows=1, usecols=8)
     assert stamps == pytest.approx([walkers.stamp_of(frame) / 1e9 for frame in table.frames], abs=1e-6)
+
+
+def test_corners_in_place_of_sizes_are_named(tmp_path):
+    corners = (f"{frame},-1,{400 + frame},300,{460 + frame},420,0.9\n" for frame in range(1, 21))
+    (tmp_path / "corners.txt").write_text("".join(corners))
+    result = noougat("track", "corners.txt", "-o", "out.txt", "--image-size", 640, 480)
+    assert result.status == 1
+    assert "right and bottom" in result.said
+
+
+def test_a_folder_of_yolo_labels_is_tracked_in_pixels(tmp_path):
+    (tmp_path / "labels").mkdir()
+    for frame in range(1, 6):
+        (tmp_path / f"labels/clip_{frame}.txt").write_text("2 0.5 0.5 0.1 0.25 0.9\n")
+    found = tracked("labels", "out.txt", "--image-size", 640, 480)
+    assert found[-1, :6] == pytest.approx([5, 1, 288, 180, 64, 120], abs=1)

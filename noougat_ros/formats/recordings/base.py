@@ -23,6 +23,7 @@ class Selection:
         truth: A bag's topic, or a sequence's ground-truth file.
         rate: A sequence's frames a second. A bag's frames are then numbered by their stamps, not counted.
         camera_motion: Whether to use a sequence's gmc.txt.
+        image_size: A sequence's width and height, in place of its own.
     """
 
     detections: str | None = None
@@ -31,6 +32,7 @@ class Selection:
     truth: str | None = None
     rate: float | None = None
     camera_motion: bool = False
+    image_size: tuple[int, int] | None = None
 
     def refuse(self, what: str, *names: str) -> None:
         """Raise if a part was asked for that `what` the input is does not have."""

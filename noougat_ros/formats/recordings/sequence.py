@@ -26,12 +26,10 @@ FRAME_ID = "camera"
 class SequenceRecording(Recording):
     def __init__(self, path: Path, selection: Selection) -> None:
         selection.refuse(f"{path} is not a bag", "camera_info")
-        if path.is_file():
-            selection.refuse(f"{path} is a file of detections itself", "detections")
         sequence = _read(path, selection)
         self._times: list[float] = []  # a video's own, where nothing else gives the rate
         if selection.images:
-            sequence = self._with_footage(sequence, Path(selection.images))
+            sequence = self._fitted_to_footage(sequence)
         self.sequence = sequence
         self.name, self.path, self.files = sequence.name, path, sequence.files
         self._with_motion = selection.camera_motion
@@ -60,6 +58,8 @@ class SequenceRecording(Recording):
         if not len(self):
             raise InputError(f"{sequence.detections_file} is empty, and nothing else gives any frames")
         self.warn_of_assumptions(warn)
+        for note in sequence.notes:
+            warn(note)
         labels = self._labels(found)
         motion = sequence.camera_motion if self._with_motion else None
         for frame in range(len(self)):
@@ -93,18 +93,15 @@ class SequenceRecording(Recording):
         for frame, rows in enumerate(named.by_frame(len(self))):
             yield Labelled(self.stamp(frame), self.stamp(frame), rows)
 
-    def _with_footage(self, sequence: Sequence, path: Path) -> Sequence:
-        if not (footage := find_footage(path)):
-            raise InputError(
-                f"{sequence.path} is not a bag, so --images must name a video or a folder of images, "
-                f"and {path} is neither"
-            )
+    def _fitted_to_footage(self, sequence: Sequence) -> Sequence:
+        """Footage that the user names gives the length, and a video the times too, unless those are stated."""
+        footage = sequence.footage
         if isinstance(footage, VideoFile) and not sequence.stated_rate:
-            capture = open_capture(path)
+            capture = open_capture(footage.path)
             self._times = list(grabbed_times(capture))
             sequence = dataclasses.replace(sequence, stated_rate=stated_rate(capture))
-        length = sequence.stated_length or len(self._times) or len(footage)
-        return dataclasses.replace(sequence, footage=footage, stated_length=length)
+        length = sequence.stated_length or len(self._times) or len(footage or ())
+        return dataclasses.replace(sequence, stated_length=length)
 
     def _labels(self, boxes: Boxes) -> Array:
         names = boxes.class_names or self.sequence.standard_class_names
@@ -123,4 +120,7 @@ def _read(path: Path, selection: Selection) -> Sequence:
     if path.is_dir() and not is_sequence(path) and not selection.detections and (footage := find_footage(path)):
         check_rate(selection.rate)
         return Sequence(path.resolve().name, path, truth_file=truth, footage=footage, stated_rate=selection.rate)
-    return read_sequence(path, detections=selection.detections, truth=truth, rate=selection.rate)
+    if (images := Path(selection.images) if selection.images else None) and not images.exists():
+        raise InputError(f"{path} is not a bag, so --images must name a video or a folder of images, not {images}")
+    name, rate, size = selection.detections, selection.rate, selection.image_size
+    return read_sequence(path, detections=name, truth=truth, rate=rate, images=images, image_size=size)
