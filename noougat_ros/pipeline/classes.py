@@ -5,6 +5,9 @@ from functools import lru_cache
 
 from noougat_ros.pipeline.class_lists import CLASS_LISTS, SYNONYMS
 
+_EXCEPT = "not "
+_UNCLASSIFIED = {"unknown", "hazard"}  # the detector sees an obstacle, which may be of any class
+
 
 def _key(label: str) -> str:
     return " ".join(label.casefold().replace("_", " ").split())
@@ -29,15 +32,20 @@ def _groups(lines: Iterable[str]) -> dict[str, str]:
 
 
 class ClassMap:
-    """Made from the settings of the same names. Those that contradict each other are a ValueError."""
+    """Made from the settings of the same names. Those that contradict each other are a ValueError.
+
+    An entry of `classes` such as "not kite" leaves that class out. Nothing else leaves out an unclassified obstacle.
+    """
 
     def __init__(self, classes: Sequence[str], class_names: Sequence[str], class_groups: Sequence[str]) -> None:
         names = CLASS_LISTS.get(_key(class_names[0]), class_names) if len(class_names) == 1 else class_names
         self._names = {str(number): name for number, name in enumerate(names)}
-        self._classes, self._wanted, self._groups = list(classes), set(map(_key, classes)), _groups(class_groups)
+        self._unwanted = {key.removeprefix(_EXCEPT) for key in map(_key, classes) if key.startswith(_EXCEPT)}
+        classes = [name for name in classes if not _key(name).startswith(_EXCEPT)]
+        self._classes, self._wanted, self._groups = classes, set(map(_key, classes)), _groups(class_groups)
         self._declared = set(map(_key, names))
         for name in classes if names else ():
-            if _key(name) not in self._declared | self._groups.keys() | self._names.keys():
+            if _key(name) not in self._declared | self._groups.keys() | self._names.keys() | _UNCLASSIFIED:
                 raise ValueError(f"classes has {name!r}, which is in neither class_names nor class_groups")
         self._seen: set[str] = set()  # of the wanted classes
         self.name = lru_cache(maxsize=4096)(self._name)
@@ -50,20 +58,22 @@ class ClassMap:
     def _name(self, label: object) -> str | None:
         """The class under which a label is tracked, or None if it is not."""
         aliases = self._aliases(str(label))
-        matches = self._wanted.intersection(map(_key, aliases))
-        self._seen |= matches
-        return aliases[-1] if matches or not self._wanted else None
+        keys = set(map(_key, aliases))
+        self._seen |= keys & self._wanted
+        wanted = not self._wanted or keys & (self._wanted | _UNCLASSIFIED)
+        return aliases[-1] if wanted and not keys & self._unwanted else None
 
     def among(self, labels: Sequence[str]) -> tuple[str, ...]:
         """`classes` as a detector with these labels spells them. Those that it lacks stay as they are."""
-        kept = [label for label in labels if self._wanted and self.name(label) is not None]
+        kept = [label for label in labels if (self._wanted or self._unwanted) and self.name(label) is not None]
         return *kept, *(name for name in self._classes if _key(name) not in self._seen)
 
     def mismatch(self, label: object) -> str:
         """For a label that is not tracked: why that looks like a mistake, if it does."""
-        name = self._aliases(str(label))[1]
+        aliases = self._aliases(str(label))
+        name = aliases[1]
         key, start = _key(name), f"classes is {self._classes}, but the detector says {name!r}"
-        if key in self._declared:
+        if key in self._declared or self._unwanted.intersection(map(_key, aliases)):
             return ""
         if not any(map(_is_name, self._wanted)):
             return "" if key.isdigit() else f"{start}, which is not a number. Give classes as the detector does"
@@ -79,4 +89,4 @@ class ClassMap:
 
     @property
     def has_matched(self) -> bool:
-        return bool(self._seen)
+        return bool(self._seen) or not self._wanted
