@@ -1,7 +1,7 @@
 """The subscription to a detector, of whichever known type it publishes."""
 
 import importlib
-from typing import Any
+from typing import Any, Protocol
 
 from rclpy.node import Node
 from rclpy.type_support import check_for_type_support
@@ -11,7 +11,7 @@ from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.detectors.reader import decoder_for
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
 from noougat_ros.nodes.subscriptions import RawMessage, RawSubscription
-from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.pipeline.health import Health
 
 
 def message_class(kind: str) -> Any:
@@ -28,27 +28,43 @@ def message_class(kind: str) -> Any:
     return found
 
 
-class DetectorSubscription(RawSubscription):
-    """The topic `detections`. It starts as a Detection2DArray, and `match` moves to the publishers' type.
+def installed_class(kind: str) -> Any:
+    """The same, or None if its package is missing."""
+    try:
+        return message_class(kind)
+    except ValueError:
+        return None
 
-    It keeps the pipeline told who publishes, and why the topic cannot be read if so. It then has no subscription,
+
+class DetectorReader(Protocol):
+    """A pipeline, or one of its sensors."""
+
+    publishers: tuple[str, ...]
+    unable: str
+    health: Health
+
+
+class DetectorSubscription(RawSubscription):
+    """A detector's topic. It starts as a Detection2DArray, and `match` moves to the publishers' type.
+
+    It keeps its reader told who publishes, and why the topic cannot be read if so. It then has no subscription,
     because one of another type would keep rosbag2 from recording the topic.
 
     Attributes:
         decode: Reads what `take` has just given.
     """
 
-    def __init__(self, node: Node, pipeline: Pipeline, depth: int) -> None:
-        self._pipeline, self._offered, self._fault = pipeline, [DETECTIONS_TYPE], ""
+    def __init__(self, node: Node, reader: DetectorReader, depth: int, topic: str = "detections") -> None:
+        self._reader, self._offered, self._fault = reader, [DETECTIONS_TYPE], ""
         self.decode = decoder_for(DETECTIONS_TYPE)
-        pipeline.publishers, pipeline.unable = (), ""
-        super().__init__(node, Detection2DArray, "detections", depth)
+        reader.publishers, reader.unable = (), ""
+        super().__init__(node, Detection2DArray, topic, depth)
 
     def take(self) -> list[RawMessage]:
         return super().take() if self.subscriptions else []
 
     def explain_silence(self) -> str:
-        return self._pipeline.unable or super().explain_silence()
+        return self._reader.unable or super().explain_silence()
 
     def follow(self, publishers: list[Any]) -> None:
         offered = sorted({info.topic_type for info in publishers})
@@ -59,10 +75,10 @@ class DetectorSubscription(RawSubscription):
                 self._change_type(offered)
             except ValueError as error:
                 self._fault = f"{self.topic} cannot be read: {error}"
-                self._pipeline.health.warn(self._fault)
+                self._reader.health.warn(self._fault)
         names = tuple(sorted(f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in publishers))
-        self._pipeline.publishers = names
-        self._pipeline.unable = self._fault if publishers else ""
+        self._reader.publishers = names
+        self._reader.unable = self._fault if publishers else ""
         if not self._fault:
             super().follow(publishers)
             if not self.subscriptions:

@@ -23,7 +23,7 @@ ADAPTERS: dict[str, Adapter] = {}
 """By the name of the type. These are the types that can be tracked."""
 
 _DEPTHAI_DEPTH = 0.01  # what depthai-ros puts in size.z of a box in pixels
-_AUTOWARE_LABELS = (
+AUTOWARE_LABELS = (
     *("unknown", "car", "truck", "bus", "trailer", "motorcycle", "bicycle", "pedestrian"),
     *("animal", "hazard", "over_drivable", "under_drivable"),
 )
@@ -131,7 +131,7 @@ def _autoware_object(found: Any) -> DetectedBox:
     """Some of Autoware's detectors leave the existence at 0, and put their score in the classification."""
     best = max(found.classification, key=lambda one: one.probability, default=None)
     number = best.label if best else 0
-    label = _AUTOWARE_LABELS[number] if number < len(_AUTOWARE_LABELS) else str(number)
+    label = AUTOWARE_LABELS[number] if number < len(AUTOWARE_LABELS) else str(number)
     score = found.existence_probability or (best and best.probability) or 1.0
     placed = found.kinematics.pose_with_covariance
     pose = pose_values(placed.pose, placed.covariance if found.kinematics.has_position_covariance else None)

@@ -1,12 +1,11 @@
 """A detector's messages, from CDR bytes to sensor frames. `rosbags` takes them apart, faster than rclpy does."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.detectors.adapters import ADAPTERS
+from noougat_ros.formats.detectors.fields import installed_text, message_type, parsed_types, standard_store
 from noougat_ros.formats.detectors.interfaces import INTERFACES
 from noougat_ros.formats.messages.cdr import MAX_SPARE_BYTES, MAX_TEXT, PREFIX, CdrReader, MessageError
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE, definitions
@@ -43,7 +42,9 @@ class _AdaptingDecoder:
         self._kind, self._space = kind, ""
         known = definitions() | INTERFACES
         try:
-            self._store = _store(kind, lambda name: (name == kind and definition) or _installed(name) or known[name])
+            self._store = _store(
+                kind, lambda name: (name == kind and definition) or installed_text(name) or known[name]
+            )
         except ImportError:
             raise
         except Exception as error:  # such as a definition in IDL
@@ -83,30 +84,18 @@ def _check_count(count: int) -> None:
 
 def _store(kind: str, text_of: Callable[[str], str]) -> Any:
     """The standard types, with `kind` and all that it holds."""
-    from rosbags.typesys import Stores, get_types_from_msg, get_typestore  # slow to import
-
-    store, parsed, needed, waiting = get_typestore(Stores.ROS2_HUMBLE), {}, {}, [kind]
-    while waiting:
-        if (name := waiting.pop()) not in needed and name not in store.fielddefs:
-            if name not in parsed:
-                parsed.update(get_types_from_msg(text_of(name), name))
-            needed[name] = parsed[name]
-            waiting += filter(None, (_message_type(field) for _, field in parsed[name][1]))
-    store.register(needed)
+    store = standard_store()
+    standard = store.fielddefs
+    needed = parsed_types(kind, lambda name: "" if name in standard else text_of(name), standard)
+    store.register({name: fields for name, fields in needed.items() if name not in standard})
     store.get_msgdef(kind)
     return store
-
-
-def _message_type(field: Any) -> str:
-    """The type of a field or of its items, unless that is a number or a string."""
-    node, detail = field
-    return detail if node.name == "NAME" else "" if node.name == "BASE" else _message_type(detail[0])
 
 
 def _headers_before_list(store: Any, kind: str) -> int:
     """How many headers come before the list of detections. 0 if anything else does."""
     for count, (_, field) in enumerate(store.fielddefs[kind][1]):
-        node, inner = field[0].name, _message_type(field)
+        node, inner = field[0].name, message_type(field)
         if node == "SEQUENCE" and inner:
             return count
         if node != "NAME":
@@ -114,10 +103,3 @@ def _headers_before_list(store: Any, kind: str) -> int:
         if inner != _HEADER:
             return (more := _headers_before_list(store, inner)) and count + more
     return 0
-
-
-def _installed(name: str) -> str:
-    """A type's .msg text in the sourced workspaces, if it is there."""
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    paths = (Path(prefix, "share", f"{name}.msg") for prefix in prefixes)
-    return next((path.read_text("utf-8") for path in paths if path.is_file()), "")
