@@ -1,5 +1,6 @@
 """Object detection models of the transformers library, such as DETR, RT-DETR, D-FINE and YOLOS."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,12 +43,22 @@ class TransformersDetector:
         with torch.inference_mode():
             with torch.autocast(device.type, enabled=self._settings.precision == "half"):
                 outputs = self._model(**inputs.to(device))
-            outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
+            outputs.logits, outputs.pred_boxes = self._unbiased(outputs.logits.float()), outputs.pred_boxes.float()
             (found,) = self._processor.post_process_object_detection(outputs, 0.0, [(height, width)])
         boxes, scores, classes = (found[name].cpu().numpy() for name in ("boxes", "scores", "labels"))
         if not (len(scores) and np.isfinite(boxes).all()):  # at a threshold of 0, only NaN is left out
             raise ValueError(f"{self._settings.model} gives numbers that are not finite. Is the precision too low?")
         return Found(boxes, scores, classes).rows(scores >= self._settings.min_score).inside(width, height)
+
+    def _unbiased(self, logits: torch.Tensor) -> torch.Tensor:
+        """DETR's training weighs "no object" at a tenth, which makes every object's odds ten times too high.
+
+        Models with a score of its own for each class have no such column, and stay as they are.
+        """
+        config = self._model.config
+        if logits.shape[-1] == config.num_labels + 1:
+            logits[..., -1] -= math.log(getattr(config, "eos_coefficient", 1.0) or 1.0)
+        return logits
 
     def _size(self, width: int, height: int) -> dict[str, Any]:
         """In multiples of 32, which every backbone takes."""

@@ -77,7 +77,7 @@ class YoloDetector:
     def _run(self, canvas: Array) -> list[Array]:
         colours = cv2.cvtColor(canvas, cv2.COLOR_BGR2RGB if self._channels == 3 else cv2.COLOR_BGR2GRAY)
         batch = np.zeros((self._batch, self._channels, *canvas.shape[:2]), np.float32)
-        np.multiply(np.atleast_3d(colours).transpose(2, 0, 1), np.float32(1 / 255), out=batch[0])
+        np.divide(np.atleast_3d(colours).transpose(2, 0, 1), np.float32(255), out=batch[0])
         outputs = self._session.run(None, {self._input: batch.astype(self._number_type, copy=False)})
         return [outputs[0].astype(np.float32, copy=False), *outputs[1:]]
 

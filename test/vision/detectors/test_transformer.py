@@ -30,18 +30,20 @@ def saved(kind, folder):
 
 def test_a_folder_gives_what_transformers_gives_for_the_image_in_rgb(tmp_path):
     model, processor = saved(YolosForObjectDetection, tmp_path)
-    detector = load_detector(ModelSettings(str(tmp_path), min_score=0.01, device="cpu"))
+    detector = load_detector(ModelSettings(str(tmp_path), min_score=0.001, device="cpu"))
     found = detector.detect(picture())
     with torch.no_grad():
         outputs = model(**processor(images=picture()[..., ::-1].copy(), return_tensors="pt"))
-    (expected,) = processor.post_process_object_detection(outputs, 0.01, [(180, 320)])
+    outputs.logits[..., -1] += np.log(10)  # "no object" had a tenth of the weight in training
+    (expected,) = processor.post_process_object_detection(outputs, 0.001, [(180, 320)])
     order = expected["scores"].argsort(descending=True)
     assert detector.classes == ["cat", "dog"]
     assert len(found.boxes) == 5
     assert np.allclose(found.boxes, expected["boxes"][order].numpy().clip(0, [320, 180] * 2), atol=0.01)
+    assert np.allclose(found.scores, expected["scores"][order], atol=1e-5)
     assert found.classes.tolist() == expected["labels"][order].tolist()
     for other in ({"precision": "half"}, {"input_size": 96}):
-        changed = load_detector(ModelSettings(str(tmp_path), min_score=0.01, **other)).detect(picture())
+        changed = load_detector(ModelSettings(str(tmp_path), min_score=0.001, **other)).detect(picture())
         assert not np.array_equal(changed.scores, found.scores)
 
 
