@@ -54,7 +54,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="noougat", description="Multi-object tracking and forecasting, from files.", allow_abbrev=False
     )
-    parser.add_argument("--version", action="version", version=_version() if "--version" in words else "")
+    parser.add_argument("--version", action="version", version=version() if "--version" in words else "")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -63,11 +63,11 @@ def parse(words: list[str]) -> argparse.Namespace:
             module.add_arguments(command)
             command.add_argument("-q", "--quiet", action="store_true", help="Show only warnings and errors.")
             command.add_argument("--traceback", action="store_true", help="Show where in the code an error arose.")
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, words=words)
     return parser.parse_args(words)
 
 
-def _version() -> str:
+def version() -> str:
     from importlib import metadata
     from pathlib import Path
     from xml.etree import ElementTree
