@@ -7,9 +7,11 @@ from pathlib import Path
 
 import cv2
 import pytest
+import streets
 import walkers
 from commands import noougat
 from puppets import Puppet, scene
+from yolo_files import write_yolo
 
 from noougat_ros.cli import parse
 from noougat_ros.formats.video import VideoWriter
@@ -39,9 +41,22 @@ COMMANDS = [
     if line.startswith("noougat ")
 ]
 SEQUENCES = ["MOT17-02", "MOT17/train/MOT17-09-FRCNN"]
-BAGS = ["my_bag", "drive.mcap", "fleet/first.mcap", "held_out.mcap"]
+BAGS = ["my_bag", "fleet/first.mcap", "held_out.mcap"]
+KITTI = "KITTI/training/det_02/0000.txt"
 CLIPS = ["clip.mp4", "walk.mp4"]
-INPUTS = {*SEQUENCES, *BAGS, *CLIPS, "MOT17/train", "fleet/", "det.txt", "frames/", "run.mcap"}
+INPUTS = {
+    *SEQUENCES,
+    *BAGS,
+    "drive.mcap",
+    *CLIPS,
+    "MOT17/train",
+    "fleet/",
+    "det.txt",
+    "frames/",
+    "run.mcap",
+    "scene",
+    KITTI,
+}
 RUNNABLE = [words for words in COMMANDS if words[0] != "train" and INPUTS.intersection(words[1:2])]
 
 
@@ -57,6 +72,10 @@ def samples(tmp_path_factory):
             cv2.imwrite(str(folder / f"{number}.jpg"), image)
     for name, source in (dict.fromkeys(BAGS, home / SEQUENCES[0]) | {"run.mcap": short}).items():
         assert noougat("bag", source, "-o", home / name, "--latency", 0.1).status == 0
+    streets.write_kitti(home / "KITTI/training")
+    streets.write_scene(home / "scene")
+    assert noougat("bag", home / "scene", "-o", home / "drive.mcap", "--latency", 0.1).status == 0
+    write_yolo(home / "yolo11n.onnx", names={0: "person", 1: "car"})
     for name in CLIPS:
         with VideoWriter(home / name, walkers.RATE) as video:
             for image, _ in SCENES[:2]:
@@ -93,6 +112,8 @@ def prepare(samples, tmp_path, monkeypatch, request):
 
     def prepare(example):
         monkeypatch.chdir(shutil.copytree(samples, tmp_path / "here"))
+        if " --detections saved.csv" in example:
+            Path("saved.csv").write_text(walkers.rows(2, ids=False))
         if "fasterrcnn" in example:
             monkeypatch.setenv("TORCH_HOME", str(request.getfixturevalue("torch_home")))
 

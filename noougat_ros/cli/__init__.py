@@ -16,7 +16,7 @@ from noougat_ros.core.interrupts import interruptible
 COMMANDS = {
     "track": "Track the detections in a bag, a sequence or a text file, or the objects in a video.",
     "eval": "Score tracking on time and under latency, with or without ground truth.",
-    "bag": "Write a MOTChallenge or KITTI sequence as a bag, or upgrade the messages in a bag of tracks.",
+    "bag": "Write a MOTChallenge or KITTI sequence or a scene as a bag, or upgrade the messages in a bag of tracks.",
     "propagate": "Follow a mask, keypoints or a box from one marked frame through the rest.",
     "fetch": "Download COCO weights for tracking from images alone.",
     "train": "Train the networks from scratch, or adapt them to your own data.",

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 from noougat_ros.core.settings import Settings, Spec
 
 if TYPE_CHECKING:
+    from noougat_ros.formats.conversion import BagContents
     from noougat_ros.formats.recordings import Selection
+
+METRIC_PARTS = ("detections_3d", "depths", "calib", "oxts")
 
 
 class Once(argparse.Action):
@@ -22,6 +25,16 @@ class Once(argparse.Action):
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def given(args: argparse.Namespace, names: Iterable[str]) -> list[str]:
+    """Those whose flags are on the command line. The rest are absent, None, or False for a plain switch."""
+    return [name for name in sorted(names) if (value := getattr(args, name, None)) is not None and value is not False]
+
+
+def refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:
+    for name in given(args, names):
+        args.usage_error(f"{flag_of(name)} {reason}")
 
 
 def add_settings(
@@ -70,6 +83,26 @@ def given_selection(args: argparse.Namespace, image_size: tuple[int, int] | None
 
     parts = args.detections, args.images, args.camera_info
     return Selection(*parts, rate=args.rate, camera_motion=args.camera_motion, image_size=image_size)
+
+
+def add_metric_parts(parser: argparse.ArgumentParser) -> None:
+    """Flags that choose the parts in metres of a scene folder or a KITTI sequence."""
+    add = parser.add_argument_group("input in metres").add_argument
+    add(
+        "--detections-3d",
+        action=Once,
+        metavar="NAME",
+        help="NAME for a scene's boxes3d/NAME.csv, or for a KITTI sequence a file of 3D boxes.",
+    )
+    add("--depths", action="store_true", help="Use the depth readings of a scene's boxes in pixels.")
+    add("--calib", action=Once, type=Path, metavar="FILE", help="KITTI's calibration, if it is not found.")
+    add("--oxts", action=Once, type=Path, metavar="FILE", help="KITTI's GPS and IMU readings, if they are not found.")
+
+
+def given_contents(args: argparse.Namespace) -> "BagContents":
+    from noougat_ros.formats.conversion import BagContents
+
+    return BagContents(**{name: getattr(args, name) for name in METRIC_PARTS})
 
 
 def add_camera(parser: argparse.ArgumentParser) -> None:

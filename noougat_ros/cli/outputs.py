@@ -27,7 +27,7 @@ def planned_outputs(args: argparse.Namespace, endings: Endings, name: Path, inpu
     """The path of each kind of output, for the one of several `inputs` that is called `name`."""
     wanted = [(args.output, args.format, endings, name), (args.video, "video", endings, name)]
     wanted.append((args.save_detections, None, _DETECTIONS, Path(f"{name}.detections")))
-    targets = [_target(path, *rest, inputs) for path, *rest in wanted if path]
+    targets = [_target(path, kind, ends, stem, inputs) for path, kind, ends, stem in wanted if path]
     if len(dict(targets)) < len(targets):
         raise OutputError("Both -o and --video name a video. Pass one of them")
     if len({path.resolve() for _, path in targets}) < len(targets):

@@ -49,7 +49,8 @@ def read_params(args: argparse.Namespace) -> list[Params]:
 
 def chosen_values(args: argparse.Namespace, params: Params, specs: Mapping[str, Spec]) -> dict[str, Any]:
     """The checked values of `specs` that a flag or else the file gives. Its other names get a warning."""
-    values, unknown = {}, []
+    values: dict[str, Any] = {}
+    unknown: list[str] = []
     for name, value in params.values.items():
         if name in specs:
             try:

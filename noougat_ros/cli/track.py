@@ -1,6 +1,7 @@
 """`noougat track`: detections in; rows, a bag or a video out."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,18 +85,18 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--format says what -o gets, so it needs -o OUT")
     jobs = _plan(args)
 
-    from noougat_ros.cli.track_job import run_job
+    from noougat_ros.cli.track_job import Job
 
     here = args.jobs == 1 and not args.cluster
     watch = partial(progress, quiet=args.quiet)
     if len(jobs) == 1 and not args.cluster:
-        return _report(jobs[0], run_job(jobs[0], lambda text: say(f"warning: {text}"), watch), args.quiet)
+        return _report(jobs[0], jobs[0].run(lambda text: say(f"warning: {text}"), watch), args.quiet)
 
     from noougat_ros.core.parallel import run_all
 
     statuses = []
     for outcome in run_all(
-        partial(run_job, progress=watch if here else no_progress), jobs, jobs=args.jobs, cluster=args.cluster
+        partial(Job.run, progress=watch if here else no_progress), jobs, jobs=args.jobs, cluster=args.cluster
     ):
         if outcome.value is None:
             say_failure(str(outcome.item.source), str(outcome.error))
@@ -111,7 +112,9 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     from noougat_ros.cli.track_job import Job
     from noougat_ros.formats.recordings import distinct_names, find_inputs
 
-    place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
+    place: Callable[[Path], Path] = (
+        Path.absolute if args.cluster else Path
+    )  # workers have a working folder of their own
     (params,) = read_params(args)
     settings, tracktor, model = pixel_settings(args, params, place)
     found = (source for root in args.inputs for source in find_inputs(root, footage=bool(tracktor or model)))
@@ -122,7 +125,7 @@ def _plan(args: argparse.Namespace) -> list["Job"]:
     for source, name in zip(sources, distinct_names(sources), strict=True):
         outputs = {kind: place(path) for kind, path in planned_outputs(args, PIXELS, name, len(sources)).items()}
         jobs.append(Job(source, outputs, settings, selection, args.overwrite, protected, tracktor, model))
-    warn_of_idle_flags(args, settings, jobs[0].outputs)
+    warn_of_idle_flags(args, jobs[0].outputs, settings.windows.window)
     return jobs
 
 

@@ -11,7 +11,7 @@ from noougat_ros.core.frames import SensorFrame
 from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
-from noougat_ros.formats.output import Draft, open_text
+from noougat_ros.formats.output import Draft, drafted, open_text
 from noougat_ros.formats.recordings import Recording, Selection, open_recording
 from noougat_ros.formats.rows import HEADERS, ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
@@ -34,6 +34,10 @@ class Job(NamedTuple):
     tracktor: TracktorSettings | None
     model: ModelSettings | None
 
+    def run(self, warn: Warn | None = None, progress: Progress = no_progress) -> "TrackSummary":
+        """Without `warn`, warnings are kept in the summary."""
+        return _run(self, warn, progress)
+
 
 class TrackSummary(NamedTuple):
     """If `missing` gives any cause, the results are partial and the names in `written` say so."""
@@ -44,10 +48,10 @@ class TrackSummary(NamedTuple):
     counts: dict[str, int]
     missing: list[str]
     warnings: list[str]
+    sensors: str = ""
 
 
-def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress) -> TrackSummary:
-    """Without `warn`, warnings are kept in the summary."""
+def _run(job: Job, warn: Warn | None, progress: Progress) -> TrackSummary:
     warnings: list[str] = []
     warn, settings, recording = warn or warnings.append, job.settings, open_recording(job.source, job.selection)
     replay = Replay(settings, warn, online="bag" in job.outputs or settings.use_images or bool(job.tracktor))
@@ -59,17 +63,12 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
 
         tracktor = TracktorFrames(recording, pipeline, job.tracktor, job.selection.rate)
     length = recording.image_count() if job.model else len(tracktor or recording)
-    with ExitStack() as unfinished:
-        inputs = [*recording.files, *job.protected]
-        drafts = {
-            kind: unfinished.enter_context(Draft(path, inputs=inputs, overwrite=job.overwrite))
-            for kind, path in job.outputs.items()
-        }
+    with drafted(job.outputs, [*recording.files, *job.protected], job.overwrite) as drafts:
         with ExitStack() as files:
             texts = {kind: files.enter_context(open_text(drafts[kind].path)) for kind in ROW_FORMATS.keys() & drafts}
             for kind in HEADERS.keys() & texts:
                 texts[kind].write(HEADERS[kind])
-            bags = {}
+            bags: dict[str, BagWriter] = {}
             if job.model:
                 recording, bags = _detected(recording, job.model, job, drafts, files, warn)
             frames: Iterable[SensorFrame] = tracktor or read_frames(recording, settings, pipeline.health)
@@ -91,12 +90,16 @@ def run_job(job: Job, warn: Warn | None = None, progress: Progress = no_progress
                 raise InputError(f"{job.source}: no message could be tracked. {causes}")
             for bag in bags.values() if missing else ():
                 bag.note("noougat_ros", {"partial": "; ".join(missing)})
-        if not rows.boxes and rows.doubtful:
-            warn(f"All {rows.doubtful} boxes are doubtful, and text rows leave those out. Lower --min-existence")
-        elif not rows.boxes:
-            warn(f"No object was found in {rows.frames} frames, so the result is empty")
+        warn_if_empty(rows.frames, rows.boxes, rows.doubtful, warn)
         written = [draft.publish(partial=bool(missing)) for draft in drafts.values()]
     return TrackSummary(written, rows.frames, rows.boxes, dict(+pipeline.health.counts), missing, warnings)
+
+
+def warn_if_empty(frames: int, boxes: int, doubtful: int, warn: Warn) -> None:
+    if not boxes and doubtful:
+        warn(f"All {doubtful} boxes are doubtful, and text rows leave those out. Lower --min-existence")
+    elif not boxes:
+        warn(f"No object was found in {frames} frames, so the result is empty")
 
 
 def _detected(

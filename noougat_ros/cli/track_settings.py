@@ -1,7 +1,7 @@
 """`track`'s flags and parameter file as settings. A flag that cannot apply is refused, or gets a warning."""
 
 import argparse
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -26,16 +26,16 @@ def pixel_settings(
     specs, weights = PipelineSettings.specs(), args.tracktor or (not args.model and params.values.get("detector"))
     if args.model:
         others = ["tracktor", "detections", "camera_info", "camera_motion", *_OF_MESSAGES]
-        refuse(args, others, "cannot go with --detector, which takes everything from the images")
+        options.refuse(args, others, "cannot go with --detector, which takes everything from the images")
         specs = {name: spec for name, spec in specs.items() if name not in _OF_MESSAGES} | ModelSettings.specs()
     else:
-        refuse(args, ["save_detections", "min_score"], "needs --detector")
+        options.refuse(args, ["save_detections", "min_score"], "needs --detector")
     if weights:
-        refuse(args, ["camera_motion"], "cannot go with Tracktor, which measures the camera's motion itself")
+        options.refuse(args, ["camera_motion"], "cannot go with Tracktor, which measures the camera's motion itself")
         specs |= TracktorSettings.specs()
     else:
-        refuse(args, ModelSettings.specs().keys() - specs.keys(), "needs --tracktor or --detector")
-        refuse(args, TracktorSettings.specs().keys() - specs.keys(), "needs --tracktor")
+        options.refuse(args, ModelSettings.specs().keys() - specs.keys(), "needs --tracktor or --detector")
+        options.refuse(args, TracktorSettings.specs().keys() - specs.keys(), "needs --tracktor")
     values = options.with_placed_files(chosen_values(args, params, specs), place)
     if weights:
         settings = picked(PipelineSettings, values | {"use_images": False})
@@ -51,33 +51,18 @@ def picked(kind: type[S], values: dict[str, Any]) -> S:
     return kind.of({name: values[name] for name in values.keys() & kind.specs()})
 
 
-def refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:
-    for name in _given(args, names):
-        args.usage_error(f"{options.flag_of(name)} {reason}")
-
-
-def warn_of_idle_flags(args: argparse.Namespace, settings: PipelineSettings, outputs: Collection[str]) -> None:
+def warn_of_idle_flags(args: argparse.Namespace, outputs: Collection[str], window: int = 1) -> None:
     """Those that are right for this kind of tracking, but change none of these outputs."""
     idle: dict[str, str] = {}
-    if settings.windows.window == 1:
+    if window == 1:
         idle |= dict.fromkeys(["graph", "max_fill"], "without a --window above 1")
     if "bag" not in outputs:
         drawn = ("forecast_horizons", "stale_timeout") if "video" in outputs else ()
         idle |= {name: "on any output but a bag" for name in PlannerSettings.specs() if name not in drawn}
     if set(outputs) == {"bag"}:
         idle["min_existence"] = "on a bag, which lists every object"
-    for name in _given(args, idle):
+    for name in options.given(args, idle):
         say(f"warning: {options.flag_of(name)} has no effect {idle[name]}")
-
-
-def _given(args: argparse.Namespace, names: Iterable[str]) -> list[str]:
-    """A setting's flag is absent unless it is given. The others default to None or False."""
-    settings = PipelineSettings.specs()
-    return [
-        name
-        for name in sorted(names)
-        if (value := getattr(args, name, None)) is not None and (value is not False or name in settings)
-    ]
 
 
 def _tracktor(

@@ -3,8 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -36,6 +36,16 @@ def safe_output(path: Path, *, inputs: Iterable[Path] = (), overwrite: bool = Fa
     with Draft(path, inputs=inputs, overwrite=overwrite) as draft:
         yield draft.path
         draft.publish()
+
+
+@contextmanager
+def drafted(paths: Mapping[str, Path], inputs: Sequence[Path], overwrite: bool) -> Iterator[dict[str, "Draft"]]:
+    """A draft for each of several outputs, by the same keys."""
+    with ExitStack() as unfinished:
+        yield {
+            kind: unfinished.enter_context(Draft(path, inputs=inputs, overwrite=overwrite))
+            for kind, path in paths.items()
+        }
 
 
 class Draft:

@@ -59,8 +59,9 @@ def _document(path: Path) -> Any:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 2**20} MiB for a parameter file")
     data = path.read_bytes()
     try:
+        token: Any
         for token in yaml.scan(data):
-            if isinstance(token, yaml.AliasToken):
+            if token.id == "<alias>":
                 raise InputError(f"{path}, line {token.start_mark.line + 1}: ROS does not read YAML aliases")
         return yaml.compose(data)
     except (yaml.YAMLError, RecursionError) as error:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from noougat_ros.core import SECOND, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
@@ -20,11 +21,31 @@ LONGEST_SILENCE = 60 * SECOND
 _DECODED_AHEAD = 2
 
 
-class Replay:
+class ReplayClock:
+    """A node's clock, set by receive times. While it is ticking, its `pipeline` gets every tick that falls due."""
+
+    pipeline: Any
+    now = 1  # 0 would mean that there is no clock
+    _ticking = False
+
+    def _start(self, time: int) -> None:
+        self.now = max(time, 1)
+        self.pipeline.scheduler.reset()
+
+    def _advance(self, time: int) -> None:
+        end = min(time, self.now + LONGEST_SILENCE)
+        while self._ticking and (due := self.pipeline.scheduler.due) < end:
+            self.now = max(due, self.now)
+            self.pipeline.tick()
+        self.now = max(time, 1)
+
+
+class Replay(ReplayClock):
     """The node's part, played without ROS: each frame goes to the pipeline at its receive time, and none is dropped."""
 
+    pipeline: Pipeline
+
     def __init__(self, settings: PipelineSettings, warn: Warn, *, online: bool = True) -> None:
-        self.now = 1  # 0 would mean that there is no clock
         self.pipeline = Pipeline(settings, lambda: self.now, warn, online=online)
 
     def play(self, frames: Iterable[SensorFrame], *sinks: Sink, images: Iterable[CameraImage] = ()) -> None:
@@ -34,8 +55,7 @@ class Replay:
         image = next(images, None)
         for index, frame in enumerate(frames):
             if not index:
-                self.now = max(min(frame.received, (image or frame).received), 1)
-                pipeline.scheduler.reset()
+                self._start(min(frame.received, (image or frame).received))
                 pipeline.camera_info(frame.image_size)
             while image and image.received <= frame.received:
                 self._advance(image.received)
@@ -46,13 +66,6 @@ class Replay:
             pipeline.camera_info(frame.image_size)
             pipeline.track(frame)
         pipeline.flush()
-
-    def _advance(self, time: int) -> None:
-        end = min(time, self.now + LONGEST_SILENCE)
-        while self._ticking and (due := self.pipeline.scheduler.due) < end:
-            self.now = max(due, self.now)
-            self.pipeline.tick()
-        self.now = max(time, 1)
 
 
 def read_frames(recording: Recording, settings: PipelineSettings, health: Health) -> Iterator[SensorFrame]:

@@ -6,7 +6,7 @@ import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from mcap.exceptions import McapError
 
@@ -32,6 +32,19 @@ class Message(NamedTuple):
     topic: str
     received: int  # nanoseconds
     data: bytes
+
+
+class MessageSource(Protocol):
+    """A bag, or what reads as one."""
+
+    name: str
+    path: Path
+    files: list[Path]
+    topics: dict[str, Topic]
+
+    def messages(self, topics: Collection[str] | None = None) -> Iterator[Message]: ...
+
+    def missing(self, topics: Collection[str]) -> list[str]: ...
 
 
 class Block(NamedTuple):

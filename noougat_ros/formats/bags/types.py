@@ -16,6 +16,7 @@ from noougat_ros.formats.messages.detections import decode_detections
 IMAGE_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE_TYPE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+DETECTIONS_3D_TYPE = "vision_msgs/msg/Detection3DArray"
 
 _FOXY = {
     "BoundingBox2D": "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y",
@@ -64,6 +65,17 @@ class Decoder:
             raise
         except Exception as error:  # rosbags lets assertion, struct, index and key errors through
             raise MessageError(f"the message is not a valid {self._topic.type}") from error
+
+    def cdr(self, data: bytes) -> bytes:
+        """A message of a standard type as ROS 2 has it."""
+        try:
+            return bytes(typestore().ros1_to_cdr(data, self._topic.type)) if self._ros1 else data
+        except Exception as error:  # as above
+            raise MessageError(f"the message is not a valid {self._topic.type}") from error
+
+    def standard_message(self, data: bytes) -> Any:
+        """As `message`, with the fields that ROS 2 gives a standard type: ROS 1 spells some in capitals."""
+        return Decoder(self._topic._replace(encoding="cdr")).message(self.cdr(data))
 
     def header(self, data: bytes) -> tuple[int, str]:
         """The stamp and frame_id, without reading the rest."""

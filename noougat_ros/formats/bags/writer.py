@@ -8,9 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from noougat_ros.core import SECOND
+from noougat_ros.core import SECOND, Array
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, typestore
 
+STATIC_TF = "/tf_static"
+
+_NO_LIMIT = "{sec: 0, nsec: 0}"
+_LATCHED = (  # by the numbers that Humble writes, which later releases read too
+    f"- {{history: 1, depth: 100, reliability: 1, durability: 1, deadline: {_NO_LIMIT}, lifespan: {_NO_LIMIT}, "
+    f"liveliness: 1, liveliness_lease_duration: {_NO_LIMIT}, avoid_ros_namespace_conventions: false}}"
+)
 _METADATA_VERSION = 5  # Humble's own, which every later release reads
 
 
@@ -46,7 +53,7 @@ class BagWriter:
             kind: self._writer.register_schema(kind, _language(text), text.encode()) for kind, text in texts.items()
         }
         self._channels = {
-            name: self._writer.register_channel(name, "cdr", schemas[kind], {"offered_qos_profiles": ""})
+            name: self._writer.register_channel(name, "cdr", schemas[kind], {"offered_qos_profiles": _qos(name)})
             for name, kind in topics.items()
         }
 
@@ -89,7 +96,7 @@ class BagWriter:
                     "name": name,
                     "type": kind,
                     "serialization_format": "cdr",
-                    "offered_qos_profiles": "",
+                    "offered_qos_profiles": _qos(name),
                 },
                 "message_count": self._counts[name],
             }
@@ -107,6 +114,11 @@ class BagWriter:
         }
 
 
+def _qos(topic: str) -> str:
+    """Listeners to static transforms connect only to a latched publisher."""
+    return _LATCHED if topic.endswith(STATIC_TF) else ""
+
+
 def _language(definition: str) -> str:
     """rosbag2 stores a type that has no .msg file as IDL, under a line of equals signs."""
     return "ros2idl" if definition.lstrip("=\n").startswith("IDL: ") else "ros2msg"
@@ -115,18 +127,26 @@ def _language(definition: str) -> str:
 def encode_compressed_image(stamp: int, frame_id: str, picture: bytes) -> bytes:
     """A sensor_msgs/CompressedImage of a JPEG or PNG file's bytes."""
     kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
-    return _encode(COMPRESSED_IMAGE_TYPE, stamp, frame_id, format=kind, data=np.frombuffer(picture, np.uint8))
+    return encode_stamped(COMPRESSED_IMAGE_TYPE, stamp, frame_id, format=kind, data=np.frombuffer(picture, np.uint8))
 
 
-def encode_camera_info(stamp: int, frame_id: str, image_size: tuple[int, int]) -> bytes:
-    """A sensor_msgs/CameraInfo of a camera that is not calibrated."""
+def encode_camera_info(stamp: int, frame_id: str, image_size: tuple[int, int], matrix: Array | None = None) -> bytes:
+    """A sensor_msgs/CameraInfo of a camera without distortion, or without its 3x3 `matrix` of one not calibrated."""
     region = typestore().types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
-    matrices = {name: np.zeros(size) for name, size in (("d", 0), ("k", 9), ("r", 9), ("p", 12))}
+    lens: dict[str, Any] = {name: np.zeros(size) for name, size in (("d", 0), ("k", 9), ("r", 9), ("p", 12))}
+    if matrix is not None:
+        lens = {"d": np.zeros(5), "k": matrix.flatten(), "r": np.eye(3).ravel(), "p": (matrix @ np.eye(3, 4)).ravel()}
+    lens["distortion_model"] = "" if matrix is None else "plumb_bob"
     sizes = {"width": image_size[0], "height": image_size[1], "binning_x": 0, "binning_y": 0}
-    return _encode(CAMERA_INFO_TYPE, stamp, frame_id, distortion_model="", roi=region, **matrices, **sizes)
+    return encode_stamped(CAMERA_INFO_TYPE, stamp, frame_id, roi=region, **lens, **sizes)
 
 
-def _encode(kind: str, stamp: int, frame_id: str, **fields: Any) -> bytes:
+def stamped_header(stamp: int, frame_id: str) -> Any:
     types = typestore().types
-    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(stamp, SECOND)), frame_id)
-    return bytes(typestore().serialize_cdr(types[kind](header=header, **fields), kind))
+    return types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(stamp, SECOND)), frame_id)
+
+
+def encode_stamped(kind: str, stamp: int, frame_id: str, **fields: Any) -> bytes:
+    """Any message that has a header, from its other fields."""
+    message = typestore().types[kind](header=stamped_header(stamp, frame_id), **fields)
+    return bytes(typestore().serialize_cdr(message, kind))

@@ -10,6 +10,7 @@ from noougat_ros.formats.bags import Bag, bag_name, is_bag
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import VIDEO_SUFFIXES, find_footage
 from noougat_ros.formats.recordings.base import Labelled, Recording, Selection
+from noougat_ros.formats.scene import is_scene
 from noougat_ros.formats.sequence import is_sequence, search
 
 __all__ = ["Labelled", "Recording", "Selection", "distinct_names", "find_inputs", "open_recording"]
@@ -29,6 +30,8 @@ def open_recording(path: Path, selection: Selection | None = None) -> Recording:
         recording = SequenceRecording(Path(selection.detections), replace(selection, detections=None, images=str(path)))
         recording.name = path.stem
         return recording
+    if is_scene(path) and not is_sequence(path):
+        raise InputError(f"{path} is a scene in metres. Pass --world-frame odom, or make a bag of it with noougat bag")
     return BagRecording(Bag(path), selection) if is_bag(path) else SequenceRecording(path, selection)
 
 
@@ -68,7 +71,7 @@ def distinct_names(inputs: Sequence[Path]) -> list[Path]:
 
 
 def _inputs_at(path: Path) -> list[Path]:
-    if is_bag(path) or is_sequence(path):
+    if is_bag(path) or is_sequence(path) or is_scene(path):
         return [path]
     return _text_files(path / "det_02") or _text_files(path / "label_02")  # KITTI's own layout
 

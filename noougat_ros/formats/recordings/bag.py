@@ -5,7 +5,8 @@ from functools import cached_property, partial
 
 from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
-from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.bags import Topic
+from noougat_ros.formats.bags.storage import MessageSource
 from noougat_ros.formats.bags.types import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, Decoder
 from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.errors import InputError
@@ -25,7 +26,7 @@ _UNKNOWN_CAMERA: _Camera = ((0, 0), "")
 class BagRecording(Recording):
     """Each topic is chosen when it is first needed, so a doubt about one that is not used stops nothing."""
 
-    def __init__(self, bag: Bag, selection: Selection) -> None:
+    def __init__(self, bag: MessageSource, selection: Selection) -> None:
         if selection.camera_motion:
             raise InputError(f"{bag.path} is a bag, and only sequences have a gmc.txt with the camera's motion")
         check_rate(selection.rate)
@@ -93,16 +94,7 @@ class BagRecording(Recording):
         return self.image_topic.messages if self.image_topic else 0
 
     def images(self) -> Iterator[CameraImage]:
-        if topic := self.image_topic:
-            decoder = Decoder(topic)
-            for _, received, data in self.bag.messages([topic.name]):
-                try:
-                    stamp, frame_id = decoder.header(data)
-                except MessageError:  # decoding it will say so
-                    stamp, frame_id = received, ""
-                yield CameraImage(
-                    stamp or received, partial(_decode_image, decoder, data), received, frame_id, stamp != 0
-                )
+        return topic_images(self.bag, self.image_topic) if self.image_topic else iter(())
 
     @cached_property
     def truth_topic(self) -> Topic | None:
@@ -153,9 +145,12 @@ class BagRecording(Recording):
         else:
             fitting = topics.of_type(self.bag, [CAMERA_INFO_TYPE])
             fitting = topics.nearest(fitting, self._selection.images or self.detections_topic.name)
-        found = [(topic, _camera_or(_UNKNOWN_CAMERA, Decoder(topic), self._first(topic))) for topic in fitting]
+        found = [
+            (topic, _camera_or(_UNKNOWN_CAMERA, Decoder(topic), topics.first_message(self.bag, topic)))
+            for topic in fitting
+        ]
         if len(found) > 1:
-            detections = _Decoding(self.detections_topic).read(self._first(self.detections_topic))
+            detections = _Decoding(self.detections_topic).read(topics.first_message(self.bag, self.detections_topic))
             found = [pair for pair in found if detections and pair[1][1] == detections.frame_id] or found
         if len({size for _, (size, _) in found}) > 1:
             warn(f"No camera_info is used. Pass --camera-info with one of: {topics.listing([t for t, _ in found])}")
@@ -164,8 +159,15 @@ class BagRecording(Recording):
             return None, (found[0][1][0], "")
         return found[0] if found else (None, _UNKNOWN_CAMERA)
 
-    def _first(self, topic: Topic) -> bytes:
-        return next((message.data for message in self.bag.messages([topic.name])), b"")
+
+def topic_images(bag: MessageSource, topic: Topic) -> Iterator[CameraImage]:
+    decoder = Decoder(topic)
+    for _, received, data in bag.messages([topic.name]):
+        try:
+            stamp, frame_id = decoder.header(data)
+        except MessageError:  # decoding it will say so
+            stamp, frame_id = received, ""
+        yield CameraImage(stamp or received, partial(_decode_image, decoder, data), received, frame_id, stamp != 0)
 
 
 class _Decoding:

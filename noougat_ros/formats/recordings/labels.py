@@ -24,14 +24,14 @@ def encode_labels(stamp: int, frame_id: str, labels: Boxes) -> bytes:
     return encode_detections(stamp, frame_id, labels.boxes, labels.scores, labels.classes, labels.ids, poses)
 
 
-def decode_labels(message: SensorFrame, frame: int, named_ids: dict[str, int]) -> Boxes:
+def id_number(text: str, named_ids: dict[str, int]) -> int:
     """An id that is not a number gets one, kept in `named_ids`. An empty id is -1."""
+    if text.isascii() and text.isdigit() and len(text) < 16:
+        return int(text)
+    return named_ids.setdefault(text, _FIRST_NAMED_ID + len(named_ids)) if text else -1
 
-    def number(text: str) -> int:
-        if text.isascii() and text.isdigit() and len(text) < 16:
-            return int(text)
-        return named_ids.setdefault(text, _FIRST_NAMED_ID + len(named_ids)) if text else -1
 
+def decode_labels(message: SensorFrame, frame: int, named_ids: dict[str, int]) -> Boxes:
     marks = {}
     if (poses := message.poses) is not None:
         for column, mark in enumerate(_MARKS, _COVARIANCE + 1):
@@ -40,7 +40,7 @@ def decode_labels(message: SensorFrame, frame: int, named_ids: dict[str, int]) -
         message.boxes,
         class_names=None,
         frames=np.full(len(message.boxes), frame),
-        ids=np.array([number(text) for text in message.ids or ()], np.int64),
+        ids=np.array([id_number(text, named_ids) for text in message.ids or ()], np.int64),
         scores=message.scores,
         classes=np.array(message.classes, object),
         **marks,

@@ -2,21 +2,22 @@
 
 from collections.abc import Collection
 
-from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.bags import Topic
+from noougat_ros.formats.bags.storage import MessageSource
 from noougat_ros.formats.errors import InputError
 
-_OWN_OUTPUTS = {"tracked_detections", "predicted_detections"}
+_OWN_OUTPUTS = {"tracked_detections", "predicted_detections", "tracked_detections_3d", "predicted_detections_3d"}
 _TRUTH = {"ground_truth", "groundtruth", "truth", "gt"}
-_YOLO_TYPE, _YOLO_DERIVED = "yolo_msgs/msg/DetectionArray", ("tracking", "detections_3d")
+_YOLO_TYPE, _YOLO_STAGES = "yolo_msgs/msg/DetectionArray", ("detections", "detections_3d")
 _MAX_LISTED = 20
 
 
-def of_type(bag: Bag, types: Collection[str]) -> list[Topic]:
+def of_type(bag: MessageSource, types: Collection[str]) -> list[Topic]:
     """The topics of these types that hold messages."""
     return [topic for _, topic in sorted(bag.topics.items()) if topic.type in types and topic.messages]
 
 
-def named(bag: Bag, name: str, types: Collection[str]) -> Topic:
+def named(bag: MessageSource, name: str, types: Collection[str]) -> Topic:
     """The topic that the user asked for. Its leading slash is optional."""
     topic = bag.topics.get(name) or bag.topics.get("/" + name) or bag.topics.get(name.lstrip("/"))
     if topic and topic.type in types and topic.messages:
@@ -30,10 +31,14 @@ def named(bag: Bag, name: str, types: Collection[str]) -> Topic:
     raise InputError(f"{bag.path} {cause}. The choices are: {listing(of_type(bag, types))}")
 
 
-def only(bag: Bag, topics: list[Topic], flag: str) -> Topic | None:
+def only(bag: MessageSource, topics: list[Topic], flag: str) -> Topic | None:
     if len(topics) > 1:
         raise InputError(f"{bag.path} has several topics that fit. Pass {flag} with one of: {listing(topics)}")
     return topics[0] if topics else None
+
+
+def first_message(bag: MessageSource, topic: Topic) -> bytes:
+    return next((message.data for message in bag.messages([topic.name])), b"")
 
 
 def nearest(topics: list[Topic], name: str) -> list[Topic]:
@@ -47,13 +52,16 @@ def is_truth(topic: Topic) -> bool:
     return not _TRUTH.isdisjoint(_parts(topic.name)) and _parts(topic.name)[-1] != "ignore"
 
 
-def detector_outputs(topics: list[Topic]) -> list[Topic]:
-    """Without ground truth and a tracker's results, nor what yolo_ros's later nodes make of its `detections`."""
+def detector_outputs(topics: list[Topic], *, metres: bool = False) -> list[Topic]:
+    """Without ground truth and a tracker's results, and with one of the topics that yolo_ros's nodes hand on."""
+    stages = _YOLO_STAGES[::-1] if metres else _YOLO_STAGES
     names = {topic.name for topic in topics if topic.type == _YOLO_TYPE}
 
     def is_derived(topic: Topic) -> bool:
         space, slash, name = topic.name.rpartition("/")
-        return {topic.name, f"{space}{slash}detections"} <= names and name in _YOLO_DERIVED
+        if topic.name not in names or name not in (*stages, "tracking"):
+            return False
+        return next((stage for stage in stages if f"{space}{slash}{stage}" in names), name) != name
 
     kept = [t for t in topics if _TRUTH.isdisjoint(_parts(t.name)) and _parts(t.name)[-1] not in _OWN_OUTPUTS]
     return [topic for topic in kept if not is_derived(topic)]
