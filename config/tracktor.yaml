@@ -92,7 +92,8 @@
     # Seconds added to each stamp. For a detector that stamps at publishing, minus its delay. Range: -86400 to 86400.
     stamp_offset: 0.0
 
-    # The classes or groups to track, in any letter case. Empty for all.
+    # The classes or groups to track, in any letter case. Empty for all. An entry such as 'not kite' leaves one out;
+    # nothing else leaves out unknown and hazard, which may be anything.
     classes: [""]
 
     # Names for a detector's class numbers, from 0, or one built-in list: coco (80 classes, as YOLO counts), coco91 (as

@@ -258,7 +258,7 @@ class Rig:
         if "/diagnostics" not in self._kinds:
             self.listen("/diagnostics", kind=DiagnosticArray)
         for data in reversed(self.raw["/diagnostics"]):
-            (status,) = deserialize_message(data, DiagnosticArray).status
+            status, *_ = deserialize_message(data, DiagnosticArray).status
             if f"/{status.name}" == f"{self.namespace}/{name}":
                 return {"level": status.level, "message": status.message} | {p.key: p.value for p in status.values}
         return None

@@ -139,6 +139,7 @@ class PoseHistory:
             self.clear()
         if not stamps:
             self._insert(0, stamp, pose, IDENTITY)
+            self._changed = stamp
         elif stamp > stamps[-1] + _SAME_TIME:
             self._insert(len(stamps), stamp, pose, self._judge(stamp, pose))
         elif stamps[index := self._index(stamp)] - stamp > _SAME_TIME:

@@ -163,6 +163,10 @@ class TransformBuffer:
         """The frames whose transforms lie between the two now. Raises TransformError if none do."""
         return [link.child for steps in self._path(target, source, None) for link, _ in steps]
 
+    def ancestors(self, frame: str) -> list[str]:
+        """The frame, its parent and so on, up to its tree's root."""
+        return list(self._climb(frame.removeprefix("/"), None, {})[0])
+
     def _moving(self, target: str, source: str) -> list[_Link]:
         return [link for name in self.between(target, source) if not (link := self._links[name]).static]
 

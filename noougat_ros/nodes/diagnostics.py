@@ -1,7 +1,7 @@
 """Publishing on /diagnostics."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -15,19 +15,24 @@ PERIOD = 1.0
 LOST_IMAGES = "Images were lost on their way here. For large ones use image_transport compressed, or large_images.xml"
 _SILENCE = 3.0  # seconds without images before it is explained
 
+Part = tuple[str, bytes, str, Mapping[str, object], str]
+"""A name, level, message, values and hardware id."""
+
 
 class Diagnostics:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
-    def report(self, level: bytes, message: str, values: Mapping[str, object], hardware: str = "") -> None:
+    def report(
+        self, level: bytes, message: str, values: Mapping[str, object], hardware: str = "", parts: Sequence[Part] = ()
+    ) -> None:
+        """The node's status, and one named "NODE: part" for each of its parts."""
         if not self._publisher.get_subscription_count():
             return
-        pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
         name = self._node.get_fully_qualified_name().lstrip("/")
-        status = DiagnosticStatus(level=level, name=name, message=message, hardware_id=hardware or "none", values=pairs)
-        array = DiagnosticArray(status=[status])
+        others = [_status(f"{name}: {part[0]}", *part[1:]) for part in parts]
+        array = DiagnosticArray(status=[_status(name, level, message, values, hardware), *others])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
 
@@ -49,6 +54,11 @@ def missing_images(images: Input) -> list[tuple[str, str]]:
     """The cause and the text to note each second, if no images come."""
     silent = time.monotonic() - images.heard >= _SILENCE
     return [("seconds_without_images", f"No images on {images.topic}. {images.explain_silence()}")] if silent else []
+
+
+def _status(name: str, level: bytes, message: str, values: Mapping[str, object], hardware: str) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
+    return DiagnosticStatus(level=level, name=name, message=message, hardware_id=hardware or "none", values=pairs)
 
 
 def _text(value: object) -> str:

@@ -54,7 +54,7 @@ class Unspun(ReentrantCallbackGroup):
 class WaitSet:
     """Sleeps until a message comes. An executor takes longer to wake than a frame takes to track."""
 
-    def __init__(self, node: Node, most: int = 16) -> None:
+    def __init__(self, node: Node, most: int = 256) -> None:
         self._guard = GuardCondition(None, None, context=node.context)
         self._wait_set = rclpy_implementation.WaitSet(most, 1, 0, 0, 0, 0, node.context.handle)
 

@@ -11,12 +11,22 @@ from noougat_ros.core import SECOND
 from noougat_ros.nodes.clock import NodeTime
 from noougat_ros.nodes.diagnostics import PERIOD
 from noougat_ros.nodes.internals import WaitSet
-from noougat_ros.nodes.metrics import Metrics
 from noougat_ros.nodes.subscriptions import MATCHING, Input, RawSubscription
-from noougat_ros.pipeline.pipeline import Pipeline
+from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.scheduler import Scheduler
 
 _SILENCE = 2.5  # seconds without input before it is explained
 _SIMULATED_NAP = SECOND // 200  # simulated time may run at any speed, so it is polled
+
+
+class TimedPipeline(Protocol):
+    """What the loop needs of a pipeline. Its `settings` have a group `planner`."""
+
+    settings: Any
+    scheduler: Scheduler
+    health: Health
+
+    def tick(self) -> None: ...
 
 
 class NodeSource(Protocol):
@@ -35,25 +45,41 @@ class NodeSource(Protocol):
 
 
 class Loop:
-    """Runs a source and the pipeline's clock until `stop`. Hold `lock` to touch the pipeline from another thread."""
+    """Runs a source and the pipeline's clock until `stop`. Hold `lock` to touch the pipeline from another thread.
+
+    Attributes:
+        metrics: The source adds to its `received`. Its `report` is called a period after its `since`.
+        nap: The longest sleep in nanoseconds. A source lowers it to read topics that are too fast to wake for.
+    """
 
     def __init__(
         self,
         node: Node,
         clock: NodeTime,
-        pipeline: Pipeline,
+        pipeline: TimedPipeline,
         source: NodeSource,
-        metrics: Metrics,
+        metrics: Any,
         chore: Callable[[], object],
     ) -> None:
         self.node, self.clock, self.metrics, self.lock, self.running = node, clock, metrics, threading.Lock(), True
         self._pipeline, self._source, self._chore, self._wait_set = pipeline, source, chore, WaitSet(node)
+        self._watched: list[RawSubscription] = []
+        self._waking: list[RawSubscription] = []
         self.wake = self._wait_set.wake
+        self.nap = round(MATCHING * SECOND)
         self.inputs = source.start(self)
-        self._raw = [one for one in self.inputs.values() if isinstance(one, RawSubscription)]
+        for one in self.inputs.values():
+            if isinstance(one, RawSubscription):
+                self.watch(one)
         self._chores_done, self._silence_warning = time.monotonic(), _SILENCE
         self._thread = threading.Thread(target=self._run, name="tracking", daemon=True)
         self._thread.start()
+
+    def watch(self, subscription: RawSubscription, *, wakes: bool = True) -> None:
+        """Keep a further topic matched to its publishers. Its silence is not reported, and its maker closes it."""
+        self._watched.append(subscription)
+        if wakes:
+            self._waking.append(subscription)
 
     def stop(self) -> None:
         with self.lock:
@@ -66,7 +92,7 @@ class Loop:
 
     def _run(self) -> None:
         while self.running:
-            self._wait_set.wait((each for one in self._raw for each in one.subscriptions), self._time_to_sleep())
+            self._wait_set.wait((each for one in self._waking for each in one.subscriptions), self._time_to_sleep())
             with self.lock:
                 self._source.poll()
                 self._pipeline.tick()
@@ -76,12 +102,12 @@ class Loop:
         wait = self._pipeline.scheduler.due - self._pipeline.scheduler.time()
         if self.clock.simulated:
             wait = min(wait, _SIMULATED_NAP if self._pipeline.settings.planner.forecast_rate else 10 * _SIMULATED_NAP)
-        return round(min(wait, MATCHING * SECOND))
+        return min(wait, self.nap)
 
     def _do_chores(self, moment: float) -> None:
         if moment - self._chores_done >= MATCHING:
             self._chores_done = moment
-            for subscription in self._raw:
+            for subscription in self._watched:
                 subscription.match()
             self._chore()
         if moment - self.metrics.since >= PERIOD - 0.02:

@@ -173,14 +173,14 @@ class RawMessage(NamedTuple):
 
 
 class RawSubscription(Input):
-    """A topic of boxes, read as bytes without an executor. Its owner calls `match` now and then.
+    """A topic that is read as bytes without an executor. Its owner calls `match` now and then.
 
     When the policies change, the old subscription stays until the new one delivers, and nothing comes twice.
     """
 
-    def __init__(self, node: Node, kind: Any, topic: str, depth: int) -> None:
+    def __init__(self, node: Node, kind: Any, topic: str, depth: int, *, latched: bool = False) -> None:
         self._from_old: deque[int] = deque(maxlen=depth)
-        super().__init__(node, kind, topic, depth)
+        super().__init__(node, kind, topic, depth, latched=latched)
 
     def take(self) -> list[RawMessage]:
         """Everything that has come, oldest first."""

@@ -20,6 +20,7 @@ from vision_msgs.msg import Detection2DArray
 from noougat_ros.formats.bags.types import image_size_of
 from noougat_ros.formats.messages.definitions import FORECASTS, PREDICTED, TRACKED, TRACKS
 from noougat_ros.msg import ForecastArray, TrackArray
+from noougat_ros.nodes.annotations import AnnotationTopic
 from noougat_ros.nodes.compiler import from_cache
 from noougat_ros.nodes.debug_image import DebugTopics
 from noougat_ros.nodes.loop import Loop, NodeSource
@@ -62,6 +63,7 @@ class TrackerNode(ManagedNode):
         def make() -> Pipeline:
             pipeline = Pipeline(settings, self._time.now, logger.warning, defer=self._window_jobs.put)
             self._source = self._make_source(pipeline, self.settings)
+            self._annotations = AnnotationTopic(self, pipeline)
             return pipeline
 
         self._pipeline = pipeline = from_cache(make, settings, logger.info)
@@ -95,6 +97,7 @@ class TrackerNode(ManagedNode):
 
     def unload(self) -> None:
         self._debug.close()
+        self._annotations.close()
         while self._outputs:
             self.destroy_publisher(self._outputs.popitem()[1])
         self._pipeline = None

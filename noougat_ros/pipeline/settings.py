@@ -42,7 +42,10 @@ class DetectorSettings(Settings):
         bounds=(-86_400.0, 86_400.0),
     )
     classes: tuple[str, ...] = setting(
-        (), "The classes or groups to track, in any letter case. Empty for all.", live=True
+        (),
+        "The classes or groups to track, in any letter case. Empty for all. An entry such as 'not kite' leaves one "
+        "out; nothing else leaves out unknown and hazard, which may be anything.",
+        live=True,
     )
     class_names: tuple[str, ...] = setting(
         (),

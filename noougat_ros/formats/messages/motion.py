@@ -33,17 +33,25 @@ class ImuSample(NamedTuple):
     orientation: tuple[float, ...] | None
 
 
-def decode_transforms(data: bytes, children: Container[str] | None = None) -> list[StampedTransform]:
+def decode_transforms(data: bytes, children: Container[bytes] | None = None) -> list[StampedTransform]:
     """Those of a tf2_msgs/TFMessage, or only those of some child frames. Raises MessageError."""
     check_prefix(data)
     transforms, position = [], 8
     try:
         for _ in range(_COUNT.unpack_from(data, 4)[0]):
+            if children is not None:  # passing over a transform takes a fifth of the time to read it
+                child = position + 12 + _COUNT.unpack_from(data, position + 8)[0]
+                child += 4 + -child % 4
+                end = child + _COUNT.unpack_from(data, child - 4)[0]
+                if data[child : end - 1].removeprefix(b"/") not in children:
+                    position = end + (4 - end) % 8 + _POSE.size
+                    continue
             transform, position = _transform(data, position)
-            if children is None or transform.child.removeprefix("/") in children:
-                transforms.append(transform)
+            transforms.append(transform)
     except struct.error as error:
         raise _cut_short(data) from error
+    if position > len(data):
+        raise _cut_short(data)
     return transforms
 
 
