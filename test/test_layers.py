@@ -11,7 +11,7 @@ LAYERS = [
     {"tracking"},
     {"vision", "formats"},
     {"tracker"},
-    {"world"},
+    {"world", "drop_in"},
     {"pipeline"},
     {"evaluation"},
     {"tracktor", "propagation", "learning"},

@@ -83,9 +83,9 @@ class Exporter:
             "maps": (torch.zeros(7, 3, MAP_SIDE, MAP_SIDE), {0: rows}),
         }
         self._traces = {
-            "": _trace(_Probabilities(blank.association), graph, ["links", "real"]),
-            "motion.": _trace(blank.motion, objects, ["motions", "spreads"]),
-            "joint.": _trace(blank.joint, pictured, ["motions", "spreads"]),
+            "": trace(_Probabilities(blank.association), graph, ["links", "real"]),
+            "motion.": trace(blank.motion, objects, ["motions", "spreads"]),
+            "joint.": trace(blank.joint, pictured, ["motions", "spreads"]),
         }
 
     def _serialized(self) -> list[bytes]:
@@ -112,7 +112,7 @@ class Exporter:
         (folder / MANIFEST).write_text(json.dumps({**interface(), "training": provenance}, indent=1) + "\n")
 
 
-def _trace(module: nn.Module, inputs: dict[str, tuple[Tensor, dict[int, Any]]], outputs: list[str]) -> onnx.ModelProto:
+def trace(module: nn.Module, inputs: dict[str, tuple[Tensor, dict[int, Any]]], outputs: list[str]) -> onnx.ModelProto:
     """Left unoptimised, so that each weight keeps its name. ONNX Runtime optimises as it loads."""
     examples, shapes = zip(*inputs.values(), strict=True)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -1,6 +1,6 @@
 """Class labels of any kind as the integers that kernels compare, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,17 @@ from noougat_ros.core import Array
 
 FIRST_CODE = 2**62  # integers below it in size stand for themselves
 SPARE = 1000  # unused labels that may be remembered
+
+
+def encoded(classes: Any, count: int, known: Mapping[Any, int], add: Callable[[Any], int]) -> Array:
+    """Each label's code. `add` gives one to a label that is not `known`, or refuses it with a TypeError."""
+    try:
+        labels = classes.tolist() if hasattr(classes, "tolist") else classes
+        if isinstance(labels, str | bytes) or len(labels) != count:
+            raise TypeError(f"{type(classes).__name__} of length {len(labels)}")
+        return np.array([known[label] if label in known else add(label) for label in labels], np.int64)
+    except TypeError as error:
+        raise ValueError(f"classes must be {count} hashable labels, one for each box, or None ({error})") from error
 
 
 class ClassCodes:
@@ -22,14 +33,7 @@ class ClassCodes:
             return np.zeros(count, np.int64)
         if isinstance(classes, np.ndarray) and classes.dtype.kind == "i" and classes.shape == (count,):
             return np.array(classes, np.int64)
-        try:
-            labels = classes.tolist() if hasattr(classes, "tolist") else classes
-            if isinstance(labels, str | bytes) or len(labels) != count:
-                raise TypeError(f"{type(classes).__name__} of length {len(labels)}")
-            known = self._codes
-            return np.array([known[label] if label in known else self._add(label) for label in labels], np.int64)
-        except TypeError as error:
-            raise ValueError(f"classes must be {count} hashable labels, one for each box, or None ({error})") from error
+        return encoded(classes, count, self._codes, self._add)
 
     def _add(self, label: Any) -> int:
         if isinstance(label, int | np.integer) and not isinstance(label, bool) and abs(int(label)) < FIRST_CODE:

@@ -66,7 +66,7 @@ class FrameValidator:
     def admit(self, frame: Frame, image_size: tuple[int, int], images: ImageCues | None = None) -> StampOrder:
         """A malformed frame raises ValueError and changes nothing. The `images` fill in what it leaves out."""
         stamp = checked_stamp(frame.stamp)
-        boxes, scores = _checked_boxes(frame.boxes, frame.scores)
+        boxes, scores = checked_boxes(frame.boxes, frame.scores)
         warp = STILL if frame.camera_motion is None else _checked_warp(frame.camera_motion)
         embeddings = None if frame.embeddings is None else self._checked_embeddings(frame.embeddings, len(boxes))
         labels = self.labels.encode(frame.classes, len(boxes))
@@ -151,12 +151,13 @@ def _numbers(name: str, values: Any) -> Array:
         raise ValueError(f"{name} must be an array of numbers with rows of equal length ({error})") from error
 
 
-def _checked_boxes(boxes: Any, scores: Any) -> tuple[Array, Array]:
+def checked_boxes(boxes: Any, scores: Any, row: str = "x1, y1, x2, y2 in pixels") -> tuple[Array, Array]:
     boxes, scores = _numbers("boxes", boxes), _numbers("scores", scores)
+    width = row.count(",") + 1
     if boxes.shape[:1] == (0,):
-        boxes = boxes.reshape(0, 4)
-    if boxes.ndim != 2 or boxes.shape[1] != 4:
-        raise ValueError(f"boxes must have shape (n, 4), each row x1, y1, x2, y2 in pixels; got shape {boxes.shape}")
+        boxes = boxes.reshape(0, width)
+    if boxes.ndim != 2 or boxes.shape[1] != width:
+        raise ValueError(f"boxes must have shape (n, {width}), each row {row}; got shape {boxes.shape}")
     if scores.shape != (len(boxes),):
         raise ValueError(f"scores must have shape ({len(boxes)},), one for each box; got shape {scores.shape}")
     if len(boxes) > MAX_DETECTIONS:

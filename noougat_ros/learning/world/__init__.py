@@ -1,0 +1,1 @@
+"""Training of the network that judges and corrects the world's tracks."""

@@ -1,0 +1,82 @@
+"""Fit the world's network to samples."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from noougat_ros.world import forecast
+
+from .network import WorldModel
+from .samples import HORIZONS, WorldSamples
+
+BATCH = 512
+INSIDE, CHI_SQUARED = 0.9, 4.605  # the share of true positions that an ellipse of this size should hold
+_SECONDS = torch.tensor(HORIZONS)
+_SHIFTS = torch.tensor([forecast.shift_weights(horizon) for horizon in HORIZONS])
+_SPREADS = torch.tensor([forecast.spread_weights(horizon) for horizon in HORIZONS])
+_WORTH = torch.tensor([0.0, 0.5, 1.0, 0.7, 0.7, 0.3])  # of each horizon's error
+
+
+def _covariances(corrections: Tensor, filtered: Tensor) -> Tensor:
+    """(n, horizons, 2, 2), as `world.forecast` makes them."""
+    near = corrections[:, forecast.POSITION_TRUST, None, None, None]
+    far = corrections[:, forecast.VELOCITY_TRUST, None, None, None] * _SECONDS[:, None, None]
+    own = filtered[:, None]
+    carried = (
+        near**2 * own[..., :2, :2] + near * far * (own[..., :2, 2:] + own[..., 2:, :2]) + far**2 * own[..., 2:, 2:]
+    )
+    return carried + torch.diag_embed(_SPREADS @ corrections[:, forecast.SPREADS :].view(-1, 4, 2))
+
+
+def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered: Tensor) -> Tensor:
+    """Distances, each against its own expected size; and the ellipses' areas, against the share that they miss."""
+    shifts = corrections[:, : forecast.POSITION_TRUST].view(-1, 3, 2)
+    known, left = misses[..., 0].isfinite(), misses.nan_to_num() - _SHIFTS @ shifts
+    covariance = _covariances(corrections, filtered)
+    xx, xy, yy = covariance[..., 0, 0] + 1e-4, covariance[..., 0, 1], covariance[..., 1, 1] + 1e-4
+    area, (x, y) = (xx * yy - xy**2).clamp(min=1e-4 * xx * yy), left.detach().unbind(-1)
+    misfit = ((yy * x**2 - 2 * xy * x * y + xx * y**2) / area).clamp(min=1e-9)
+    outside = functional.softplus(torch.log(misfit / CHI_SQUARED), beta=4) / (1 - INSIDE)
+    ellipses = 1.3 * area.log() / 2 + outside + 0.3 * 4 * torch.log1p(misfit / 6)
+
+    scales = ((xx + yy).detach() + 0.05) ** 0.25 * (0.3 + _SECONDS) ** 0.5
+    distances = (left.square().sum(-1) + 1e-4).sqrt() / scales * _WORTH
+    speeds = ((velocity.nan_to_num() - shifts[:, 0]).square().sum(-1) + 1e-4).sqrt() / scales[:, 2]
+    return ((distances + 0.05 * ellipses) * known).sum(1).mean() + 2 * (speeds * velocity[:, 0].isfinite()).mean()
+
+
+def fit(
+    model: WorldModel, sources: list[tuple[WorldSamples, float]], steps: Iterable[int], count: int
+) -> dict[str, float]:
+    """Draw from each source by its share, for `count` steps. Returns the last losses."""
+    samples = WorldSamples(*map(np.concatenate, zip(*(one for one, _ in sources), strict=True)))
+    shares = np.concatenate([np.full(len(one.answers), share / len(one.answers)) for one, share in sources])
+    evidence, situations, cues = map(torch.from_numpy, samples[:3])
+    real, *truth = (torch.from_numpy(samples.answers[name].copy()) for name in samples.answers.dtype.names or ())
+    judged, moving = (
+        torch.multinomial(torch.from_numpy(shares) * usable, count * BATCH, replacement=True).view(count, BATCH)
+        for usable in (real.isfinite(), real == 1)
+    )
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=count + 1)
+    recent = torch.zeros(2)
+    for step in steps:
+        some, others = judged[step], moving[step]
+        logits = model.existence(evidence[some] + 0.03 * torch.randn(BATCH, evidence.shape[1]))[:, 0]
+        corrections = model.correct(situations[others] + 0.05 * torch.randn(BATCH, situations.shape[1]), cues[others])
+        losses = torch.stack(
+            [
+                functional.binary_cross_entropy_with_logits(logits, real[some]),
+                motion_loss(corrections, *(one[others] for one in truth)),
+            ]
+        )
+        optimiser.zero_grad()
+        losses.sum().backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 3.0)
+        optimiser.step()
+        schedule.step()
+        recent += (losses.detach() - recent) / min(step + 1, 100)
+    return dict(zip(("existence", "motion"), recent.tolist(), strict=True))

@@ -1,0 +1,56 @@
+"""The world's network in torch, and its ONNX file."""
+
+import json
+
+import torch
+from torch import Tensor, nn
+
+from noougat_ros.learning.export import trace
+from noougat_ros.world.network import INPUTS, OUTPUTS, interface
+
+WIDTHS = {name: layout.itemsize // 4 for name, layout in INPUTS.items()}
+CUES, SHIFTS = WIDTHS["cues"] // 2, 3
+HIDDEN = 48
+FIRST_SPREADS = (0.01, 0.01, 0.02, 0.01, 0.02, 0.01, 0.005, 0.002)
+
+
+def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
+    last = nn.Linear(HIDDEN, outputs)
+    nn.init.zeros_(last.weight), nn.init.zeros_(last.bias)
+    return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), last)
+
+
+class WorldModel(nn.Module):
+    """Its shifts are sums of the track's own cues with bounded gains, so a track that shows no motion is given none.
+
+    The gains do not depend on the cues' signs across the course, so a mirrored scene gets mirrored answers.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.existence = _perceptron(WIDTHS["evidence"], 1)
+        self.motion = _perceptron(WIDTHS["situations"] + 2 * CUES, SHIFTS * 2 * CUES + 2 + len(FIRST_SPREADS))
+        self.first: Tensor
+        self.across: Tensor
+        self.sums: Tensor
+        self.register_buffer("first", torch.tensor([1.0, 1.0, *FIRST_SPREADS]).log())
+        self.register_buffer("across", torch.tensor([False, True] * CUES))
+        self.register_buffer("sums", torch.block_diag(*[torch.eye(2).repeat(CUES, 1)] * SHIFTS))
+
+    def correct(self, situations: Tensor, cues: Tensor) -> Tensor:
+        """(n, CORRECTIONS), as `world.forecast` reads them."""
+        squashed = cues / (cues.abs() + 0.5) + cues.clamp(-20, 20) / 10
+        answers = torch.tanh(
+            self.motion(torch.cat([situations, torch.where(self.across, squashed.abs(), squashed)], 1)) / 3
+        )
+        gains, scales = answers.split([SHIFTS * 2 * CUES, len(self.first)], 1)
+        return torch.cat([(gains * torch.cat([cues] * SHIFTS, 1)) @ self.sums, torch.exp(6 * scales + self.first)], 1)
+
+    def forward(self, evidence: Tensor, situations: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
+        return torch.sigmoid(self.existence(evidence)), self.correct(situations, cues)
+
+    def serialized(self) -> bytes:
+        rows = torch.export.Dim("rows")
+        model = trace(self, {name: (torch.zeros(7, width), {0: rows}) for name, width in WIDTHS.items()}, list(OUTPUTS))
+        model.metadata_props.add(key="interface", value=json.dumps(interface()))
+        return model.SerializeToString()

@@ -1,0 +1,1 @@
+"""Objects in metres: from any sensors' detections to one list in a fixed frame, with predicted paths."""

@@ -1,0 +1,194 @@
+"""Take one observation into a track."""
+
+import math
+
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.tracking.boxes import Record
+
+from .association import lateness_variance, offset_of, shift
+from .ground import clearance, follow_class, fresh_ground, size_variance, stand, teach_class, teach_ground
+from .measurement import DEPTH, STRAY, add_row, assign, correct, dot, keep_on_wheels, linearise, stray_channel_of
+from .motion import advance, merge_modes
+from .sensors import DISTRUST, learn_noise, score_floor
+from .state import CAMERA, HEIGHT, LENGTH, MODES, SOLID, STATE, STATIONARY, VX, VY, WIDTH, YAW, X, Y, Z
+
+SAME_TIME = 1e-4  # seconds
+EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes
+SOLID_EVIDENCE = 0.8
+BESIDE_SOLID = 30.0  # the factor on a camera's variances while a 3D detector has the object too
+DISTRUSTED = 1000.0
+SOLID_MEMORY = 0.35  # seconds
+DEPTH_PATIENCE = 3.0  # readings
+DEPTH_AGREEMENT = 0.08
+DEPTH_MEMORY = 1.0  # seconds
+SIZE_MEMORY = 2.0  # seconds for which the size of what moves is known from one camera alone
+STILL_SIZE_MEMORY = 10.0
+TRIANGULATED = 0.9  # the probability of standing still from which the robot's own motion measures a size
+CAMERA_SLIP = 3.0  # the factor on the wheels' slip where no sensor measures the yaw
+TRENDS = (0.25, 0.8, 2.5)  # seconds
+DRIFTS = (0.2, 0.7)
+
+
+@kernel
+def _loosen_scale(gaussian: Record, scene: Record, sensor: Record, moving: bool, variance: float) -> None:
+    """One camera sees the same if an object is larger, further away and faster in proportion."""
+    mean, origin, own = gaussian.mean, sensor.origin, scene.base_velocity
+    velocity = moving * (mean[VX] - own[X]), moving * (mean[VY] - own[Y])
+    motion = (mean[X] - origin[X], mean[Y] - origin[Y], mean[Z] - origin[Z], *velocity, 0.0, 0.0, 0.0, 0.0)
+    line = (*motion, mean[LENGTH], mean[WIDTH], mean[HEIGHT])
+    for i in range(STATE):
+        for k in range(STATE):
+            gaussian.covariance[i, k] += variance * line[i] * line[k]
+
+
+@kernel
+def _recall_size(gaussian: Record, kind: Record, rows: Record, share: float) -> None:
+    """Forget a share of what is known of an object's size, and take its class's in its place.
+
+    Boxes fit no solid exactly, and a filter that kept all of their small misfits would let the size drift.
+    """
+    rows.count = 0
+    for axis in range(3):
+        size, variance = LENGTH + axis, size_variance(kind, axis)
+        gaussian.covariance[size, size] += share * variance * (size != HEIGHT)
+        add_row(rows, kind.size[axis] - gaussian.mean[size], variance / share, 0.0, -1)[size] = 1.0
+    correct(gaussian, rows, DEPTH)
+
+
+@subroutine
+def _review_depth(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, fits: bool) -> None:
+    """Depths that keep missing the track alike are right, unless they are those of something in front or behind."""
+    mean, offset = track.estimate.mean, offset_of(track, sensor)
+    scale = seen.depths[0] / max(dot(offset, sensor.rotation[:, Z]) - mean[WIDTH] / 2, 0.1)
+    alike, track.depth_scale = abs(scale / (track.depth_scale + 1e-9) - 1) < DEPTH_AGREEMENT, scale
+    track.depth_doubts = 0 if fits else 1 + track.depth_doubts * alike
+    track.ranged = sensor.stamp if fits else track.ranged
+    if track.depth_doubts < DEPTH_PATIENCE:
+        return
+    x, y, z = sensor.origin[X], sensor.origin[Y], sensor.origin[Z]
+    height, variance = clearance(
+        scene, x + scale * offset[X], y + scale * offset[Y], z + scale * (offset[Z] - mean[HEIGHT] / 2)
+    )
+    usual = (scale * mean[HEIGHT] - kind.size[2]) ** 2 < 9 * size_variance(kind, 2)
+    if usual or (height**2 < 4 * variance and 0.45 < scale < 1 and seen.crowded < 0.1):
+        track.depth_doubts, track.ranged = 0.0, sensor.stamp
+        for mode in range(MODES):
+            _loosen_scale(track.modes[mode], scene, sensor, mode != STATIONARY, 4 * (scale - 1) ** 2)
+        for axis in range(3):
+            track.assumed_variance[axis] += (2 * (scale - 1) * mean[LENGTH + axis]) ** 2
+
+
+@subroutine
+def _follow_motion(track: Record, expected: tuple[float, float], seconds: float) -> None:
+    mean = track.estimate.mean
+    for axis in range(2):
+        for k in range(len(TRENDS)):
+            rate = max(1 - math.exp(-seconds / TRENDS[k]), min(2 / track.frames, 1.0) * (seconds > 0))
+            track.trend[k, axis] += rate * (mean[VX + axis] - track.trend[k, axis])
+        for k in range(len(DRIFTS)):
+            pull = (mean[axis] - expected[axis]) / (DRIFTS[k] + seconds) if track.frames > 2 else 0.0
+            track.drift[k, axis] = track.drift[k, axis] * math.exp(-seconds / DRIFTS[k]) + pull
+
+
+@kernel
+def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, rows: Record) -> float:
+    """Returns how badly the observation fitted. An older one than the track's newest is applied where it was then."""
+    seconds, mean = sensor.stamp - track.stamp, track.estimate.mean
+    late, seconds = (seconds, 0.0) if seconds < SAME_TIME else (0.0, seconds)
+    expected = mean[X] + seconds * mean[VX], mean[Y] + seconds * mean[VY]
+    follow_class(track, kind)
+    if seconds:
+        advance(track, kind, seconds, rows.trial)
+        track.stamp, track.step, track.frames = sensor.stamp, seconds, track.frames + 1
+
+    in_image = sensor.modality == CAMERA
+    guided = in_image and track.histories[SOLID].hits > 0 and sensor.stamp - track.histories[SOLID].seen < SOLID_MEMORY
+    factor = DISTRUSTED if sensor.dissent > DISTRUST else BESIDE_SOLID if guided else 1.0
+    travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
+    ground = fresh_ground(track, scene, seconds, travel) if in_image and kind.grounded and not guided else 0.0
+    alone = (
+        in_image and not guided and sensor.stamp - track.ranged > DEPTH_MEMORY and not track.held & ~(1 << sensor.index)
+    )
+    likeliest, total, misfit, depth_fits = track.weights.argmax(), 0.0, 0.0, False
+    for mode in range(MODES):
+        own = track.modes[mode]
+        if alone and seconds:
+            share = min(seconds / (STILL_SIZE_MEMORY if mode == STATIONARY else SIZE_MEMORY), 0.5)
+            _loosen_scale(own, scene, sensor, mode != STATIONARY, share * size_variance(kind, 2) / kind.size[2] ** 2)
+            _recall_size(own, kind, rows, share)
+        if late < -SAME_TIME:
+            shift(own, late)
+        linearise(rows, own, kind, seen, sensor)
+        for row in range(rows.count):
+            slope = rows.jacobian[row, X] ** 2 + rows.jacobian[row, Y] ** 2
+            rows.variance[row] = factor * rows.variance[row] + slope * lateness_variance(kind, late) * (
+                mode != STATIONARY
+            )
+        ratio = correct(own, rows, stray_channel_of(sensor))
+        track.weights[mode] *= math.exp((EVIDENCE if in_image else SOLID_EVIDENCE) * ratio)
+        total += track.weights[mode]
+        if mode == likeliest and rows.count:
+            misfit = math.log1p(rows.misfit[: rows.count].mean())
+            depth_fits = rows.channel[rows.count - 1] == DEPTH and rows.misfit[rows.count - 1] < STRAY
+            if track.sure_for and factor == 1:
+                learn_noise(sensor, rows)
+        if late < -SAME_TIME:
+            shift(own, -late)
+        if ground > 0:
+            stand(own, scene, ground, rows)
+        if kind.wheeled and seconds and mode != STATIONARY:
+            keep_on_wheels(own, rows, min(seconds, 1.0) / (CAMERA_SLIP**2 if in_image and not guided else 1.0))
+    for mode in range(MODES):
+        track.weights[mode] = max(track.weights[mode] / total, 1e-6)
+    merge_modes(track)
+    _follow_motion(track, expected, seconds)
+
+    if seen.depths[0] and not guided:
+        _review_depth(track, kind, seen, sensor, scene, depth_fits)
+    if track.sure_for and seconds and factor == 1 and not seen.cut.any():
+        driving = math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
+        if not (alone and kind.family) or (driving and track.weights[STATIONARY] > TRIANGULATED):
+            teach_class(kind, track)
+        if kind.grounded:
+            teach_ground(scene, track.estimate, min(seconds, 0.5))
+    return misfit
+
+
+@subroutine
+def note_chance(history: Record, shown: bool) -> None:
+    history.chances, history.shown = 0.85 * history.chances + 1, 0.85 * history.shown + shown
+
+
+@kernel
+def note(track: Record, kinds: Array, seen: Record, sensor: Record, misfit: float) -> None:
+    """Record all about an observation but its geometry."""
+    history = track.histories[sensor.modality]
+    history.hits += 1
+    history.seen, history.level, history.probability, history.belief = (
+        sensor.stamp,
+        seen.level,
+        seen.probability,
+        seen.belief,
+    )
+    quick, slow = max(1 / history.hits, 0.3), max(1 / history.hits, 0.06)
+    history.recent_level += quick * (seen.level - history.recent_level)
+    history.mean_level += slow * (seen.level - history.mean_level)
+    history.mean_probability += slow * (seen.probability - history.mean_probability)
+    history.mean_belief += quick * (seen.belief - history.mean_belief)
+    history.misfit += quick * (misfit - history.misfit)
+    history.best_level, history.floor = max(history.best_level, seen.level), score_floor(sensor)
+    note_chance(history, True)
+
+    rate = max(1 / (track.histories[CAMERA].hits + track.histories[SOLID].hits), 0.3)
+    track.rivalled += rate * (seen.rivalled - track.rivalled)
+    track.crowded += rate * (seen.crowded - track.crowded)
+    track.score, track.cut, track.touched = seen.score, seen.cut.sum() / 4, True
+    assign(track.origin, sensor.origin)
+    track.links[sensor.index] = seen.link
+    if sensor.modality == SOLID:
+        track.forwards = 0.95 * track.forwards + math.cos(seen.box[6] - track.estimate.mean[YAW]) * seen.probability
+    vote = seen.probability * (1.0 if kinds[seen.label].family else 0.2)  # a name that is known says more
+    track.label_lead = min(track.label_lead + (vote if seen.label == track.label else -vote), 10.0)
+    if track.label_lead < 0:
+        track.label, track.label_lead = seen.label, vote

@@ -1,0 +1,158 @@
+"""A new track's first estimate, from one detection."""
+
+import math
+
+from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.tracking.boxes import Record
+
+from .ground import clearance, clearance_of, follow_class, size_variance, stand
+from .measurement import DEPTH, NEAR_SURFACE, correct, dot, linearise, nearest_depth, reach, stray_channel_of
+from .motion import add_variance, merge_modes
+from .state import (
+    ACCELERATION,
+    BOTTOM,
+    CAMERA,
+    CRUISING,
+    HEIGHT,
+    LEFT,
+    LENGTH,
+    MANOEUVRING,
+    MODES,
+    STATIONARY,
+    TOP,
+    VX,
+    VZ,
+    YAW,
+    YAW_RATE,
+    X,
+    Y,
+    Z,
+)
+
+YAWS = 12  # that are tried for a vehicle in an image
+ALIGNED = 3.0  # the log of how much likelier one is to lie along the robot's own way
+CROSSING = 1.0  # and across it
+FIRST_YAW = 0.2  # radians
+ASKEW_YAW = 0.5
+STRAY_YAW = 0.5  # more for one that manoeuvres
+ASPECT_NOISE = 0.15
+PARKED = 0.5  # the share of new objects that stand still
+STANDING = 0.25  # and of those without wheels
+FIRST_ACCELERATION = 0.7
+FIRST_YAW_RATE = 0.08
+FIRST_SIDEWAYS = 1.0  # metres a second
+DEPTH_GATE = 6.0
+
+
+@subroutine
+def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> float:
+    """At which the trial state would fill the box from one side to its opposite."""
+    mean, spare = rows.trial[MODES].mean, rows.gain
+    size = reach(mean, kind.roundness, seen.normals[first], spare, 0.0)
+    size += reach(mean, kind.roundness, seen.normals[first + 1], spare, 0.0)
+    return size / (dot(seen.ray, seen.normals[first]) + dot(seen.ray, seen.normals[first + 1]))
+
+
+@subroutine
+def _choose_yaw(rows: Record, kind: Record, seen: Record, scene: Record) -> float:
+    """Give the trial state the yaw that best explains the box's shape, and return how far off that may be."""
+    mean, own = rows.trial[MODES].mean, math.atan2(scene.base[Y, X], scene.base[X, X])
+    best, least = 0, math.inf
+    for step in range(YAWS if kind.wheeled and not seen.cut.any() else 1):
+        mean[YAW] = own + step * math.pi / YAWS
+        miss = math.log(_distance_by_size(rows, kind, seen, LEFT) / _distance_by_size(rows, kind, seen, TOP))
+        cost = (miss / ASPECT_NOISE) ** 2 / 2 - (ALIGNED if step == 0 else CROSSING if 2 * step == YAWS else 0.0)
+        best, least = (step, cost) if cost < least else (best, least)
+    mean[YAW] = own + best * math.pi / YAWS
+    return ASKEW_YAW if best else FIRST_YAW
+
+
+@kernel
+def _guess_distance(rows: Record, kind: Record, seen: Record, sensor: Record, scene: Record) -> tuple[float, float]:
+    """From the class's size, the ground and any depth. Also returns the size that goes with it, over the class's."""
+    mean, origin, ray, cut = rows.trial[MODES].mean, sensor.origin, seen.ray, seen.cut
+    by_height, by_width = _distance_by_size(rows, kind, seen, TOP), _distance_by_size(rows, kind, seen, LEFT)
+    whole = not (cut[TOP] or cut[BOTTOM])
+    by_size = by_height if whole else min(by_height, by_width)
+    variance = size_variance(kind, 2) / kind.size[2] ** 2 + (0.0 if whole else 0.1)
+    guess = math.log(by_size)
+
+    above, _ = clearance(scene, origin[X], origin[Y], origin[Z])
+    sinking = above - clearance(scene, origin[X] + ray[X], origin[Y] + ray[Y], origin[Z] + ray[Z])[0]
+    sinking += mean[HEIGHT] / 2 / by_size
+    if kind.grounded and above > 0 and sinking > 1e-3 and not cut[BOTTOM]:
+        by_ground = above / sinking
+        doubt = clearance(scene, origin[X] + by_ground * ray[X], origin[Y] + by_ground * ray[Y], 0.0)[1] / above**2
+        guess += variance / (variance + doubt) * (math.log(by_ground) - guess)
+        variance *= doubt / (variance + doubt)
+
+    axis = sensor.rotation[:, Z]
+    if seen.depths[0] and dot(axis, ray) > 0.1:
+        near = NEAR_SURFACE * reach(mean, kind.roundness, axis, rows.gain, 0.0) / by_size
+        by_depth = math.log(nearest_depth(seen, math.exp(guess) * dot(axis, ray)) / max(dot(axis, ray) - near, 0.1))
+        if (by_depth - guess) ** 2 < DEPTH_GATE * variance or not (kind.family or seen.crowded):
+            guess = by_depth
+    return math.exp(guess), math.exp(guess) / by_size if whole else 1.0
+
+
+@kernel
+def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, rows: Record) -> None:
+    """Set the track's estimates from this detection alone."""
+    first = rows.trial[MODES]
+    mean, covariance = first.mean, first.covariance
+    mean[:], covariance[:] = 0.0, 0.0
+    for axis in range(3):
+        mean[LENGTH + axis] = kind.size[axis]
+    if sensor.modality == CAMERA:
+        covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene) ** 2
+        distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
+        for axis in range(3):
+            mean[X + axis], covariance[axis, axis] = sensor.origin[axis] + distance * seen.ray[axis], distance**2
+            mean[LENGTH + axis] *= scale
+    else:
+        covariance[YAW, YAW], mean[YAW], scale = 1.0, seen.box[6], 1.0
+        for axis in range(3):
+            mean[X + axis], mean[LENGTH + axis], covariance[axis, axis] = seen.box[axis], seen.box[3 + axis], 100.0
+    for axis in range(3):
+        odd = (mean[LENGTH + axis] - kind.size[axis]) ** 2  # a size far from its class's is not drawn far back
+        variance = max(size_variance(kind, axis), odd**2 / (81 * size_variance(kind, axis)))
+        track.assumed_size[axis] = mean[LENGTH + axis]
+        track.assumed_variance[axis] = covariance[LENGTH + axis, LENGTH + axis] = min(
+            variance, size_variance(kind, axis) + 4 * odd
+        )
+
+    for _ in range(3 if sensor.modality == CAMERA and seen.cut.any() else 0):  # the box's centre is not the object's
+        rows.trial[0] = first
+        linearise(rows, first, kind, seen, sensor)
+        correct(rows.trial[0], rows, DEPTH)
+        if kind.grounded:
+            stand(rows.trial[0], scene, 1 / clearance_of(scene, mean)[1], rows)
+        for axis in range(3):
+            mean[X + axis] += (rows.trial[0].mean[X + axis] - mean[X + axis]) * 0.7
+    linearise(rows, first, kind, seen, sensor)
+    correct(first, rows, stray_channel_of(sensor))
+    track.ground_information = 1 / clearance_of(scene, mean)[1]
+    if sensor.modality == CAMERA and kind.grounded:
+        stand(first, scene, track.ground_information, rows)
+
+    for mode in range(MODES):
+        track.modes[mode] = first
+    if sensor.modality == CAMERA:
+        track.modes[MANOEUVRING].covariance[YAW, YAW] += STRAY_YAW**2
+    for mode in (CRUISING, MANOEUVRING):
+        moving = track.modes[mode]
+        sideways = FIRST_SIDEWAYS**2 + kind.speed**2 * moving.covariance[YAW, YAW] if kind.wheeled else kind.speed**2
+        add_variance(moving, VX, mean[YAW], kind.speed**2, min(sideways, kind.speed**2))
+        moving.covariance[VZ, VZ] = (kind.speed * (0.02 if kind.grounded else 0.5)) ** 2
+        if kind.wheeled:
+            brisk = 1.0 if mode == MANOEUVRING else 0.1
+            moving.covariance[ACCELERATION, ACCELERATION] = brisk * FIRST_ACCELERATION**2
+            moving.covariance[YAW_RATE, YAW_RATE] = brisk * FIRST_YAW_RATE**2
+    still = PARKED if kind.wheeled else STANDING
+    track.weights[STATIONARY], track.weights[CRUISING], track.weights[MANOEUVRING] = (
+        still,
+        0.7 * (1 - still),
+        0.3 * (1 - still),
+    )
+    follow_class(track, kind)
+    merge_modes(track)

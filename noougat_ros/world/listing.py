@@ -1,0 +1,73 @@
+"""How sure the tracker is of each track, and which get a row. Rules for the plain cases lie under the network."""
+
+import numpy as np
+
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.tracking.boxes import Record
+from noougat_ros.tracking.existence import ESTABLISHED, OFTEN, PERSISTENT, SECOND_BOX, SURE
+from noougat_ros.tracking.settings import SLACK
+
+from .sensors import DISTRUST
+from .state import LENGTH, STATIONARY
+
+AT_ONCE = 0.8  # the probability from which one detection may be sure
+TYPICAL = 0.75  # the level from which a box that recurs is sure, whatever the network says
+PLAIN_VIEW = 0.1
+
+ID, LABEL, SLOT = range(3)
+SCORE, EXISTENCE, STILL, SIZE = range(4)
+
+
+@subroutine
+def _existence(track: Record, sensor: Record, real: float) -> float:
+    history = track.histories[sensor.modality]
+    if sensor.dissent > DISTRUST and track.held == 1 << sensor.index:
+        return min(real, 0.9 * SURE)
+    if track.frames == 1 and track.held == 1 << sensor.index and history.probability < AT_ONCE:
+        return min(real, 0.9 * SURE)
+    steady = history.hits >= PERSISTENT and history.shown > OFTEN * history.chances and track.rivalled < PLAIN_VIEW
+    established = (
+        track.sure_for >= ESTABLISHED and history.best_level > TYPICAL and history.shown > 0.95 * history.chances
+    )
+    if steady and (history.mean_level > TYPICAL or established):
+        return max(real, SURE + real / 10)
+    return real
+
+
+@kernel
+def judge(tracks: Array, scenes: Array, sensors: Array, index: int, real: Array, corrections: Array) -> None:
+    """Give the touched tracks the network's answers, and ids to those that have earned them."""
+    scene, sensor, row = scenes[0], sensors[index], 0
+    for track in tracks[: scene.count]:
+        if track.touched:
+            track.existence = _existence(track, sensor, real[row, 0])
+            for k in range(corrections.shape[1]):
+                track.corrections[k] = corrections[row, k]
+            if track.existence >= SURE:
+                track.sure_for += sensor.interval
+            persistent = track.frames >= PERSISTENT and track.rivalled < SECOND_BOX
+            if not track.id and (track.sure_for or persistent):
+                track.id = scene.ids = scene.ids + 1
+            row += 1
+
+
+@kernel
+def listed(tracks: Array, scenes: Array) -> tuple[Array, Array, Array]:
+    """The rows' whole numbers (3, n), their other numbers (n, 6), and whether each is coasting."""
+    scene, count = scenes[0], 0
+    slots = np.empty(scene.count, np.int64)
+    for slot in range(scene.count):
+        track = tracks[slot]
+        recent = scene.now - track.stamp <= min(scene.coast_time, scene.max_age) + SLACK
+        slots[count] = slot
+        count += track.id > 0 and (recent or track.held & scene.live != 0)
+    whole, numbers, coasting = np.empty((3, count), np.int64), np.empty((count, 6)), np.empty(count, np.bool_)
+    for row in range(count):
+        track = tracks[slots[row]]
+        whole[ID, row], whole[LABEL, row], whole[SLOT, row] = track.id, track.label, slots[row]
+        numbers[row, SCORE], numbers[row, EXISTENCE] = track.score, track.existence
+        numbers[row, STILL], coasting[row] = track.weights[STATIONARY], not track.held & scene.live
+        for axis in range(3):
+            numbers[row, SIZE + axis] = track.estimate.mean[LENGTH + axis]
+    return whole, numbers, coasting

@@ -1,0 +1,248 @@
+"""What a detection says of an object's state, as rows of a Kalman filter's update.
+
+Each side of a camera's box is a plane through the camera that touches the object. So any lens and any viewpoint are
+alike, and a side that the image's border cuts is simply left out.
+"""
+
+import math
+
+from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.tracking.boxes import Record
+
+from .state import (
+    BOTTOM,
+    CAMERA,
+    HEIGHT,
+    LEFT,
+    LENGTH,
+    STATE,
+    TOP,
+    VX,
+    VY,
+    WIDTH,
+    YAW,
+    X,
+    Y,
+    Z,
+)
+
+CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
+"""A camera's channels. A 3D detector's are the seven numbers of its box."""
+
+# A camera's errors, as shares of the box's width or height.
+CENTRE_X_NOISE = 0.03
+WIDTH_NOISE = 0.07
+LIMBS = 0.15  # more, in the width of what has no wheels
+CENTRE_Y_NOISE = 0.03
+HEIGHT_NOISE = 0.035
+CUT_NOISE = 3.0  # the factor for a side whose opposite is cut
+PIXELS = 0.8  # and in pixels
+SHAKE = 0.002  # radians by which the camera's pitch may be off
+DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
+CROWD_NOISE = 3.0  # and as the box overlaps others
+DEPTH_NOISE = 0.15  # metres
+STEREO_NOISE = 0.0008  # metres for each square metre of depth
+NEAR_SURFACE = 0.7  # the share of the way from the centre to the nearest corner at which a depth reading lies
+
+# A 3D detector's, in metres and radians.
+SOLID_NOISE = 0.04
+SOLID_LENGTH_NOISE = 0.02  # more along the object, as a share of its length
+SOLID_WIDTH_NOISE = 0.015
+SOLID_RANGE_NOISE = 0.001
+SOLID_DOUBT_NOISE = 4.0
+SIZE_NOISE = 0.08  # a share
+YAW_NOISE = 0.04
+WALKER_YAW_NOISE = 0.5
+
+SLIP = 0.15  # metres a second at which wheels seem to go sideways, over a second
+TURNING_SLIP = 0.02  # more for each metre a second
+TAILS = 5.0  # degrees of freedom of the errors' distribution
+OUTLIER = 5.0  # the misfit beyond which a number counts for less
+STRAY_DEPTHS = 0.12  # the share that are of something else
+HIDDEN_DEPTHS = 0.6  # more, as the box overlaps others
+STRAY_YAWS = 0.05
+STRAY = 9.0  # and beyond which a depth or a yaw is of something else
+
+
+@subroutine
+def dot(a: Array, b: Array) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@subroutine
+def assign(target: Array, source: Array) -> None:
+    """`target[:] = source`, which takes Numba seconds to compile."""
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@subroutine
+def wrapped(angle: float, period: float) -> float:
+    return angle - period * math.floor(angle / period + 0.5)
+
+
+@subroutine
+def nearest_depth(seen: Record, expected: float) -> float:
+    """Of a box's two readings, the one that is closer to what was expected."""
+    return seen.depths[int(seen.depths[0] * seen.depths[1] < expected**2)]
+
+
+@subroutine
+def add_row(rows: Record, innovation: float, variance: float, span: float, channel: int) -> Array:
+    """Returns the row's gradient, which is zero, for the caller to fill."""
+    row, rows.count = rows.count, rows.count + 1
+    rows.innovation[row], rows.variance[row], rows.span[row], rows.channel[row] = innovation, variance, span, channel
+    rows.jacobian[row] = 0.0
+    return rows.jacobian[row]
+
+
+@kernel
+def reach(mean: Array, roundness: float, normal: Array, gradient: Array, factor: float) -> float:
+    """How far the object extends from its centre along a unit vector. `factor` times its gradient is written too."""
+    cos, sin = math.cos(mean[YAW]), math.sin(mean[YAW])
+    along, across = normal[X] * cos + normal[Y] * sin, normal[Y] * cos - normal[X] * sin
+    length, width = mean[LENGTH] * along, mean[WIDTH] * across
+    oval = math.sqrt(length**2 + width**2) + 1e-9
+    by_length = ((1 - roundness) * math.copysign(1.0, length) + roundness * length / oval) / 2
+    by_width = ((1 - roundness) * math.copysign(1.0, width) + roundness * width / oval) / 2
+    gradient[LENGTH], gradient[WIDTH] = factor * by_length * along, factor * by_width * across
+    gradient[HEIGHT] = factor * abs(normal[Z]) / 2
+    gradient[YAW] = factor * (by_length * mean[LENGTH] * across - by_width * mean[WIDTH] * along) * (roundness < 1)
+    return by_length * length + by_width * width + mean[HEIGHT] * abs(normal[Z]) / 2
+
+
+@subroutine
+def _add_sides(
+    rows: Record, first: int, sign: float, weight: float, variance: float, span: float, channel: int
+) -> None:
+    """A row for one side plus `sign` times its opposite."""
+    own, opposite = rows.sides[first], rows.sides[first ^ 1]
+    gradient = add_row(rows, -weight * (own[STATE] + sign * opposite[STATE]), variance, span, channel)
+    for k in range(STATE):
+        gradient[k] = weight * (own[k] + sign * opposite[k])
+
+
+@kernel
+def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Record) -> None:
+    offset = (mean[X] - sensor.origin[X], mean[Y] - sensor.origin[Y], mean[Z] - sensor.origin[Z])
+    distance = max(dot(offset, seen.ray), mean[WIDTH] / 4)
+    for side in range(4):
+        gradient, normal = rows.sides[side], seen.normals[side]
+        angle = (dot(offset, normal) - reach(mean, kind.roundness, normal, gradient, -1 / distance)) / distance
+        for axis in range(3):
+            gradient[axis] = (normal[axis] - angle * seen.ray[axis]) / distance
+        gradient[STATE] = angle
+
+    doubt = 1 + DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2 + CROWD_NOISE * seen.crowded
+    floor, limbs = (PIXELS * sensor.pixel) ** 2, 0.0 if kind.wheeled else LIMBS
+    for first, centre_noise, size_noise, shake in (
+        (LEFT, math.hypot(CENTRE_X_NOISE, limbs / 3), math.hypot(WIDTH_NOISE, limbs), 0.0),
+        (TOP, CENTRE_Y_NOISE, HEIGHT_NOISE, SHAKE),
+    ):
+        extent = seen.extent[first // 2]
+        clipped = seen.cut[TOP - first] or seen.cut[BOTTOM - first]  # then the outline's widest part may be unseen
+        factor = doubt * (CUT_NOISE if clipped else 1.0)
+        centre = ((centre_noise * extent) ** 2 + floor + shake**2) * factor * sensor.noise[first]
+        size = ((size_noise * extent) ** 2 + 2 * floor) * factor * sensor.noise[first + 1]
+        if not (seen.cut[first] or seen.cut[first + 1]):
+            _add_sides(rows, first, -1.0, 0.5, centre, 2 * extent, first)
+            _add_sides(rows, first, 1.0, 1.0, size, extent, first + 1)
+        elif not (seen.cut[first] and seen.cut[first + 1]):
+            _add_sides(rows, first + seen.cut[first], 0.0, 1.0, CUT_NOISE * (centre + size / 4), 2 * extent, -1)
+
+    if seen.depths[0]:
+        axis = sensor.rotation[:, Z]
+        depth = nearest_depth(seen, dot(offset, axis) - mean[WIDTH] / 2)
+        variance = (DEPTH_NOISE**2 + (STEREO_NOISE * depth**2) ** 2) * sensor.noise[DEPTH]
+        gradient = add_row(rows, 0.0, variance, depth, DEPTH)
+        rows.strays = min(STRAY_DEPTHS + HIDDEN_DEPTHS * seen.crowded, 0.8)
+        near = NEAR_SURFACE * reach(mean, kind.roundness, axis, gradient, -NEAR_SURFACE)
+        gradient[X], gradient[Y], gradient[Z] = axis[X], axis[Y], axis[Z]
+        rows.innovation[rows.count - 1] = depth + near - dot(offset, axis)
+
+
+@kernel
+def _solid_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Record) -> None:
+    box = seen.box
+    doubt = 1 + SOLID_DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2
+    distance = math.hypot(box[X] - sensor.origin[X], box[Y] - sensor.origin[Y])
+    floor, cos, sin = SOLID_NOISE**2 + (SOLID_RANGE_NOISE * distance) ** 2, math.cos(box[6]), math.sin(box[6])
+    for channel, x, y, share in ((0, cos, sin, SOLID_LENGTH_NOISE), (1, -sin, cos, SOLID_WIDTH_NOISE)):
+        variance = (floor + (share * box[3 + channel]) ** 2) * doubt * sensor.noise[channel]
+        innovation = (box[X] - mean[X]) * x + (box[Y] - mean[Y]) * y
+        gradient = add_row(rows, innovation, variance, 2 + box[3], channel)
+        gradient[X], gradient[Y] = x, y
+    add_row(rows, box[Z] - mean[Z], 4 * floor * doubt * sensor.noise[2], 1.0, 2)[Z] = 1.0
+    for k in range(3):
+        variance = ((SIZE_NOISE * box[3 + k]) ** 2 + floor) * doubt * sensor.noise[3 + k]
+        add_row(rows, box[3 + k] - mean[LENGTH + k], variance, 0.0, 3 + k)[LENGTH + k] = 1.0
+    variance = YAW_NOISE**2 * doubt * sensor.noise[6] if kind.wheeled else WALKER_YAW_NOISE**2
+    add_row(rows, wrapped(box[6] - mean[YAW], math.pi), variance, math.pi, 6)[YAW] = 1.0
+    rows.strays = STRAY_YAWS
+
+
+@subroutine
+def linearise(rows: Record, gaussian: Record, kind: Record, seen: Record, sensor: Record) -> None:
+    rows.count = 0
+    if sensor.modality == CAMERA:
+        _box_rows(rows, gaussian.mean, kind, seen, sensor)
+    else:
+        _solid_rows(rows, gaussian.mean, kind, seen, sensor)
+
+
+@kernel
+def correct(gaussian: Record, rows: Record, stray_channel: int) -> float:
+    """Apply the rows. Returns the log of how much likelier they are for this object than for an unrelated one."""
+    mean, covariance, gain, ratio = gaussian.mean, gaussian.covariance, rows.gain, 1.0
+    for k in range(STATE):
+        rows.start[k] = mean[k]
+    for row in range(rows.count):
+        gradient, innovation, variance = rows.jacobian[row], rows.innovation[row], rows.variance[row]
+        gain[:] = 0.0
+        for i in range(STATE):
+            if gradient[i]:
+                innovation -= gradient[i] * (mean[i] - rows.start[i])
+                for k in range(STATE):
+                    gain[k] += gradient[i] * covariance[i, k]
+        for k in range(STATE):
+            variance += gradient[k] * gain[k]
+        misfit = innovation**2 / variance
+        rows.misfit[row], rows.share[row] = misfit, rows.variance[row] / variance
+        belief = 1.0
+        if rows.channel[row] == stray_channel:
+            density = (1 - rows.strays) * rows.span[row] * 0.4 / math.sqrt(variance) * math.exp(-misfit / 2)
+            belief = density / (density + rows.strays)
+            ratio *= density + rows.strays if stray_channel == DEPTH else 1.0
+        else:
+            if rows.span[row]:
+                ratio *= rows.span[row] * 0.38 / math.sqrt(variance) * (1 + misfit / TAILS) ** (-(TAILS + 1) / 2)
+            variance *= math.sqrt(max(misfit / OUTLIER, 1.0))
+        shrinking = belief * (1 - (1 - belief) * misfit)
+        for i in range(STATE):
+            step = gain[i] / variance
+            mean[i] += belief * step * innovation
+            for k in range(STATE):
+                covariance[i, k] -= shrinking * step * gain[k]
+    for k in range(LENGTH, HEIGHT + 1):
+        mean[k] = max(mean[k], rows.start[k] / 4)
+    return math.log(ratio + 1e-200)
+
+
+@subroutine
+def stray_channel_of(sensor: Record) -> int:
+    """A depth may be that of an occluder, and a yaw may be a quarter turn off."""
+    return DEPTH if sensor.modality == CAMERA else 6
+
+
+@kernel
+def keep_on_wheels(gaussian: Record, rows: Record, seconds: float) -> None:
+    """What has wheels moves along its length."""
+    mean, covariance = gaussian.mean, gaussian.covariance
+    cos, sin = math.cos(mean[YAW]), math.sin(mean[YAW])
+    along, across = mean[VX] * cos + mean[VY] * sin, mean[VY] * cos - mean[VX] * sin
+    slip = (SLIP**2 + (TURNING_SLIP * along) ** 2) / seconds
+    rows.count = 0
+    gradient = add_row(rows, -across, slip + (covariance[VX, VX] + covariance[VY, VY]) * covariance[YAW, YAW], 0.0, -1)
+    gradient[VX], gradient[VY], gradient[YAW] = -sin, cos, -along
+    correct(gaussian, rows, DEPTH)
