@@ -10,6 +10,7 @@ from pathlib import Path
 from noougat_ros.core.settings import Settings
 from noougat_ros.nodes.propagation_settings import PropagationNodeSettings
 from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings, allowed, parameter_default
+from noougat_ros.nodes.world_settings import WorldNodeSettings
 
 ROOT = Path(__file__).parents[1]
 
@@ -38,6 +39,8 @@ FILES = {
     ROOT / "config/tracker.yaml": partial(config, "tracker_node", TrackerNodeSettings),
     ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
     ROOT / "config/propagation.yaml": partial(config, "propagation_node", PropagationNodeSettings),
+    ROOT / "config/world.yaml": partial(config, "world_node", WorldNodeSettings),
+    ROOT / "docs/world_node.md": partial(page, "docs/world_node.md", WorldNodeSettings),
     ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", PropagationNodeSettings),
     ROOT / "docs/node.md": partial(page, "docs/node.md", TrackerNodeSettings),
     ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, TrackerNodeSettings.specs()),

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from noougat_ros.core.compiling import cache_folders, writable_cache
+    from noougat_ros.pipeline.world_topics import compile_world
 
     folder = cache_folders()[0]
     if writable_cache() != folder:
@@ -42,6 +43,8 @@ def run(args: argparse.Namespace) -> int:
                 command = parse([*(word.format(home) for word in line.split()), "--quiet"])
                 if status := command.run(command):
                     return int(status)
+    announce("objects in metres")
+    compile_world()
     if importlib.util.find_spec("torch"):
         announce("label propagation")
         _propagate()

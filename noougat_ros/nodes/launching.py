@@ -7,6 +7,7 @@ from typing import NoReturn
 from ament_index_python import get_package_share_directory
 from launch import Action, Event, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, RegisterEventHandler
+from launch.conditions import IfCondition
 from launch.event_handler import EventHandler
 from launch.event_handlers import OnShutdown
 from launch.events.process import ProcessExited
@@ -52,6 +53,27 @@ def one_node(name: str, inputs: Mapping[str, str], shortcuts: Mapping[str, str])
         return [node]
 
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+
+
+def rviz(configuration: str) -> list[Action]:
+    """The argument `rviz`, and RViz in the node's namespace with a file of config/ and the `world_frame`."""
+
+    def start(context: LaunchContext) -> list[Node]:
+        path = Path(get_package_share_directory("noougat_ros"), "config", configuration)
+        frame = LaunchConfiguration("world_frame").perform(context)
+        node = Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=LaunchConfiguration("namespace"),
+            arguments=["-d", str(path), *(["-f", frame] if frame else [])],
+            ros_arguments=["--param", ["use_sim_time:=", LaunchConfiguration("use_sim_time")]],
+        )
+        return [node]
+
+    return [
+        DeclareLaunchArgument("rviz", default_value="false", description=f"Open RViz with config/{configuration}"),
+        OpaqueFunction(function=start, condition=IfCondition(LaunchConfiguration("rviz"))),
+    ]
 
 
 def _parameter_file(name: str, examples: Path) -> Path:

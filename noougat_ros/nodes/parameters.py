@@ -17,6 +17,8 @@ from noougat_ros.nodes.settings import allowed, parameter_default
 
 def declare(node: Node, kind: type[S]) -> S:
     """Declare every parameter and return their values. A bad one is a ValueError."""
+    if extended := getattr(kind, "with_names", None):  # a sensor's own parameters are those that are given
+        kind = extended(overrides(node))
     specs = kind.specs()
     for name in sorted(overrides(node).keys() - specs.keys()):
         for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes

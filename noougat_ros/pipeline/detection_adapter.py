@@ -24,7 +24,7 @@ class DetectionAdapter:
         self._delay: int | None = None  # of the last stamped message, from capture to receipt
         self._mixing, self._classes = MixingCheck(), ClassMap((), (), ())
         self._class_settings: tuple[Sequence[str], ...] = ()
-        self._mapped_size = (0, 0)
+        self._mapped_size, self._lost_box = (0, 0), False
         self._mapping = np.ones(4), np.zeros(4)
 
     def adapt(
@@ -49,8 +49,21 @@ class DetectionAdapter:
             self._health.mended("refused_messages")
         return frame if frame.frame_id else frame._replace(frame_id=frame.camera_frame)
 
+    def review_invalid(self, frame: SensorFrame, count: int) -> None:
+        """Report the `count` boxes of a tracked frame that could not be used.
+
+        Some detectors pad their lists with empty boxes of score 0. One bad box among good ones may be clutter.
+        """
+        lost_before, self._lost_box = self._lost_box, False
+        if count:
+            padding = (frame.scores <= 0) & (frame.boxes[:, 2:] == frame.boxes[:, :2]).any(axis=1)
+            self._lost_box = count > padding.sum()
+            blinding = self._lost_box and (lost_before or count == len(padding))
+            text = "Boxes were dropped for having no area, or a coordinate or score that is not finite"
+            (self._health.fault if blinding else self._health.note)("invalid_boxes", text, count)
+
     def reset(self) -> None:
-        self._mixing = MixingCheck()
+        self._mixing, self._lost_box = MixingCheck(), False
 
     def refuse(self, error: ValueError) -> None:
         self._health.fault("refused_messages", f"A message was refused: {error}")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from noougat_ros.core import Array
+from noougat_ros.core.rigid import from_rows
 from noougat_ros.formats.colours import colour_of
 
 _UNKNOWN_HEADING = np.pi**2 / 12  # the variance of an axis that may point anywhere
@@ -16,6 +17,11 @@ def upright_poses(positions: Array, headings: Array) -> Array:
     poses = np.zeros((*headings.shape, 7))
     poses[..., :3], poses[..., 5], poses[..., 6] = positions, np.sin(headings / 2), np.cos(headings / 2)
     return poses
+
+
+def pose_vectors(poses: Array) -> Array:
+    """(k, 7) positions and quaternions of 4x4 poses."""
+    return np.array([(*position, *rotation) for position, rotation in map(from_rows, poses.tolist())])
 
 
 def pose_covariances(objects: Any) -> Array:

@@ -1,0 +1,84 @@
+"""The robot's pose, from TF to the tracker, and where the robot is going. Times are nanoseconds."""
+
+import math
+
+import numpy as np
+
+from noougat_ros.core import SECOND, Array
+from noougat_ros.core.transforms import TransformBuffer, TransformError
+from noougat_ros.tracking.settings import MAX_LATENCY
+from noougat_ros.world.tracker import WorldTracker
+
+_CATCH_UP = 2 * SECOND  # of older poses, after a start or a gap
+_WINDOW = 0.2  # seconds over which the robot's speed and rate of turn are measured
+
+
+class Odometry:
+    """The tracker gets every pose and not just those at capture times, so that it can tell a jump from motion."""
+
+    def __init__(self, buffer: TransformBuffer, tracker: WorldTracker, world_frame: str, base_frame: str) -> None:
+        self._buffer, self._tracker, self._frames = buffer, tracker, (world_frame, base_frame)
+        self.reset()
+
+    def reset(self) -> None:
+        self._stamp: int | None = None  # of the newest pose; None for a robot that is fixed in the world
+        self._pose: Array | None = None
+        self.follow()
+
+    def follow(self) -> None:
+        """Take the new poses from the buffer."""
+        buffer, frames, last = self._buffer, self._frames, self._stamp
+        try:
+            if (newest := buffer.latest(*frames)) is None:
+                self._stamp, self._pose = None, buffer.lookup(*frames, 0)
+            elif newest != last:
+                after = newest - _CATCH_UP if last is None or not 0 < newest - last < _CATCH_UP else last
+                for stamp in buffer.stamps(*frames, after):
+                    self._stamp, self._pose = stamp, buffer.lookup(*frames, stamp)
+                    self._tracker.move(stamp / SECOND, self._pose)
+        except TransformError:
+            self._stamp = self._pose = None
+
+    def pose_at(self, stamp: int) -> Array:
+        """4x4 from the base frame to the world, which the tracker then has too. Raises TransformError."""
+        if (pose := self._tracker.poses.at(stamp / SECOND)) is None or self._stamp is None:
+            pose = self._buffer.lookup(*self._frames, stamp)
+            self._tracker.move(stamp / SECOND, pose)
+        return pose
+
+    def is_known(self, now: int) -> bool:
+        """Whether the pose is no older than a usable detection may be."""
+        return self._pose is not None and (self._stamp is None or now - self._stamp <= MAX_LATENCY * SECOND)
+
+    def latest(self, now: int) -> tuple[int, Array]:
+        """The last time up to `now` that TF reaches, and the pose then. The pose must be known."""
+        assert self._pose is not None
+        if self._stamp is None:
+            return now, self._pose
+        earlier = self._tracker.poses.at(now / SECOND) if now < self._stamp else None
+        return (self._stamp, self._pose) if earlier is None else (now, earlier)
+
+    def predict(self, start: int, times: Array) -> tuple[Array, Array]:
+        """(k, 4, 4) poses `times` seconds after `start`, at a steady speed and rate of turn; and the velocity then."""
+        stamp, pose = self.latest(start)
+        velocity, climb, turn_rate = self._motion(stamp / SECOND)
+        ahead = times + max(start - stamp, 0) / SECOND
+        turns = np.exp(1j * turn_rate * ahead)
+        moves = velocity * ahead * np.sinc(turn_rate * ahead / math.tau) * np.exp(0.5j * turn_rate * ahead)
+        level = (pose[0] + 1j * pose[1]) * turns[:, None]
+        level[:, 3] = pose[0, 3] + 1j * pose[1, 3] + moves
+        poses = np.tile(pose, (len(times), 1, 1))
+        poses[:, 0], poses[:, 1], poses[:, 2, 3] = level.real, level.imag, pose[2, 3] + climb * ahead
+        velocity *= turns[0]
+        return poses, np.array([velocity.real, velocity.imag, climb])
+
+    def _motion(self, end: float) -> tuple[complex, float, float]:
+        """The level velocity as x + iy, the rate of climb and the rate of turn, with the pose's jumps taken out."""
+        history = self._tracker.poses
+        start = max(end - _WINDOW, history.oldest)
+        first, last = history.at(start, continuous=True), history.at(end, continuous=True)
+        if self._stamp is None or first is None or last is None or end - start < 1e-3:
+            return 0j, 0.0, 0.0
+        x, y, z = history.correction(end)[:3, :3] @ (last[:3, 3] - first[:3, 3]) / (end - start)
+        turn = math.remainder(math.atan2(last[1, 0], last[0, 0]) - math.atan2(first[1, 0], first[0, 0]), math.tau)
+        return complex(x, y) * complex(math.cos(turn / 2), math.sin(turn / 2)), z, turn / (end - start)
