@@ -21,7 +21,9 @@ def declare(node: Node, kind: type[S]) -> S:
         kind = extended(overrides(node))
     specs = kind.specs()
     for name in sorted(overrides(node).keys() - specs.keys()):
-        for guess in difflib.get_close_matches(name, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
+        own = name.partition(".")[2] if extended and name.count(".") == 1 else name
+        for match in difflib.get_close_matches(own, specs, 1, cutoff=0.75):  # the rest may be meant for other nodes
+            guess = match if match == own else name.removesuffix(own) + match
             node.get_logger().warning(f"The parameter {name!r} is unknown and has no effect. Did you mean {guess!r}?")
     settings = kind.of(values(overrides(node).values(), kind))
     try:

@@ -17,6 +17,7 @@ from noougat_ros.nodes.transform_subscription import TransformSubscription
 from noougat_ros.nodes.world_metrics import WorldMetrics
 from noougat_ros.pipeline.world import WorldPipeline
 from noougat_ros.pipeline.world_sensor import WorldSensor
+from noougat_ros.pipeline.world_settings import InputTopics
 
 _QUEUE = 1000  # deep, so that it is this source that drops messages, and counts them
 _DEPTH_QUEUE = 5
@@ -31,7 +32,7 @@ class SensorInputs:
         self.detections = DetectorSubscription(node, sensor, _QUEUE, topics.detections)
         self.camera_info = RawSubscription(node, CameraInfo, topics.camera_info, 1, latched=True)
         self.depth = RawSubscription(node, Image, topics.depth, _DEPTH_QUEUE)
-        sensor.topics = topics._make(one.topic for one in (self.detections, self.camera_info, self.depth))
+        sensor.topics = InputTopics(self.detections.topic, self.camera_info.topic, self.depth.topic)
         self._calibration = b""
         loop.watch(self.camera_info, wakes=False)
         loop.watch(self.depth)
