@@ -1,17 +1,18 @@
 """`noougat track`: detections in; rows, a bag or a video out."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
-from noougat_ros.cli.outputs import PIXELS, planned_outputs
-from noougat_ros.cli.params import add_params, read_params
-from noougat_ros.cli.track_settings import pixel_settings, warn_of_idle_flags
-from noougat_ros.core import no_progress
+from noougat_ros.cli.outputs import METRES, PIXELS, Endings, planned_outputs
+from noougat_ros.cli.params import Params, add_params, read_params
+from noougat_ros.cli.track_settings import Place, pixel_settings, warn_of_idle_flags
+from noougat_ros.cli.world_options import NOT_IN_METRES, add_world, in_metres, world_values
+from noougat_ros.core import Progress, no_progress
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracktor.settings import TracktorSettings
@@ -19,6 +20,7 @@ from noougat_ros.vision.detectors.settings import ModelSettings
 
 if TYPE_CHECKING:
     from noougat_ros.cli.track_job import Job, TrackSummary
+    from noougat_ros.cli.world_job import WorldJob
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="INPUT",
-        help="A bag, a sequence folder, a MOTChallenge or KITTI text file, or a folder of those. "
+        help="A bag, a sequence folder, a file of detections, a scene folder, or a folder of those. "
         "With --detector or --tracktor, also a video or a folder of images.",
     )
     parser.add_argument(
@@ -75,6 +77,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_settings(parser, ModelSettings, "with --detector", ["min_score"])
     options.add_settings(parser, TracktorSettings, "with --detector or --tracktor", shared)
     options.add_settings(parser, TracktorSettings, "with --tracktor", [name for name in specs if name not in shared])
+    add_world(parser)
     parser.set_defaults(usage_error=parser.error)
 
 
@@ -84,9 +87,6 @@ def run(args: argparse.Namespace) -> int:
     if args.format and not args.output:
         args.usage_error("--format says what -o gets, so it needs -o OUT")
     jobs = _plan(args)
-
-    from noougat_ros.cli.track_job import Job
-
     here = args.jobs == 1 and not args.cluster
     watch = partial(progress, quiet=args.quiet)
     if len(jobs) == 1 and not args.cluster:
@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
 
     statuses = []
     for outcome in run_all(
-        partial(Job.run, progress=watch if here else no_progress), jobs, jobs=args.jobs, cluster=args.cluster
+        partial(_run, progress=watch if here else no_progress), jobs, jobs=args.jobs, cluster=args.cluster
     ):
         if outcome.value is None:
             say_failure(str(outcome.item.source), str(outcome.error))
@@ -108,32 +108,64 @@ def run(args: argparse.Namespace) -> int:
     return max(statuses)
 
 
-def _plan(args: argparse.Namespace) -> list["Job"]:
+def _plan(args: argparse.Namespace) -> Sequence["Job | WorldJob"]:
+    place = Path.absolute if args.cluster else Path  # workers have a working folder of their own
+    (params,) = read_params(args)
+    return (_plan_in_metres if in_metres(args, params) else _plan_in_pixels)(args, params, place)
+
+
+def _plan_in_pixels(args: argparse.Namespace, params: Params, place: Place) -> list["Job"]:
     from noougat_ros.cli.track_job import Job
+
+    settings, tracktor, model = pixel_settings(args, params, place)
+    outputs, protected = _files(args, params, place, PIXELS, footage=bool(tracktor or model))
+    warn_of_idle_flags(args, next(iter(outputs.values())), settings.windows.window)
+    selection = options.given_selection(args, settings.tracker.image_size)
+    return [Job(*pair, settings, selection, args.overwrite, protected, tracktor, model) for pair in outputs.items()]
+
+
+def _plan_in_metres(args: argparse.Namespace, params: Params, place: Place) -> list["WorldJob"]:
+    from noougat_ros.cli.world_job import WorldJob
+
+    if args.model:
+        args.usage_error("--detector tracks in pixels. Save its boxes with --save-detections FILE.mcap")
+    if args.format not in (None, *METRES):
+        args.usage_error(f"--format {args.format} has no place for metres. Choose one of: {', '.join(METRES)}")
+    options.refuse(args, ["tracktor", "save_detections", "min_score", *TracktorSettings.specs()], NOT_IN_METRES)
+    values = world_values(args, params, place)
+    outputs, protected = _files(args, params, place, METRES)
+    warn_of_idle_flags(args, next(iter(outputs.values())))
+    parts = options.given_selection(args), options.given_contents(args)
+    return [WorldJob(*pair, values, *parts, args.overwrite, protected) for pair in outputs.items()]
+
+
+def _files(
+    args: argparse.Namespace, params: Params, place: Place, endings: Endings, footage: bool = False
+) -> tuple[dict[Path, dict[str, Path]], tuple[Path, ...]]:
+    """Each input's outputs, and the files that none of those may replace."""
     from noougat_ros.formats.recordings import distinct_names, find_inputs
 
-    place: Callable[[Path], Path] = (
-        Path.absolute if args.cluster else Path
-    )  # workers have a working folder of their own
-    (params,) = read_params(args)
-    settings, tracktor, model = pixel_settings(args, params, place)
-    found = (source for root in args.inputs for source in find_inputs(root, footage=bool(tracktor or model)))
+    found = (source for root in args.inputs for source in find_inputs(root, footage=footage))
     sources = tuple(dict.fromkeys(map(place, found)))
-    named = [args.tracktor, args.model, params.path, args.detections]
-    protected = (*sources, *(place(Path(name).expanduser()) for name in named if name))
-    jobs, selection = [], options.given_selection(args, settings.tracker.image_size)
-    for source, name in zip(sources, distinct_names(sources), strict=True):
-        outputs = {kind: place(path) for kind, path in planned_outputs(args, PIXELS, name, len(sources)).items()}
-        jobs.append(Job(source, outputs, settings, selection, args.overwrite, protected, tracktor, model))
-    warn_of_idle_flags(args, jobs[0].outputs, settings.windows.window)
-    return jobs
+    outputs = {
+        source: {kind: place(path) for kind, path in planned_outputs(args, endings, name, len(sources)).items()}
+        for source, name in zip(sources, distinct_names(sources), strict=True)
+    }
+    named = filter(None, [args.tracktor, args.model, params.path, args.detections])
+    return outputs, (*sources, *(place(Path(name).expanduser()) for name in named))
 
 
-def _report(job: "Job", summary: "TrackSummary", quiet: bool) -> Exit:
+def _run(job: "Job | WorldJob", progress: Progress) -> "TrackSummary":
+    return job.run(progress=progress)
+
+
+def _report(job: "Job | WorldJob", summary: "TrackSummary", quiet: bool) -> Exit:
     for text in summary.warnings:
         say(f"warning: {job.source}: {text}")
     written = " and ".join(map(str, summary.written))
     if not quiet:
         notes = "".join(f"; {cause.replace('_', ' ')}: {count}" for cause, count in summary.counts.items())
+        if summary.sensors:
+            say(f"{job.source}: tracked {summary.sensors}")
         say(f"{written}: {summary.boxes} boxes in {summary.frames} frames{notes}")
     return concluded(written, summary.missing)

@@ -87,14 +87,16 @@ class RobotRecording:
         self._refused: dict[str, tuple[int, str]] = {}
 
     @cached_property
+    def detectors(self) -> dict[str, Topic]:
+        """Those that are selected, or else all, by a name for each sensor."""
+        return self._finder.detectors((self._selection.detections or "").replace(",", " ").split())
+
+    @cached_property
     def sensors(self) -> list[SensorTopics]:
-        names = [name.strip() for name in (self._selection.detections or "").split(",") if name.strip()]
-        return self._completed({name: (topic, None, None) for name, topic in self._finder.detectors(names).items()})
+        return self._completed({name: (topic, None, None) for name, topic in self.detectors.items()})
 
     def use_sensors(self, named: Mapping[str, tuple[str, str, str]]) -> None:
         """A parameter file's: each one's topics of detections, camera_info and depth, as its node calls them."""
-        if self._selection.detections:
-            raise InputError("The parameter file names the sensors' topics, so leave out --detections")
         find, found = self._finder.resolved, {}
         for name, (detections, info, depth) in named.items():
             if topic := find(detections, ADAPTERS):
@@ -107,6 +109,8 @@ class RobotRecording:
             if not found:
                 raise InputError(text)
             self._warn(text)
+        if self._selection.detections and {topic for topic, _, _ in found.values()} != {*self.detectors.values()}:
+            raise InputError("The parameter file names other sensors than --detections does. Leave out one of them")
         self.sensors = self._completed(found)
 
     @cached_property

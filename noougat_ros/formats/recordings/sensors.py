@@ -53,7 +53,7 @@ class SensorFinder:
         counts = Counter(short)
         sensors: dict[str, Topic] = {}
         for name, topic in zip(short, found, strict=True):
-            name = name if counts[name] == 1 else _word(topic.name)
+            name = name if counts[name] == 1 else _word(topic.name) or name
             sensors[f"{name}_{len(sensors)}" if name in sensors else name] = topic
         return sensors
 
@@ -128,4 +128,5 @@ class SensorFinder:
 
 
 def _word(name: str) -> str:
-    return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
+    """A name that can be a sensor's, or nothing."""
+    return re.sub(r"^[^A-Za-z]+", "", re.sub(r"\W+", "_", name, flags=re.ASCII)).rstrip("_")
