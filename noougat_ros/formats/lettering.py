@@ -85,12 +85,15 @@ class Labeller:
     def __init__(self) -> None:
         self._sides: dict[int, int] = {}
 
-    def draw(self, image: Array, labels: Sequence[Label]) -> None:
-        """Earlier labels choose first. Objects outside the image get none."""
+    def draw(self, image: Array, labels: Sequence[Label], *, spare_boxes: bool = False) -> None:
+        """Earlier labels choose first. Objects outside the image get none. `spare_boxes` keeps labels off them."""
         height, width = image.shape[:2]
         labels = [one for one in labels if min(one.box[2:]) >= 0 and one.box[0] < width and one.box[1] < height]
         scale = font_scale(image, 1.0 if len(labels) <= _CROWD else 0.75)
         taken, sides = np.zeros((height, width), bool), {}
+        for one in labels if spare_boxes else ():
+            x1, y1, x2, y2 = (max(side, 0) for side in one.box)
+            taken[y1:y2, x1:x2] = True
         for key, box, colour, text, short in labels:
             before = self._sides.get(key, 0)
             best = None

@@ -23,10 +23,11 @@ from noougat_ros.formats.lettering import (
 )
 
 _GROUND, _GRID, _RING = (46, 40, 37), (58, 52, 48), (104, 96, 90)
-_REACHES = np.array([5.0, 10, 20, 30, 40, 60, 100, 150, 300, 1000])  # metres
+_REACHES = np.array([5.0, 10, 20, 30, 40, 60, 80, 100, 150, 300, 1000])  # metres
 _RING_STEPS = np.array([1.0, 2, 5, 10, 20, 50, 100, 250])  # metres
 _ZOOM_TIME, _ZOOM_PATIENCE = 0.4, 4.0  # seconds that a change of scale takes, and waited before moving closer
 _ROBOT_LOW, _ROBOT_CENTRED = 0.8, 0.5  # its place, as a share of the height
+_HEADROOM = 0.06  # of the height, for the stamp
 _TRAIL_SECONDS = 3.0
 _MOVING = 0.5  # m/s
 _CROWD = 30  # objects. Among more, ellipses are left out
@@ -56,7 +57,7 @@ class TopView:
         if min(size) < 16 or not (reach is None or 0 < reach < math.inf):
             raise ValueError(f"size must be at least 16 pixels each way, and reach positive; got {size} and {reach}")
         self._size, self._min_existence, self._legend = size, min_existence, legend
-        self._framing = _Framing(reach)
+        self._framing = _Framing(reach, size[0] / size[1])
         self._trails, self._labeller = Trails(_TRAIL_SECONDS), Labeller()
         self._start = math.inf
         self._origin, self._axes, self._anchor, self._scale = np.zeros(2), np.eye(2), np.zeros(2), 1.0
@@ -85,7 +86,7 @@ class TopView:
         reach, place = self._framing.follow(objects.stamp, seen)
         width, height = self._size
         self._origin, self._axes = pose[:2, 3], -np.stack([left, forward], axis=1)
-        self._anchor, self._scale = np.array([width / 2, place * height]), (place - 0.06) * height / reach
+        self._anchor, self._scale = np.array([width / 2, place * height]), (place - _HEADROOM) * height / reach
 
         canvas = cv2.rectangle(np.empty((height, width, 3), np.uint8), (0, 0), self._size, _GROUND, cv2.FILLED)
         self._draw_ground(canvas, reach, areas)
@@ -94,8 +95,8 @@ class TopView:
         outlines = self._draw_objects(canvas, objects, faint)
         self._draw_robot(canvas, footprint, np.stack([forward, left]))
         speeds = np.hypot(*objects.velocities[:, :2].T).tolist()
-        notes = [f"{speed:.1f} m/s" if speed >= _MOVING else "" for speed in speeds]
-        self._labeller.draw(canvas, labels_for(objects, outlines, doubts, notes))
+        notes = [f"({speed:.1f} m/s)" if speed >= _MOVING else "" for speed in speeds]
+        self._labeller.draw(canvas, labels_for(objects, outlines, doubts, notes), spare_boxes=True)
         self._finish(canvas, objects, paths, caption)
         return canvas
 
@@ -130,7 +131,7 @@ class TopView:
             trail = self._fine(np.array(trails[key]))
             cv2.polylines(canvas, [trail], False, _dimmed(colour), stroke, cv2.LINE_AA, _SHIFT)
             if paths is not None and not faint[row]:
-                radius = (2 * stroke + (len(objects) <= _CROWD)) << _SHIFT
+                radius = 2 * stroke << _SHIFT
                 for point in self._fine(paths.positions[row, :, :2]).tolist():
                     cv2.circle(canvas, point, radius, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
@@ -173,8 +174,8 @@ class TopView:
 class _Framing:
     """The scale and the robot's place in the picture. They widen at once, narrow after a wait, and never jump."""
 
-    def __init__(self, reach: float | None) -> None:
-        self._fixed = reach
+    def __init__(self, reach: float | None, aspect: float) -> None:
+        self._fixed, self._aspect = reach, aspect
         self._stamp = self._needed_at = -math.inf
         self._shown = self._target = np.array([reach or 20.0, _ROBOT_LOW])
 
@@ -182,7 +183,8 @@ class _Framing:
         """`seen` are (n, 2) objects in the robot's frame. Returns the reach, and the place."""
         elapsed, self._stamp = abs(stamp - self._stamp), stamp
         if len(seen):
-            far = np.quantile(np.hypot(*np.nan_to_num(seen).T), 0.9)
+            aside = 0.45 * self._aspect / (self._target[1] - _HEADROOM)  # what is shown to each side, in reaches
+            far = np.quantile((np.abs(np.nan_to_num(seen)) / (1, aside)).max(axis=1), 0.85)
             reach = self._fixed or _REACHES[min(np.searchsorted(_REACHES, far), len(_REACHES) - 1)]
             place = _ROBOT_CENTRED if seen[:, 0].min() < -0.2 * reach else _ROBOT_LOW
             first = self._needed_at == -math.inf
