@@ -2,19 +2,21 @@
 
 import argparse
 import json
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, explain, progress, say, say_failure
+from noougat_ros.cli.params import add_params
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
 if TYPE_CHECKING:
+    from noougat_ros.cli.eval_runs import PlannedRun
     from noougat_ros.evaluation.assessment import Assessment
-    from noougat_ros.evaluation.eval_input import Options
-    from noougat_ros.evaluation.loading import InputOptions
+    from noougat_ros.evaluation.tables import Summary
 
 _MAX_SECONDS = 10.0
 
@@ -24,15 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, a sequence, a folder of those, or a text file.")
     add(
         "--truth",
+        action="append",
+        default=[],
         metavar="PATH",
-        help="Ground truth: a text file, a sequence, a bag, a folder with one for each input, or a topic. "
+        help="Ground truth: a file, YOLO labels, a sequence, a bag, a folder with one for each input, or a topic. "
         "Default: the input's own. Without any, forecasts are scored against the later detections.",
     )
-    add("--results", metavar="PATH", help="Score another tracker's results, given in the same ways as --truth.")
+    add(
+        "--results",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="Score another tracker's results, given in the same ways as --truth. Give it again to compare several.",
+    )
+    add_params(parser, several=True)
     add(
         "--retrack",
         action="store_true",
-        help="Track the detections even if the input holds results. --camera and tracker settings imply this.",
+        help="Track the detections even if the input holds results, or beside --results. --params implies this, "
+        "and without --results so do --camera and tracker settings.",
     )
     add(
         "--latency",
@@ -53,6 +65,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="Which labelled boxes count. Default: recognised from the ground truth.",
     )
+    add(
+        "--class-map",
+        nargs="+",
+        action="extend",
+        type=_class_pair,
+        default=[],
+        metavar="TRACKED=LABELLED",
+        help="The ground truth's class that a tracked class stands for, such as 0=person 2=car.",
+    )
+    add("--score-only", nargs="+", action="extend", default=[], metavar="CLASS", help="The labelled classes to score.")
+    add(
+        "--first-frame",
+        type=int,
+        metavar="N",
+        help="The number that a file of results, or else of detections, gives to the first frame. "
+        "Default: 0 or 1, as the files show.",
+    )
     add("--trackeval", action="store_true", help="Have TrackEval itself compute the on-time scores, more slowly.")
     add("--report", type=Path, metavar="FILE.html", help="Write a self-contained report.")
     add("--json", type=Path, metavar="FILE", help="Write every figure as JSON.")
@@ -70,13 +99,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from noougat_ros.core.parallel import run_all
-    from noougat_ros.evaluation.summary import summarise
-    from noougat_ros.evaluation.tables import as_text
-    from noougat_ros.formats.output import check_output, safe_output
-    from noougat_ros.formats.recordings import distinct_names
+    from noougat_ros.cli.eval_runs import plan
+    from noougat_ros.formats.output import check_output
 
-    options.check_camera(args)
     if args.trackeval and not args.cluster:
         from noougat_ros.evaluation.reference import import_trackeval
 
@@ -86,43 +111,90 @@ def run(args: argparse.Namespace) -> int:
             say(f"error: {absence}")
             return Exit.MISSING_PACKAGE
     paths, failures = _inputs(args.inputs)
-    request, scoring = _plan(args, len(paths))
+    runs = plan(args, len(paths))
     outputs = [path for path in (args.json, args.report) if path]
     if len(outputs) > len({path.resolve() for path in outputs}):
         raise ValueError("--json and --report name the same file")
     for output in outputs:
-        check_output(output, inputs=paths, overwrite=args.overwrite)
-    task = partial(_evaluate, request=request, scoring=scoring, quiet=args.quiet or args.jobs != 1)
-    items = [(path.absolute(), str(name)) for path, name in zip(paths, distinct_names(paths), strict=True)]
-    if len(paths) == 1 and not failures and not args.cluster:
-        done = {str(paths[0]): task(items[0])}
-    else:
-        outcomes = run_all(partial(_explained, task), items, jobs=args.jobs, cluster=args.cluster, quiet=args.quiet)
-        done = {str(path): outcome.value for path, outcome in zip(paths, outcomes, strict=True) if outcome.value}
-        failures |= {str(path): outcome.error for path, outcome in zip(paths, outcomes, strict=True) if outcome.error}
+        check_output(output, inputs=[*paths, *args.params], overwrite=args.overwrite)
+    done = _evaluate_all(args, runs, paths, failures)
     for path, error in failures.items():
         say_failure(path, error)
     if not done:
         return Exit.FAILED
+    assessments = [{path: each[index][0] for path, each in done.items()} for index in range(len(runs))]
+    summaries = [_summary(planned, own, failures) for planned, own in zip(runs, assessments, strict=True)]
+    read = [*args.params, *(file for each in done.values() for _, files in each for file in files)]
+    _present(args, summaries, [list(own.values()) for own in assessments], read)
+    partial_input = any(one["partial"] for summary in summaries for one in summary["inputs"])
+    return Exit.SOME_FAILED if failures else Exit.PARTIAL if partial_input else Exit.OK
 
-    assessments = {path: assessment for path, (assessment, _) in done.items()}
+
+def _evaluate_all(
+    args: argparse.Namespace, runs: list["PlannedRun"], paths: list[Path], failures: dict[str, str]
+) -> dict[str, list[tuple["Assessment", list[Path]]]]:
+    """Every run's outcome for each input. An input that fails in one run is left out of all, so that they compare."""
+    from noougat_ros.core.parallel import run_all
+    from noougat_ros.formats.recordings import distinct_names
+
+    task = partial(_evaluate, quiet=args.quiet or args.jobs != 1)
+    named = zip(paths, distinct_names(paths), strict=True)
+    items = [(planned, path.absolute(), str(name)) for path, name in named for planned in runs]
+    if len(items) == 1 and not failures and not args.cluster:
+        return {str(paths[0]): [task(items[0])]}
+    outcomes = run_all(partial(_explained, task), items, jobs=args.jobs, cluster=args.cluster, quiet=args.quiet)
+    done = {}
+    for index, path in enumerate(paths):
+        own = outcomes[index * len(runs) : (index + 1) * len(runs)]
+        if failed := next((outcome for outcome in own if outcome.error), None):
+            failures[str(path)] = f"with {failed.item[0].label}: " * (len(runs) > 1) + str(failed.error)
+        else:
+            done[str(path)] = [outcome.value for outcome in own if outcome.value]
+    return done
+
+
+def _summary(planned: "PlannedRun", assessments: dict[str, "Assessment"], failures: dict[str, str]) -> "Summary":
+    from noougat_ros.evaluation.summary import summarise
+
     summary = summarise(assessments, failures)
-    for one in summary["inputs"]:
-        for note in one["notes"]:
-            say(f"warning: {one['name']}: {note}")
-    read = [file for _, files in done.values() for file in files]
+    tracked = any(one["results"] is None for one in summary["inputs"])
+    label = planned.label if tracked or planned.label != "noougat" else summary["inputs"][0]["results"]
+    return {"label": label, **planned.setup(tracked), **summary}
+
+
+def _present(
+    args: argparse.Namespace, runs: list["Summary"], assessments: list[list["Assessment"]], read: list[Path]
+) -> None:
+    from noougat_ros.cli import version
+    from noougat_ros.evaluation.comparison import notes_of, tables_of
+    from noougat_ros.evaluation.provenance import versions
+    from noougat_ros.evaluation.summary import document
+    from noougat_ros.evaluation.tables import as_text
+    from noougat_ros.evaluation.verdict import verdict
+    from noougat_ros.formats.output import safe_output
+
+    for note in notes_of(runs):
+        say(f"warning: {note}")
     if not args.quiet:
-        print(as_text(summary), flush=True)
+        print(as_text(tables_of(runs), verdict(runs)), flush=True)
+    if not (args.json or args.report):
+        return
+    origin = {"command": shlex.join(["noougat", *args.words]), "versions": versions(version())}
     if args.json:
         with safe_output(args.json, inputs=read, overwrite=args.overwrite) as draft:
-            draft.write_text(json.dumps(summary, allow_nan=False) + "\n")
+            draft.write_text(json.dumps(document(runs, origin), allow_nan=False) + "\n")
     if args.report:
         from noougat_ros.evaluation.report.page import render
 
         with safe_output(args.report, inputs=read, overwrite=args.overwrite) as draft:
-            draft.write_text(render(summary, [m for one in assessments.values() for m in one.moments]), "utf-8")
-    partial_input = any(one["partial"] for one in summary["inputs"])
-    return Exit.SOME_FAILED if failures else Exit.PARTIAL if partial_input else Exit.OK
+            draft.write_text(render(runs, assessments, origin), "utf-8")
+
+
+def _class_pair(text: str) -> tuple[str, str]:
+    tracked, sign, labelled = (part.strip() for part in text.lower().partition("="))
+    if not (sign and labelled):
+        raise argparse.ArgumentTypeError(f"expected a tracked class and a labelled one, such as 0=person; got {text}")
+    return tracked, labelled
 
 
 def _seconds(text: str) -> float:
@@ -150,45 +222,16 @@ def _inputs(given: list[Path]) -> tuple[list[Path], dict[str, str]]:
     return list(found.values()), failures
 
 
-def _plan(args: argparse.Namespace, inputs: int) -> tuple["InputOptions", "Options"]:
-    from noougat_ros.evaluation.eval_input import Options
-    from noougat_ros.evaluation.loading import InputOptions
-    from noougat_ros.evaluation.loading.files import is_one_source
-
-    sources: list[Any] = []
-    for flag, text in (("--truth", args.truth), ("--results", args.results)):
-        path = Path(text).absolute() if text and Path(text).exists() else None
-        if path and inputs > 1 and is_one_source(path):
-            raise ValueError(f"{flag} {text} fits one input. For {inputs}, pass a folder with a NAME.txt for each")
-        sources.append(path or text)
-    given = options.with_placed_files(options.given_settings(args, PipelineSettings), Path.absolute)
-    settings, tracking = (
-        PipelineSettings.of(given),
-        {*TrackerSettings.specs(), *WindowSettings.specs()} - {"image_size"},
-    )
-    retrack = bool(args.retrack or args.use_images or args.processing_time or tracking & given.keys())
-    if retrack and args.results:
-        raise ValueError(
-            "--results are scored as they are, without --retrack, --camera, --processing-time or tracker settings"
-        )
-    request = InputOptions(options.given_selection(args), sources[0], sources[1], retrack, args.rules, settings)
-    return request, Options(args.latency, args.processing_time, settings, args.trackeval, bool(args.report))
-
-
-def _evaluate(
-    item: tuple[Path, str], request: "InputOptions", scoring: "Options", quiet: bool
-) -> tuple["Assessment", list[Path]]:
-    from noougat_ros.evaluation.assessment import assess
-    from noougat_ros.evaluation.loading import load
+def _evaluate(item: tuple["PlannedRun", Path, str], quiet: bool) -> tuple["Assessment", list[Path]]:
+    planned, path, name = item
 
     def bar(items: Any, label: str, total: int | None) -> Any:
-        return progress(items, f"{item[1]}: {label}", total, "", quiet)
+        return progress(items, f"{name}: {label}", total, "", quiet)
 
-    case, files = load(*item, request, bar)
-    return assess(case, scoring, bar), files
+    return planned.evaluate(path, name, bar)
 
 
-def _explained(task: Any, item: tuple[Path, str]) -> Any:
+def _explained(task: Any, item: Any) -> Any:
     try:
         return task(item)
     except (OSError, ModuleNotFoundError) as error:

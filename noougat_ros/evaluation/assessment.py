@@ -1,13 +1,14 @@
 """One input's evaluation: on time against its ground truth, and under latency."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import Array, Progress, Warn, no_progress
-from noougat_ros.evaluation import checks, metrics, scoring, worst_frames
+from noougat_ros.evaluation import checks, metrics, scoring, timeline, worst_frames
 from noougat_ros.evaluation.eval_input import EvalInput, Options
 from noougat_ros.evaluation.extrapolation import ConstantVelocity
 from noougat_ros.evaluation.frames import BoxFrames
@@ -18,10 +19,11 @@ from noougat_ros.evaluation.reference import trackeval_metrics
 from noougat_ros.evaluation.runs import Run, Runner
 from noougat_ros.evaluation.scorers import AgainstDetections, AgainstTruth, Scorer
 from noougat_ros.evaluation.series import DetectionSeries, Forecaster, Series
+from noougat_ros.evaluation.timeline import Timeline
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.evaluation.worst_frames import WorstFrame
 from noougat_ros.formats.errors import InputError
-from noougat_ros.tracking.settings import WindowSettings
+from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
 if TYPE_CHECKING:
     from noougat_ros.evaluation.playback import ImagePlayback
@@ -37,7 +39,8 @@ class Assessment(NamedTuple):
 
     facts: dict[str, object]
     tallies: Tally
-    moments: list[WorstFrame]
+    moments: Sequence[WorstFrame] = ()
+    timeline: Timeline | None = None
 
 
 def assess(case: EvalInput, options: Options, progress: Progress = no_progress) -> Assessment:
@@ -46,7 +49,7 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
     if source is None or not len(source.stamps):
         raise InputError(f"{case.name} has no detections to track and no results to score")
     notes: list[str] = []
-    seen_latency = _own_latency(source, notes)
+    seen_latency = None if source.arrivals is None else believable_latency(source.arrivals - source.stamps, notes)
     origin = "given" if options.latency is not None else "assumed" if seen_latency is None else "recorded"
     latency = {"given": options.latency, "assumed": ASSUMED_LATENCY, "recorded": seen_latency}[origin]
     picked, ready = schedule(source.stamps + np.asarray(latency), options.processing_time)
@@ -67,6 +70,8 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         final = Run(recorded.results.boxes)
     elif feed:
         final_stamps, arrivals = feed.stamps, feed.stamps + np.asarray(latency)
+        if (chosen := options.settings.tracker.forecaster) != TrackerSettings().forecaster:
+            notes.append(f"The forecaster is {chosen}, which the learned column therefore shows")
         settings, finished = options.settings, np.full(len(arrivals), np.nan)
         finished[picked] = ready
         runner = Runner(replace(settings, windows=WindowSettings()), pairings.requests(), notes.append)
@@ -93,12 +98,12 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         "seconds": float(source.stamps[-1] - source.stamps[0]),
         "tracks": int(np.count_nonzero(np.bincount(final.results.ids))),
         "boxes": len(final.results.ids),
-        "latency_ms": _histogram(ready - timing.stamps),
+        "latency_ms": latency_histogram(ready - timing.stamps),
     }
     if final.seconds is not None:
         tallies["tracker"] = {"frames": len(final.results), "seconds": final.seconds}
     if seen_latency is not None:
-        tallies["latency_seen_ms"] = _histogram(seen_latency)
+        tallies["latency_seen_ms"] = latency_histogram(seen_latency)
     if truth:
         truth = replace(truth, aliases={**truth.aliases, **options.class_map})
         shown = final.results.at(same_frame(final_stamps, truth.stamps))
@@ -111,10 +116,15 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         name: own.tallies(forecaster, scorer_for, whole=bool(truth))
         for name, (own, forecaster) in progress(ways.items(), "scoring", len(ways))
     }
-    worst = _worst(case, pairings, best, scorer_for) if options.pictures else []
+    worst, lives = _worst(case, pairings, best, scorer_for) if options.pictures else [], None
+    if options.pictures and truth:
+        lives = timeline.against_truth(case.name, truth.stamps, truth.scenes(shown, rules))
+    elif options.pictures:
+        lives = timeline.of_tracks(case.name, final_stamps, final.results)
     facts: dict[str, object] = {
         "name": case.name,
         "results": recorded.origin if recorded else None,
+        "truth": bool(truth),
         "rules": truth.rules if truth else None,
         "window": options.settings.windows.window,
         "min_existence": options.settings.min_existence,
@@ -123,7 +133,7 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         "partial": case.partial,
         "notes": list(dict.fromkeys([*case.notes, *notes])),
     }
-    return Assessment(facts, tallies, worst)
+    return Assessment(facts, tallies, worst, lives)
 
 
 def _needing_truth(options: Options) -> list[str]:
@@ -154,10 +164,8 @@ def _playback(case: EvalInput, feed: DetectionSeries, *arguments: Any) -> "Image
     return ImagePlayback(case.camera, feed.shifts, *arguments)
 
 
-def _own_latency(source: Series, notes: list[str]) -> Array | None:
-    if source.arrivals is None:
-        return None
-    latency = source.arrivals - source.stamps
+def believable_latency(latency: Array, notes: list[str]) -> Array | None:
+    """From receive times minus stamps, in seconds."""
     usual = float(np.median(latency))
     if _BELIEVABLE_LATENCY[0] <= usual <= _BELIEVABLE_LATENCY[1]:
         return np.maximum(latency, 0)
@@ -166,7 +174,7 @@ def _own_latency(source: Series, notes: list[str]) -> Array | None:
     return None
 
 
-def _histogram(seconds: Array) -> dict[int, int]:
+def latency_histogram(seconds: Array) -> dict[int, int]:
     return dict(Counter(np.rint(seconds * 1000).astype(int).tolist()))
 
 
@@ -210,7 +218,7 @@ def _worst(case: EvalInput, pairings: HeldResults, forecaster: Forecaster, score
         return scorer_for(frames).matches(forecaster(held[frames], times[frames]))
 
     loss = np.concatenate([worst_frames.losses(scenes(frames)) for frames in pairings.stretches(whole=False)])
-    loss[: np.argmax(held >= 0)] = 0  # nothing can be shown before the first result
+    loss[: np.argmax(held >= 0) if (held >= 0).any() else None] = 0  # nothing can be shown before the first result
     frames = worst_frames.worst_frames(loss, times)
     found = []
     for frame, image in zip(frames.tolist(), case.images(times[frames].tolist()), strict=True):

@@ -9,11 +9,12 @@ from noougat_ros.core import Warn
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.matching import overlaps
 from noougat_ros.evaluation.truth import ClassRule, Truth
-from noougat_ros.formats.agreement import FramedBoxes, fit, misreading
+from noougat_ros.formats.agreement import CLEARLY_BETTER, FramedBoxes, fit, misreading
 from noougat_ros.formats.errors import InputError
 
-_SHIFTS = (1, -1, 2, -2)
-_BETTER = 0.01  # of mean IoU, by which another numbering must fit better
+_MARGINS = {0: 0.0, 1: 0.005, -1: CLEARLY_BETTER, 2: CLEARLY_BETTER, -2: CLEARLY_BETTER}
+"""By shift in frames, how much better it must fit. Boxes often lag, but lead only if their frames count from 0."""
+
 _LEAST_MATCHES = 5  # for two classes to be taken as one
 _FRAMES = 2000  # behind the comparison of classes
 
@@ -38,12 +39,12 @@ def check_boxes(truth: Truth, boxes: BoxFrames, what: str, size: tuple[int, int]
     if ((labels.frames < found.frames[0]) | (labels.frames > found.frames[-1])).mean() > 0.25:
         spans = [f"{side.frames[0] + 1} to {side.frames[-1] + 1}" for side in (found, labels)]
         note(f"The {what} cover frames {spans[0]}, but the ground truth {spans[1]}. The rest count as missed")
-    fits = {shift: fit(labels, found, shift) for shift in (0, *_SHIFTS)}
+    fits = {shift: fit(labels, found, shift) for shift in _MARGINS}
     best = max(fits, key=fits.__getitem__)
-    if fits[best] > fits[0] + _BETTER and fits[best] > 0.3:
+    if fits[best] > fits[0] + _MARGINS[best] and fits[best] > 0.3:
         side = f"{abs(best)} frame{'s' * (abs(best) > 1)} {'later' if best > 0 else 'earlier'}"
         note(
-            f"The {what} fit the ground truth better {side} (mean IoU {fits[best]:.2f}, and {fits[0]:.2f} as scored). "
+            f"The {what} fit the ground truth better {side} (mean IoU {fits[best]:.3f}, and {fits[0]:.3f} as scored). "
             "If their file numbers the frames differently, pass --first-frame with its number for the first one"
         )
     elif max(fits[0], fit(found, labels)) < 0.1:

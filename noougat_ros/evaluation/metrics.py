@@ -57,20 +57,25 @@ def identity(scene: Comparison) -> Tally:
     return {"identity_matches": int(together[assign(truth_ids, result_ids, together)].sum())}
 
 
-def clear(scene: Comparison) -> Tally:
-    truth, results, _ = scene
+def followed(scene: Comparison) -> Overlaps:
+    """CLEAR's matches, in which a pair stays together for as long as it overlaps."""
     close = scene.overlaps.where(scene.overlaps.iou >= MATCH_IOU)
-    contested = np.flatnonzero((np.diff(truth.starts) > 0) & (np.diff(results.starts) > 0))
-    step = np.searchsorted(contested, truth.frame[close.first])  # other frames interrupt no match
-    truth_ids, result_ids = truth.ids[close.first], results.ids[close.second]
-    lengths = np.bincount(truth.ids)
-    chosen = _follow(step, close.first, close.second, close.iou, truth_ids, result_ids, len(lengths))
-    order = np.flatnonzero(chosen)[np.argsort(truth_ids[chosen], kind="stable")]
+    truth_ids, result_ids = scene.truth.ids[close.first], scene.results.ids[close.second]
+    objects = int(scene.truth.ids.max(initial=-1)) + 1
+    return close.where(_follow(_steps(scene, close), *close, truth_ids, result_ids, objects))
+
+
+def clear(scene: Comparison) -> Tally:
+    matches, lengths = followed(scene), np.bincount(scene.truth.ids)
+    step = _steps(scene, matches)
+    truth_ids, result_ids = scene.truth.ids[matches.first], scene.results.ids[matches.second]
+    order = np.argsort(truth_ids, kind="stable")
     same_object = np.diff(truth_ids[order]) == 0
-    covered = np.bincount(truth_ids[order], minlength=len(lengths))[lengths > 0] / lengths[lengths > 0]
+    covered = np.bincount(truth_ids, minlength=len(lengths))[lengths > 0] / lengths[lengths > 0]
     return {
+        "objects": len(covered),
         "clear_matches": len(order),
-        "clear_overlap": close.iou[chosen].sum(),
+        "clear_overlap": matches.iou.sum(),
         "IDSW": int((same_object & (np.diff(result_ids[order]) != 0)).sum()),
         "Frag": int((same_object & (np.diff(step[order]) > 1)).sum()),
         "MT": int((covered > 0.8).sum()),
@@ -120,6 +125,24 @@ def overall(classes: Mapping[str, Tally]) -> dict[str, float]:
         key: sum(row[key] for row in rows.values()) if key in COUNTS else float(np.mean([row[key] for row in present]))
         for key in present[0]
     }
+
+
+def in_plain_terms(classes: Mapping[str, Tally]) -> Tally:
+    """Over all classes together: the percentages of true boxes found and of results that are false, and the objects."""
+    pooled = {
+        key: sum(one[key] for one in classes.values()) for key in ("truths", "results", "clear_matches", "objects")
+    }
+    return {
+        "found": float(100 * pooled["clear_matches"] / max(pooled["truths"], 1)),
+        "false": float(100 * (pooled["results"] - pooled["clear_matches"]) / max(pooled["results"], 1)),
+        "objects": int(pooled["objects"]),
+    }
+
+
+def _steps(scene: Comparison, pairs: Overlaps) -> Array:
+    """Each pair's place among the frames that have both truth and results. Other frames interrupt no match."""
+    contested = np.flatnonzero((np.diff(scene.truth.starts) > 0) & (np.diff(scene.results.starts) > 0))
+    return np.searchsorted(contested, scene.truth.frame[pairs.first])
 
 
 def _identity_pairs(scene: Comparison, pairs: Overlaps) -> tuple[Array, Array, Array]:

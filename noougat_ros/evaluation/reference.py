@@ -40,6 +40,7 @@ def trackeval_metrics(scene: Comparison) -> Tally:
     for metric in (metrics.HOTA(), metrics.CLEAR(quiet), metrics.Identity(quiet)):
         found |= metric.eval_sequence(data)
     return {
+        "objects": data["num_gt_ids"],
         "truths": data["num_gt_dets"],
         "results": data["num_tracker_dets"],
         "hota_matches": found["HOTA_TP"],

@@ -35,16 +35,19 @@ class WorstFrame(NamedTuple):
 def losses(scenes: Sequence[Comparison]) -> Array:
     """For each frame, its unmatched boxes. The looseness of the matched ones settles ties."""
     total = np.zeros(len(scenes[0].truth))
+    looseness = np.zeros(len(total))
     for expected, shown, pairs in scenes:
-        saved = np.bincount(expected.frame[pairs.first], 2 - 0.01 * (1 - pairs.iou), minlength=len(total))
-        total += np.diff(expected.starts) + np.diff(shown.starts) - saved
-    return total
+        frames = expected.frame[pairs.first]
+        total += np.diff(expected.starts) + np.diff(shown.starts) - 2 * np.bincount(frames, minlength=len(total))
+        looseness += np.bincount(frames, 1 - pairs.iou, minlength=len(total))
+    return total + looseness / (1 + looseness)
 
 
 def worst_frames(loss: Array, stamps: Array) -> Array:
+    """Only frames with an unmatched box, so there may be none."""
     loss = loss.copy()
     frames: list[int] = []
-    while len(frames) < COUNT and loss.max() > 1e-6:
+    while len(frames) < COUNT and loss.max() >= 1:
         frames.append(int(loss.argmax()))
         loss[np.abs(stamps - stamps[frames[-1]]) < _APART] = 0
     return np.sort(np.array(frames, int))

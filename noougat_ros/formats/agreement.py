@@ -10,6 +10,9 @@ from noougat_ros.formats.box_file import BoxFile
 from noougat_ros.formats.boxes import area, intersection, iou, spans
 from noougat_ros.formats.errors import InputError
 
+CLEARLY_BETTER = 0.01
+"""The gain in `fit` that speaks against a format's own way of numbering frames."""
+
 _MOST_ROWS, _MOST_PAIRS = 3000, 200_000  # behind one `fit`
 _LEAST_ROWS = 8  # for a pattern in the numbers to mean anything
 _CORNERS = "hold right and bottom where width and height belong"
@@ -43,7 +46,7 @@ def counts_from_zero(doubtful: BoxFile, zero_based: BoxFile) -> bool:
     """Whether a file that has no frame 0 is numbered like one that counts from 0. Their boxes decide."""
     own, other = (FramedBoxes(file.rows.frames, file.rows.boxes) for file in (doubtful, zero_based))
     alike, one_ahead = fit(other, own), fit(other, own, -1)
-    return alike > one_ahead or (alike == one_ahead and doubtful.style == zero_based.style)
+    return alike >= one_ahead if doubtful.style == zero_based.style else alike > one_ahead + CLEARLY_BETTER
 
 
 def check_against_image(file: BoxFile, image_size: Callable[[], tuple[int, int]]) -> None:
@@ -58,7 +61,7 @@ def check_against_image(file: BoxFile, image_size: Callable[[], tuple[int, int]]
         if outside.mean() > 0.5 and (sizes <= 1.1 * np.array(size)).all(axis=1).mean() >= 0.95:
             raise InputError(
                 f"{file.path}: {outside.sum():,} of {len(boxes):,} boxes overrun the {size[0]}x{size[1]} image, and "
-                f"would fit if the rows {_CORNERS}. {fix}"
+                f"the rows seem to {_CORNERS}. {fix}"
             )
     moving = corner.std(axis=0) > 0.02 * sizes.mean(axis=0)
     follows = (sizes - corner).std(axis=0) < 0.6 * sizes.std(axis=0)

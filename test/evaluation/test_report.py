@@ -34,7 +34,10 @@ def images():
 
 def test_the_report_shows_the_worst_moment_on_its_own_image_and_fetches_nothing(tmp_path, evaluate):
     stall = messages("/detections", range(120), latency=lambda frame: (90 - frame) / 20 if 80 < frame < 89 else 0.04)
-    truth = messages("/ground_truth", range(120), latency=0, ids=True)
+    truth = [
+        *messages("/ground_truth", range(60), latency=0, ids=True, classes=("person",) * 4),
+        *messages("/ground_truth", range(60, 120), latency=0, ids=True, classes=("person",) * 5),
+    ]
     bag = write_bag(tmp_path / "drive.mcap", stall, truth, images(), types={"/image/compressed": COMPRESSED_IMAGE_TYPE})
     evaluate(bag, "--report", tmp_path / "report.html")
     page = Page(tmp_path / "report.html")

@@ -79,7 +79,7 @@ class _Loader:
         recording = SequenceRecording(path, request.selection)
         self.opened.append(recording)
         truth_path, results_path = (files.find(given, self.name) for given in (request.truth, request.results))
-        sequence = self._sized(replace(recording.sequence, first_frame=request.first_frame))
+        sequence = replace(recording.sequence, first_frame=request.first_frame)
         if truth_path and not is_bag(truth_path):
             sequence = files.with_truth(sequence, self._labels(truth_path))
         own_results = not results_path and not request.retrack and files.holds_tracks(sequence)
@@ -130,7 +130,8 @@ class _Loader:
             texts = replace(texts, results_file=results_path, first_frame=request.first_frame)
         elif request.first_frame is not None:
             raise InputError(f"--first-frame is for a file of results or detections, and {path} is a bag")
-        texts = self._sized(texts, feed.sizes[-1] if feed else (0, 0))
+        sizes = (selection.image_size, feed and feed.sizes[-1], texts.stated_size)
+        texts = replace(texts, stated_size=next((size for size in sizes if size and all(size)), None))
         self.notes += texts.notes
         self.words = texts.class_words
         if results_path:
@@ -165,10 +166,6 @@ class _Loader:
         size = self.settings.tracker.image_size if all(self.settings.tracker.image_size) else size
         camera = recording if self.settings.use_images and feed and has_images(recording, self.notes.append) else None
         return EvalInput(self.name, truth, feed, results, size, images, self.notes, camera=camera)
-
-    def _sized(self, sequence: sequences.Sequence, otherwise: tuple[int, int] = (0, 0)) -> sequences.Sequence:
-        sizes = (self.settings.tracker.image_size, sequence.stated_size, otherwise)
-        return replace(sequence, stated_size=next((size for size in sizes if size and all(size)), None))
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))

@@ -14,6 +14,7 @@ from noougat_ros.evaluation.scoring import seen
 from noougat_ros.evaluation.series import Forecaster, Series, interpolating
 from noougat_ros.evaluation.streams import Numbering, once_through
 from noougat_ros.formats.bags import Bag, Topic
+from noougat_ros.formats.bags.storage import MessageSource
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.detectors.adapters import ADAPTERS
 from noougat_ros.formats.errors import InputError
@@ -75,7 +76,7 @@ class _Message(NamedTuple):
     whole: Any = None
 
 
-def results_topic(bag: Bag, asked: str | Path | None, detections: str | None) -> Topic | None:
+def results_topic(bag: MessageSource, asked: str | Path | None, detections: str | None) -> Topic | None:
     """The topic asked for, or else the best of the node's outputs that the bag has."""
     if asked:
         return topics.named(bag, str(asked), list(dict.fromkeys(TOPIC_TYPES.values())))

@@ -46,17 +46,21 @@ def lines(
         known = [(a, b) for a, b in zip(xs, ys, strict=True) if b is not None]
         path = element("polyline", points=" ".join(f"{x.place(a):.1f},{y.place(b):.1f}" for a, b in known))
         dots = [
-            element("circle", element("title", f"{b:.1f} at {a:g}"), cx=x.place(a), cy=y.place(b), r=3)
+            element("circle", element("title", f"{b:.3g} at {a:g}"), cx=x.place(a), cy=y.place(b), r=3)
             for a, b in (known if len(xs) <= 20 else [])
         ]
         shapes.append(element("g", path, *dots, class_=f"series {name}"))
     return _chart(x, y, shapes, marks or {})
 
 
-def histogram(milliseconds: Sequence[int], counts: Sequence[int], limit: int, marks: Mapping[str, float]) -> Markup:
-    """The last bar also holds everything past `limit`."""
+def histogram(
+    milliseconds: Sequence[int], counts: Sequence[int], limit: int, marks: Mapping[str, float]
+) -> Markup | None:
+    """The last bar also holds everything past `limit`. None if there would be only one."""
     width = max(round(_round_step(max(limit, 1) / _MOST_BARS)), 1)
     heights = np.bincount(np.minimum(milliseconds, limit) // width, counts) * 100 / sum(counts)
+    if np.count_nonzero(heights) < 2:
+        return None
     x = Axis.covering("latency (ms)", [0, len(heights) * width], _LEFT, _RIGHT, least=6)
     y = Axis.covering("share of frames (%)", [0, heights.max()], _BOTTOM, _TOP)
     bars = []

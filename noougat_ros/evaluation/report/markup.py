@@ -1,5 +1,6 @@
 """Elements whose text and attributes are escaped unless they are elements themselves."""
 
+from collections.abc import Mapping
 from html import escape
 
 from noougat_ros.formats.errors import printable
@@ -14,6 +15,11 @@ def element(tag: str, *children: object, **attributes: object) -> Markup:
     pairs = "".join(f' {name.rstrip("_").replace("_", "-")}="{_text(value)}"' for name, value in attributes.items())
     inside = "".join(child if isinstance(child, Markup) else _text(child) for child in children)
     return Markup(f"<{tag}{pairs}>" + ("" if tag == "meta" else f"{inside}</{tag}>"))
+
+
+def key(entries: Mapping[str, str]) -> Markup:
+    """A chart's key, from what each style class stands for."""
+    return element("p", *(element("span", text, class_=style) for style, text in entries.items()), class_="key")
 
 
 def _text(value: object) -> str:

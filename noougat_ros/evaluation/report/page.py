@@ -1,48 +1,38 @@
 """The report's sections."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from noougat_ros.evaluation import worst_frames
-from noougat_ros.evaluation.report import charts
-from noougat_ros.evaluation.report.markup import Markup, element
-from noougat_ros.evaluation.tables import MEASURES, ResultTable, Summary, tables, verdict
+from noougat_ros.evaluation.assessment import Assessment
+from noougat_ros.evaluation.comparison import notes_of, tables_of
+from noougat_ros.evaluation.report import charts, identities, terms
+from noougat_ros.evaluation.report.markup import Markup, element, key
+from noougat_ros.evaluation.report.panels import cards, panels
+from noougat_ros.evaluation.tables import ResultTable, Summary
+from noougat_ros.evaluation.verdict import verdict
 from noougat_ros.evaluation.worst_frames import WorstFrame
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_WAYS = {
-    "held": "Held boxes",
-    "constant_velocity": "Constant velocity",
-    "learned": "Learned forecast",
-    "published": "As published",
-}
-_AXES = {"HOTA": "HOTA", "AUC": "AUC", "IoU": "mean IoU (%)", "error_px": "centre error (px)"}
 _BOXES = {
     "expected right": "where the object was",
     "shown right": "forecast",
     "expected wrong": "object that no forecast fits",
     "shown wrong": "forecast that fits no object",
 }
-_TERMS = {
-    "On time": "Each result against the ground truth of its own frame, as if it took no time.",
-    "LAE": "Latency-aware evaluation. Each frame is scored against the newest result that was ready when that frame "
-    "was captured, as a planner would meet it.",
-    "e-LAE": "The mean of LAE over 51 grace periods from 0 to 1 frame, so that a gain of under a frame shows too.",
-    "Held boxes": "The newest result as it is.",
-    "Constant velocity": "The same boxes moved on in straight lines, with gains fitted to this input in hindsight.",
-    "Learned forecast": "The tracker's own prediction for the frame's time.",
-    "As published": "The node's newest predicted_detections as recorded: with coasting objects, without doubtful ones, "
-    "and not moved on.",
-    "Later detections": "Without ground truth, a box is compared with the detection that its own track took in the "
-    "frame that it was shown for. This measures forecasts; it cannot see missed objects or wrong identities.",
-}
 
 
-def render(summary: Summary, worst: Sequence[WorstFrame]) -> str:
-    inputs, overall = summary["inputs"], summary["overall"]
+def render(runs: Sequence[Summary], assessments: Sequence[Sequence[Assessment]], origin: Summary) -> str:
+    """Each run has an assessment of each input. `origin` holds the command and the versions."""
+    inputs, overall, world = runs[0]["inputs"], runs[0]["overall"], runs[0]["space"] == "world"
     title = inputs[0]["name"] if len(inputs) == 1 else f"{len(inputs)} inputs"
-    extent = f"{overall['frames']:,} frames, {_duration(overall['seconds'])}, {overall['tracks']:,} tracks"
+    extent = f"{overall['frames']:,} {'messages' if world else 'frames'}, {_duration(overall['seconds'])}, "
+    extent += f"{overall['tracks']:,} tracks" if len(runs) == 1 else f"{len(runs)} runs side by side"
+    headline, *sentences = verdict(runs)
+    timelines = [[one.timeline for one in run if one.timeline] for run in assessments]
     head = element(
         "head",
         element("meta", charset="utf-8"),
@@ -51,22 +41,21 @@ def render(summary: Summary, worst: Sequence[WorstFrame]) -> str:
         element("title", f"{title}: tracking under latency"),
         element("style", Markup(Path(__file__).with_name("style.css").read_text("utf-8"))),
     )
-    body = element(
-        "main",
-        element("p", "noougat eval: tracking under latency", class_="kicker"),
+    parts = [
+        element("p", f"Object tracking {'in metres' if world else 'in the image'}, under latency", class_="kicker"),
         element("h1", title),
         element("p", extent, class_="muted"),
-        element("p", verdict(summary), class_="verdict"),
-        *_notices(summary),
-        element("div", *_cards(overall), class_="cards"),
-        element("div", *_charts(summary), class_="panels"),
-        *_worst(worst),
-        *(part for table in tables(summary) for part in _table(table)),
-        element("h2", "Terms"),
-        element(
-            "dl", *(element(tag, text) for item in _TERMS.items() for tag, text in zip(("dt", "dd"), item, strict=True))
-        ),
-    )
+        element("section", element("strong", headline), *(element("p", text) for text in sentences), class_="verdict"),
+        *_notices(runs),
+        element("div", *cards(runs), class_="cards"),
+        element("div", *panels(runs), class_="panels"),
+        *(_tables(runs) if len(runs) > 1 else ()),
+        *identities.section([run["label"] for run in runs], timelines),
+        *(_details(runs, assessments[0]) if len(runs) == 1 else _each_run(runs, assessments)),
+        *_making(runs, origin),
+    ]
+    text = re.sub("<[^>]*>", " ", "".join(parts))
+    body = element("main", *parts, element("h2", "Terms"), _definitions(terms.used_in(text, runs[0]["space"])))
     return "<!DOCTYPE html>\n" + element("html", head, element("body", body), lang="en") + "\n"
 
 
@@ -74,79 +63,63 @@ def _duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
 
 
-def _notices(summary: Summary) -> Iterator[Markup]:
-    lines = [f"{failure['path']} was not scored: {failure['error']}" for failure in summary["failed"]]
-    lines += [f"{one['name']}: {note}" for one in summary["inputs"] for note in one["notes"]]
-    if any(one["latency_source"] == "assumed" for one in summary["inputs"]):
+def _notices(runs: Sequence[Summary]) -> Iterator[Markup]:
+    lines = [f"{failure['path']} was not scored: {failure['error']}" for failure in runs[0]["failed"]]
+    lines += notes_of(runs)
+    if any(one["latency_source"] == "assumed" for run in runs for one in run["inputs"]):
         lines.append("Where an input records no latency, one is assumed. Pass --latency SECONDS to give yours.")
     if lines:
         yield element("ul", *(element("li", line) for line in lines), class_="notices")
 
 
-def _cards(overall: Summary) -> Iterator[Markup]:
-    def card(name: str, value: str, detail: str, style: str = "") -> Markup:
-        parts = element("span", name), element("strong", value), element("span", detail, class_="muted")
-        return element("div", *parts, class_=f"card {style}")
-
-    latency, held = overall["latency_ms"], overall["late"]["held"]["lae"]
-    yield card("Latency", f"{latency['median']} ms", f"median; p99 {latency['p99']} ms")
-    if "on_time" in overall:
-        yield card("On time", f"{overall['on_time']['HOTA']:.1f}", f"HOTA; IDF1 {overall['on_time']['IDF1']:.1f}")
-    for measure in [name for name in ("HOTA", "IoU") if name in held][:1]:
-        for way, late in overall["late"].items():
-            if (value := late["lae"].get(measure)) is not None:
-                detail = "late" if way == "held" else f"{value - held[measure]:+.1f} on held"
-                yield card(_WAYS[way], f"{value:.1f}", f"{measure}, {detail}", way)
+def _tables(runs: Sequence[Summary]) -> Iterator[Markup]:
+    return (part for table in tables_of(runs) for part in _table(table))
 
 
-def _charts(summary: Summary) -> Iterator[Markup]:
-    overall = summary["overall"]
-    measures = overall["late"]["held"]["lae"]
-    for measure in filter(measures.__contains__, ("HOTA", "AUC", "IoU")):
-        yield _against_latency("Accuracy against latency", summary, measure)
-        yield _e_lae(summary, measure)
-    if "error_px" in measures:
-        yield _against_latency("Error against latency", summary, "error_px")
-    yield _latency(overall)
-    if recall := overall.get("recall_by_visibility"):
-        bins = len(recall["tracker"])
-        middles = [100 * (index + 0.5) / bins for index in range(bins)]
-        chart = charts.lines(middles, recall, ("visible share of the object (%)", "recall (%)"))
-        text = "Labelled objects with a box at an IoU of 0.5 or more, on time."
-        yield _panel("Recall against visibility", text, chart, {name: name.capitalize() for name in recall})
+def _details(run: Sequence[Summary], assessments: Sequence[Assessment]) -> Iterator[Markup]:
+    yield from _worst([moment for one in assessments for moment in one.moments])
+    yield from _tables(run)
 
 
-def _against_latency(title: str, summary: Summary, measure: str) -> Markup:
-    late, median = summary["overall"]["late"], summary["overall"]["latency_ms"]["median"]
-    curves = {way: one["by_latency"][measure] for way, one in late.items() if measure in one["by_latency"]}
-    milliseconds = [1000 * latency for latency in summary["latencies"]]
-    chart = charts.lines(milliseconds, curves, ("latency (ms)", _AXES[measure]), {f"{median} ms": median})
-    return _panel(title, f"{MEASURES[measure]}, if every result came this late.", chart, {w: _WAYS[w] for w in curves})
+def _each_run(runs: Sequence[Summary], assessments: Sequence[Sequence[Assessment]]) -> Iterator[Markup]:
+    yield element("h2", "Each run by itself")
+    for run, own in zip(runs, assessments, strict=True):
+        sentences = element("p", " ".join(verdict([run])))
+        yield element("details", element("summary", run["label"]), sentences, *_details([run], own))
 
 
-def _e_lae(summary: Summary, measure: str) -> Markup:
-    late = {way: one for way, one in summary["overall"]["late"].items() if measure in one["e_lae"]}
-    curves = {way: one["by_grace"][measure] for way, one in late.items()}
-    chart = charts.lines(summary["graces"], curves, ("grace period (frames)", _AXES[measure]))
-    key = {way: f"{_WAYS[way]} {one['e_lae'][measure]:.1f}" for way, one in late.items()}
-    return _panel("e-LAE", "At this latency, with some grace for each frame. Means are in the key.", chart, key)
+def _making(runs: Sequence[Summary], origin: Summary) -> Iterator[Markup]:
+    versions = ", ".join(f"{name} {version}" for name, version in origin["versions"].items())
+    yield element("h2", "How this was made")
+    yield _definitions([("Command", element("code", origin["command"])), ("Versions", versions)])
+    for run in runs:
+        given = sorted({one["results"] for one in run["inputs"] if one["results"]})
+        changed = "; ".join(f"{name}: {_shown(run['settings'][name])}" for name in run["changed"])
+        facts: dict[str, Any] = {
+            "Scored": f"Results as they were, from {', '.join(given[:5])}{' and others' * (len(given) > 5)}"
+            if given
+            else "This tracker, run on the input's detections",
+            "Parameter file": run["params"],
+            "Weights": run["weights"],
+            "Settings": f"The defaults, but for {changed}" if changed else run["weights"] and "The defaults",
+        }
+        if len(runs) > 1:
+            yield element("h3", run["label"], class_="run")
+        yield _definitions((name, text) for name, text in facts.items() if text)
+        if run["weights"]:
+            every = _definitions((name, _shown(value)) for name, value in run["settings"].items())
+            yield element("details", element("summary", "Every setting"), every)
 
 
-def _latency(overall: Summary) -> Markup:
-    latency = overall.get("latency_seen_ms") or overall["latency_ms"]
-    limit, counts = min(latency["max"], 2 * latency["p99"] + 10), latency["histogram"]
-    text = "From capture to arrival, as recorded." if "latency_seen_ms" in overall else "As modelled; none is recorded."
-    text += f" The longest is {latency['max']} ms" + "; the last bar holds the tail" * (limit < latency["max"]) + "."
-    chart = charts.histogram(counts["ms"], counts["frames"], limit, {"median": latency["median"]})
-    return _panel("Latency", text, chart, {})
+def _shown(value: Any) -> str:
+    """As a parameter file has it."""
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value) or '""'
 
 
-def _panel(title: str, text: str, chart: Markup, key: Mapping[str, str]) -> Markup:
-    return element("figure", element("h3", title), element("p", text, class_="muted"), chart, _key(key))
-
-
-def _key(entries: Mapping[str, str]) -> Markup:
-    return element("p", *(element("span", text, class_=style) for style, text in entries.items()), class_="key")
+def _definitions(entries: Iterable[tuple[str, Any]]) -> Markup:
+    return element("dl", *(part for name, text in entries for part in (element("dt", name), element("dd", text))))
 
 
 def _worst(worst: Sequence[WorstFrame]) -> Iterator[Markup]:
@@ -159,8 +132,12 @@ def _worst(worst: Sequence[WorstFrame]) -> Iterator[Markup]:
         figures.append(element("figure", charts.picture(moment), element("figcaption", place, errors)))
     if figures:
         yield element("h2", "Worst moments")
-        yield element("p", "The frames with the most late boxes under an IoU of 0.5, or missing.", class_="muted")
-        yield _key(_BOXES)
+        yield element(
+            "p",
+            "The frames in which the most objects have no forecast that fits, or forecasts are astray.",
+            class_="muted",
+        )
+        yield key(_BOXES)
         yield element("div", *figures, class_="panels")
 
 
