@@ -19,7 +19,7 @@ from noougat_ros.evaluation.reference import trackeval_metrics
 from noougat_ros.evaluation.runs import Run, Runner
 from noougat_ros.evaluation.scorers import AgainstDetections, AgainstTruth, Scorer
 from noougat_ros.evaluation.series import DetectionSeries, Forecaster, Series
-from noougat_ros.evaluation.timeline import Timeline
+from noougat_ros.evaluation.timeline import IdentityTimeline
 from noougat_ros.evaluation.truth import ClassRule, Truth
 from noougat_ros.evaluation.worst_frames import WorstFrame
 from noougat_ros.formats.errors import InputError
@@ -40,7 +40,7 @@ class Assessment(NamedTuple):
     facts: dict[str, object]
     tallies: Tally
     moments: Sequence[WorstFrame] = ()
-    timeline: Timeline | None = None
+    timeline: IdentityTimeline | None = None
 
 
 def assess(case: EvalInput, options: Options, progress: Progress = no_progress) -> Assessment:

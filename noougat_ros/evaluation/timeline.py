@@ -33,7 +33,7 @@ class Lane(NamedTuple):
     switches: list[float]
 
 
-class Timeline(NamedTuple):
+class IdentityTimeline(NamedTuple):
     """`objects` and `switches` count the whole input. Without ground truth, switches cannot be known and are None."""
 
     name: str
@@ -56,7 +56,7 @@ class _Life(NamedTuple):
         return self.frames[found][1:][np.diff(self.ids[found]) != 0]
 
 
-def against_truth(name: str, stamps: Array, scenes: Mapping[str, Comparison]) -> Timeline:
+def against_truth(name: str, stamps: Array, scenes: Mapping[str, Comparison]) -> IdentityTimeline:
     """The switches are those that CLEAR counts."""
     lives = []
     for kind, scene in scenes.items():
@@ -66,7 +66,7 @@ def against_truth(name: str, stamps: Array, scenes: Mapping[str, Comparison]) ->
     return _timeline(name, stamps, lives, sum(len(life.switches()) for life in lives))
 
 
-def of_tracks(name: str, stamps: Array, results: BoxFrames) -> Timeline:
+def of_tracks(name: str, stamps: Array, results: BoxFrames) -> IdentityTimeline:
     return _timeline(name, stamps, _lives("track", results, results.ids, results), None)
 
 
@@ -79,11 +79,11 @@ def _lives(kind: str, objects: BoxFrames, ids: Array, results: BoxFrames) -> lis
     ]
 
 
-def _timeline(name: str, stamps: Array, lives: list[_Life], switches: int | None) -> Timeline:
+def _timeline(name: str, stamps: Array, lives: list[_Life], switches: int | None) -> IdentityTimeline:
     edges = np.append(stamps, stamps[-1] + usual_period(stamps)) - stamps[0]
     shown = sorted(lives, key=lambda life: (-len(life.switches()), -len(life.frames)))[:LANES]
     lanes = [_lane(life, edges) for life in sorted(shown, key=lambda life: (life.frames[0], life.label))]
-    return Timeline(name, float(edges[-1]), lanes, len(lives), switches)
+    return IdentityTimeline(name, float(edges[-1]), lanes, len(lives), switches)
 
 
 def _lane(life: _Life, edges: Array) -> Lane:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from noougat_ros.evaluation.report.charts import Axis
 from noougat_ros.evaluation.report.markup import Markup, element, key
-from noougat_ros.evaluation.timeline import Lane, Timeline
+from noougat_ros.evaluation.timeline import IdentityTimeline, Lane
 
 _WIDTH, _LEFT, _RIGHT, _LANE = 1060, 130, 1040, 20
 _CHARACTER = 7  # the width of one, roughly
@@ -17,7 +17,7 @@ _KEY = {
 }
 
 
-def section(labels: Sequence[str], runs: Sequence[Sequence[Timeline]]) -> Iterator[Markup]:
+def section(labels: Sequence[str], runs: Sequence[Sequence[IdentityTimeline]]) -> Iterator[Markup]:
     """Each run has a timeline for each input. Those with the most switches are shown, and of several runs only one."""
     inputs = [same for same in zip(*runs, strict=True) if any(timeline.lanes for timeline in same)]
     inputs.sort(key=lambda same: -sum(timeline.switches or 0 for timeline in same))
@@ -41,7 +41,7 @@ def section(labels: Sequence[str], runs: Sequence[Sequence[Timeline]]) -> Iterat
             )
 
 
-def _extent(timeline: Timeline) -> str:
+def _extent(timeline: IdentityTimeline) -> str:
     noun, order = ("Tracks", "longest") if timeline.switches is None else ("Objects", "with the most switches")
     text = f"{noun}: {timeline.objects:,}." + (
         "" if timeline.switches is None else f" Switches: {timeline.switches:,}."
@@ -49,7 +49,7 @@ def _extent(timeline: Timeline) -> str:
     return text + f" These are the {len(timeline.lanes)} {order}." * (len(timeline.lanes) < timeline.objects)
 
 
-def _chart(timeline: Timeline) -> Markup:
+def _chart(timeline: IdentityTimeline) -> Markup:
     axis = Axis.covering("seconds", [0, timeline.seconds], _LEFT, _RIGHT, least=0.1)
     bottom, parts = _LANE * len(timeline.lanes) + 6, []
 

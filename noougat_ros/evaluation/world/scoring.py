@@ -49,7 +49,7 @@ def forecast(shown: GroundFrames, seconds: Array) -> GroundFrames:
 
 
 def errors(trajectories: Trajectories, ids: Array, times: Array, shown: GroundFrames, rows: Array) -> Tally:
-    """Sums over the `rows` of `shown`, which are the objects `ids` of `trajectories`. Most have an entry for each horizon."""
+    """Sums over the `rows` of `shown`, which are the objects `ids`. Most have an entry for each horizon."""
     own = {name: values[rows] for name, values in shown.columns.items()}
     true = np.stack([trajectories.places(ids, times + horizon) for horizon in HORIZONS], axis=1)
     true -= shown.positions[rows, None, :2]
