@@ -27,8 +27,8 @@ _AFTER_STAMP = 12  # bytes of a message
 
 
 class SensorInputs:
-    def __init__(self, loop: Loop, sensor: WorldSensor) -> None:
-        self.sensor, node, topics = sensor, loop.node, sensor.topics
+    def __init__(self, loop: Loop, sensor: WorldSensor, topics: InputTopics) -> None:
+        self.sensor, node = sensor, loop.node
         self.detections = DetectorSubscription(node, sensor, _QUEUE, topics.detections)
         self.camera_info = RawSubscription(node, CameraInfo, topics.camera_info, 1, latched=True)
         self.depth = RawSubscription(node, Image, topics.depth, _DEPTH_QUEUE)
@@ -42,7 +42,10 @@ class SensorInputs:
         for data, _ in self.camera_info.take()[-1:]:
             if data[_AFTER_STAMP:] != self._calibration:
                 self._calibration = data[_AFTER_STAMP:]
-                return deserialize_message(data, CameraInfo)
+                try:
+                    return deserialize_message(data, CameraInfo)
+                except RuntimeError as error:
+                    self.sensor.health.note("refused_camera_infos", f"A camera_info was refused: {error}")
         return None
 
 
@@ -55,7 +58,8 @@ class WorldSource:
         """All that it reads are the pipeline's."""
 
     def start(self, loop: Loop) -> Mapping[str, Input]:
-        self._loop, self._inputs = loop, [SensorInputs(loop, sensor) for sensor in self._pipeline.sensors.values()]
+        self._loop, topics = loop, self._pipeline.settings.topics
+        self._inputs = [SensorInputs(loop, sensor, topics(name)) for name, sensor in self._pipeline.sensors.items()]
         self._transforms = TransformSubscription(loop)
         self._metrics.inputs = {one.sensor.name: one.detections for one in self._inputs}
         return {f"detections of {one.sensor.name}": one.detections for one in self._inputs}
@@ -91,10 +95,9 @@ class WorldSource:
                 inputs.sensor.health.note("overload_drops", text, dropped)
                 inputs.sensor.received += dropped
         kept = [(inputs, message) for inputs, messages in backlog for message in messages[-most:]]
-        for inputs, (data, waited) in kept if len(backlog) == 1 else sorted(kept, key=lambda one: -one[1].waited):
-            start = time.perf_counter()
-            pipeline.receive(
-                inputs.sensor.name, data, 0 if self._loop.clock.simulated else waited, inputs.detections.decode
-            )
-            self._costs.append(time.perf_counter() - start)
-            self._metrics.measure(self._costs[-1])
+        start, simulated = time.perf_counter(), self._loop.clock.simulated
+        with pipeline.together():
+            for inputs, (data, waited) in sorted(kept, key=lambda one: -one[1].waited) if len(backlog) > 1 else kept:
+                pipeline.receive(inputs.sensor.name, data, 0 if simulated else waited, inputs.detections.decode)
+        self._costs.append((time.perf_counter() - start) / len(kept))
+        self._metrics.measure(self._costs[-1])

@@ -3,14 +3,14 @@
 import dataclasses
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import Array
-from noougat_ros.formats.messages.tracks import Status
+from noougat_ros.formats.encoders.objects import SensorReport
 from noougat_ros.pipeline.placing import EVERYWHERE
-from noougat_ros.pipeline.world import failed_sensors
-from noougat_ros.pipeline.world_sinks import WorldResult
+from noougat_ros.pipeline.world_status import failed_sensors
 from noougat_ros.world.objects import Objects, PredictedPaths
 
 LABEL = "blind_zone"
@@ -19,37 +19,43 @@ GAP, THICKNESS, HEIGHT = 0.05, 0.5, 2.0
 
 _OUTWARDS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # the sides: front, left, back and right
 _OVERLAP = math.radians(1)  # that a view must have with a side's quarter of the circle
+_PLANNING = 1.0  # seconds of the robot's motion that a wall is thicker by, or a slow planner would find it behind
 _VARIANCE = 0.01
 
 
-def blind_sides(result: WorldResult) -> list[int]:
-    """The sides that a failed sensor looks out over. There is at least one unless the status is OK."""
-    if result.status is Status.OK:
-        return []
-    views = [(one.view_direction, one.view_width) for one in failed_sensors(result.sensors)] or [EVERYWHERE]
-    return [
-        side
-        for side in range(len(_OUTWARDS))
-        if any(
-            abs(math.remainder(direction - side * math.pi / 2, math.tau)) <= math.pi / 4 + max(width / 2 - _OVERLAP, 0)
-            for direction, width in views
-        )
-    ]
+class Walls(NamedTuple):
+    """A box for each of `sides`, along the axes of the base frame, which is at `pose` at `stamp`."""
+
+    sides: Array
+    centres: Array
+    sizes: Array
+    stamp: int
+    pose: Array
 
 
-def walls(footprint: Array, sides: Sequence[int]) -> tuple[Array, Array]:
-    """The centre and the size of a box for each side, along the base frame's axes. All four close a ring."""
-    low, high, outwards = footprint.min(axis=0) - GAP, footprint.max(axis=0) + GAP, _OUTWARDS[list(sides)]
+def walls_for(sensors: Sequence[SensorReport], footprint: Array, stamp: int, pose: Array, velocity: Array) -> Walls:
+    """On each side that a failed sensor looks out over, or on all if none has failed. All four close a ring."""
+    views = [(one.view_direction, one.view_width) for one in failed_sensors(sensors)] or [EVERYWHERE]
+    sides = np.flatnonzero([any(_looks_over(side, *view) for view in views) for side in range(len(_OUTWARDS))])
+    low, high, outwards = footprint.min(axis=0) - GAP, footprint.max(axis=0) + GAP, _OUTWARDS[sides]
+    depths = THICKNESS + _PLANNING * np.maximum(outwards @ (velocity @ pose[:3, :2]), 0)[:, None]
     centres, sizes = np.full((len(sides), 3), HEIGHT / 2), np.full((len(sides), 3), HEIGHT)
-    centres[:, :2] = (low + high) / 2 + outwards * (high - low + THICKNESS) / 2
-    sizes[:, :2] = np.where(outwards, THICKNESS, high - low + 2 * THICKNESS)
-    return centres, sizes
+    centres[:, :2] = (low + high) / 2 + outwards * (high - low + depths) / 2
+    sizes[:, :2] = np.where(outwards, depths, high - low + 2 * THICKNESS)
+    return Walls(sides, centres, sizes, stamp, pose)
 
 
-def with_walls(objects: Objects, sides: Sequence[int], centres: Array, sizes: Array, pose: Array) -> Objects:
-    """The objects, and then the walls of a robot at `pose`, which are sure, stand still, and have the ids -1 to -4."""
+def _looks_over(side: int, direction: float, width: float) -> bool:
+    return abs(math.remainder(direction - side * math.pi / 2, math.tau)) <= math.pi / 4 + max(width / 2 - _OVERLAP, 0)
+
+
+def with_walls(objects: Objects, walls: Walls | None) -> Objects:
+    """The objects, and then any walls, which are sure, stand still, and have the ids -1 to -4."""
+    if not walls:
+        return objects
+    sides, centres, sizes, _, pose = walls
     rows = {
-        "ids": -1 - np.array(sides),
+        "ids": -1 - sides,
         "classes": np.array(LABEL, object),
         "positions": centres @ pose[:3, :3].T + pose[:3, 3],
         "sizes": sizes,

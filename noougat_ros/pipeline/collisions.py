@@ -16,14 +16,23 @@ LENGTH, WIDTH, HEIGHT = range(3)
 
 def seen_from(poses: Array, positions: Array, headings: Array) -> Array:
     """(n, k, 4) x, y, z and heading, from level frames at (k or 1, 4, 4) poses."""
-    offsets, yaws = positions - poses[:, :3, 3], np.arctan2(poses[:, 1, 0], poses[:, 0, 0])
-    cos, sin, seen = np.cos(yaws), np.sin(yaws), np.empty((*headings.shape, 4))
-    seen[..., X], seen[..., Y] = (
-        cos * offsets[..., 0] + sin * offsets[..., 1],
-        cos * offsets[..., 1] - sin * offsets[..., 0],
-    )
-    seen[..., Z], seen[..., HEADING] = offsets[..., 2], headings - yaws
+    seen = np.empty((*headings.shape, 4))
+    seen[..., :HEADING], seen[..., HEADING] = positions, headings
+    _move_into(seen, poses)
     return seen
+
+
+@kernel
+def _move_into(paths: Array, poses: Array) -> None:
+    for point in range(paths.shape[1]):
+        pose = poses[min(point, len(poses) - 1)]
+        yaw = math.atan2(pose[Y, X], pose[X, X])
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        for row in range(len(paths)):
+            place = paths[row, point]
+            x, y = place[X] - pose[X, 3], place[Y] - pose[Y, 3]
+            place[X], place[Y] = cos * x + sin * y, cos * y - sin * x
+            place[Z], place[HEADING] = place[Z] - pose[Z, 3], place[HEADING] - yaw
 
 
 @subroutine
@@ -31,6 +40,21 @@ def _is_clear(path: Array, size: Array, clearance: float) -> bool:
     """Whether an object stays well above or below the robot."""
     margin = size[HEIGHT] / 2 + clearance + _SLOPE * math.hypot(path[0, X], path[0, Y])
     return path[:, Z].min() > margin or path[:, Z].max() < -margin
+
+
+@subroutine
+def _is_beside(path: Array, reach: float) -> bool:
+    """Whether a path stays further than this to one side of the robot."""
+    ahead = behind = left = right = True
+    for point in range(len(path)):
+        x, y = path[point, X], path[point, Y]
+        ahead, behind, left, right = (
+            ahead & (x > reach),
+            behind & (x < -reach),
+            left & (y > reach),
+            right & (y < -reach),
+        )
+    return ahead | behind | left | right
 
 
 @subroutine
@@ -67,8 +91,10 @@ def _first_touch(start: Array, end: Array, size: Array, footprint: Array) -> flo
 def times_to_collision(paths: Array, sizes: Array, times: Array, footprint: Array, clearance: float) -> Array:
     """(n,) for `paths` as the robot sees them at each of `times`. Nothing slips through between two of their points."""
     found = np.full(len(paths), math.inf)
+    radius = math.sqrt((footprint[:, X] ** 2 + footprint[:, Y] ** 2).max())
     for row in range(len(paths)):
-        if _is_clear(paths[row], sizes[row], clearance):
+        reach = radius + math.hypot(sizes[row, LENGTH], sizes[row, WIDTH]) / 2
+        if _is_beside(paths[row], reach) or _is_clear(paths[row], sizes[row], clearance):
             continue
         for point in range(max(len(times) - 1, 1)):
             after = min(point + 1, len(times) - 1)

@@ -1,10 +1,13 @@
 """The robot's pose, from TF to the tracker, and where the robot is going. Times are nanoseconds."""
 
+import cmath
 import math
 
 import numpy as np
 
 from noougat_ros.core import SECOND, Array
+from noougat_ros.core.compiling import kernel
+from noougat_ros.core.rigid import conjugate, product, rotated, turn_between
 from noougat_ros.core.transforms import TransformBuffer, TransformError
 from noougat_ros.tracking.settings import MAX_LATENCY
 from noougat_ros.world.tracker import WorldTracker
@@ -13,12 +16,27 @@ _CATCH_UP = 2 * SECOND  # of older poses, after a start or a gap
 _WINDOW = 0.2  # seconds over which the robot's speed and rate of turn are measured
 
 
+@kernel
+def _drive(poses: Array, pose: Array, velocity: complex, climb: float, turn_rate: float, times: Array) -> None:
+    """Fill in the poses along an arc from `pose`. Level vectors are x + iy."""
+    for step, time in enumerate(times):
+        half_turn = cmath.rect(1.0, turn_rate * time / 2)
+        chord = velocity * time * np.sinc(turn_rate * time / math.tau) * half_turn
+        for column in range(4):
+            level = complex(pose[0, column], pose[1, column])
+            level = level + chord if column == 3 else level * half_turn * half_turn
+            poses[step, 0, column], poses[step, 1, column] = level.real, level.imag
+            poses[step, 2, column], poses[step, 3, column] = pose[2, column], pose[3, column]
+        poses[step, 2, 3] += climb * time
+
+
 class Odometry:
     """The tracker gets every pose and not just those at capture times, so that it can tell a jump from motion."""
 
     def __init__(self, buffer: TransformBuffer, tracker: WorldTracker, world_frame: str, base_frame: str) -> None:
         self._buffer, self._tracker, self._frames = buffer, tracker, (world_frame, base_frame)
         self.reset()
+        _drive(np.zeros((0, 4, 4)), np.eye(4), 0j, 0.0, 0.0, np.zeros(0))
 
     def reset(self) -> None:
         self._stamp: int | None = None  # of the newest pose; None for a robot that is fixed in the world
@@ -62,23 +80,19 @@ class Odometry:
         """(k, 4, 4) poses `times` seconds after `start`, at a steady speed and rate of turn; and the velocity then."""
         stamp, pose = self.latest(start)
         velocity, climb, turn_rate = self._motion(stamp / SECOND)
-        ahead = times + max(start - stamp, 0) / SECOND
-        turns = np.exp(1j * turn_rate * ahead)
-        moves = velocity * ahead * np.sinc(turn_rate * ahead / math.tau) * np.exp(0.5j * turn_rate * ahead)
-        level = (pose[0] + 1j * pose[1]) * turns[:, None]
-        level[:, 3] = pose[0, 3] + 1j * pose[1, 3] + moves
-        poses = np.tile(pose, (len(times), 1, 1))
-        poses[:, 0], poses[:, 1], poses[:, 2, 3] = level.real, level.imag, pose[2, 3] + climb * ahead
-        velocity *= turns[0]
+        gap, poses = max(start - stamp, 0) / SECOND, np.empty((len(times), 4, 4))
+        _drive(poses, pose, velocity, climb, turn_rate, times + gap)
+        velocity *= cmath.rect(1, turn_rate * gap)
         return poses, np.array([velocity.real, velocity.imag, climb])
 
     def _motion(self, end: float) -> tuple[complex, float, float]:
         """The level velocity as x + iy, the rate of climb and the rate of turn, with the pose's jumps taken out."""
         history = self._tracker.poses
         start = max(end - _WINDOW, history.oldest)
-        first, last = history.at(start, continuous=True), history.at(end, continuous=True)
-        if self._stamp is None or first is None or last is None or end - start < 1e-3:
+        first, last = history.rigid_at(start, continuous=True), history.rigid_at(end, continuous=True)
+        if self._stamp is None or not (first and last and (given := history.rigid_at(end))) or end - start < 1e-3:
             return 0j, 0.0, 0.0
-        x, y, z = history.correction(end)[:3, :3] @ (last[:3, 3] - first[:3, 3]) / (end - start)
-        turn = math.remainder(math.atan2(last[1, 0], last[0, 0]) - math.atan2(first[1, 0], first[0, 0]), math.tau)
-        return complex(x, y) * complex(math.cos(turn / 2), math.sin(turn / 2)), z, turn / (end - start)
+        to_world, duration = product(given[1], conjugate(last[1])), end - start
+        x, y, z = rotated(to_world, (last[0][0] - first[0][0], last[0][1] - first[0][1], last[0][2] - first[0][2]))
+        turn = rotated(given[1], turn_between(first[1], last[1]))[2]
+        return complex(x, y) * cmath.rect(1 / duration, turn / 2), z / duration, turn / duration

@@ -35,7 +35,7 @@ def upright_boxes(frame: SensorFrame, to_base: Array) -> Array:
 
 def measured_depths(frame: SensorFrame, optical_frame: str, buffer: TransformBuffer) -> Array | None:
     """(n,) along the optical axis, from the positions that the detector gives, if it gives any."""
-    if frame.poses is None or not (given := np.nan_to_num(frame.poses[:, :3]).any(axis=1)).any():
+    if frame.poses is None or not np.count_nonzero(frame.poses[:, :3]):
         return None
     if frame.metric_frame:
         to_camera = buffer.lookup(optical_frame, frame.metric_frame, frame.stamp)
@@ -43,7 +43,7 @@ def measured_depths(frame: SensorFrame, optical_frame: str, buffer: TransformBuf
         to_camera = _between(buffer, optical_frame, frame.frame_id, frame.stamp)
     with np.errstate(invalid="ignore", over="ignore"):
         depths = frame.poses[:, 2] if to_camera is None else frame.poses[:, :3] @ to_camera[2, :3] + to_camera[2, 3]
-    return np.where(given & (depths > 0), depths, np.nan)
+    return np.where(frame.poses[:, :3].any(axis=1) & (depths > 0), depths, np.nan)
 
 
 def wrong_camera(frame: SensorFrame, optical_frame: str, mount: Array, buffer: TransformBuffer) -> str:

@@ -1,7 +1,8 @@
 """Several sensors' pipeline: TF, calibrations and detections in; objects in metres out. Times are nanoseconds."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.core.transforms import TransformBuffer, TransformError
-from noougat_ros.formats.encoders.objects import SensorReport
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.motion import decode_transforms
 from noougat_ros.formats.messages.tracks import Status
@@ -23,6 +23,7 @@ from noougat_ros.pipeline.scheduler import Scheduler
 from noougat_ros.pipeline.world_sensor import Uncalibrated, WorldSensor
 from noougat_ros.pipeline.world_settings import WorldPipelineSettings
 from noougat_ros.pipeline.world_sinks import WorldForecast, WorldResult, WorldSink
+from noougat_ros.pipeline.world_status import combined_status
 from noougat_ros.world.objects import Objects
 from noougat_ros.world.settings import MAX_WORLD_HORIZON
 from noougat_ros.world.tracker import MissingPose, WorldTracker
@@ -65,10 +66,12 @@ class WorldPipeline:
         self.odometry = Odometry(self.buffer, self.tracker, settings.world_frame, settings.base_frame)
         self.sensors = {name: WorldSensor(name, settings, clock, warn) for name in settings.names}
         self.sinks: list[WorldSink] = []
-        self._last_transforms = 0  # when they came
+        self._last_transforms, self._gathering = 0, False  # when they came; whether in `together`
+        self._owed: bool | None = None  # whether a tracked message that the sinks have not had brings a forecast
         self.reset()
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
-        times_to_collision(np.zeros((0, 1, 4)), np.zeros((0, 3)), np.zeros(1), np.zeros((3, 2)), 0.0)
+        nothing = seen_from(np.zeros((1, 4, 4)), np.zeros((0, 1, 3)), np.zeros((0, 1)))
+        times_to_collision(nothing, np.zeros((0, 3)), np.zeros(1), np.zeros((3, 2)), 0.0)
 
     def transforms(self, message: bytes, *, static: bool = False) -> None:
         """Take in a TFMessage. A bad one is counted."""
@@ -105,6 +108,17 @@ class WorldPipeline:
         self.sensors[name].take(message, waited, decode)
         self._release()
 
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """The sinks get only the last message that is tracked in this block, at its end. It is for a backlog."""
+        self._gathering = True
+        try:
+            yield
+        finally:
+            self._gathering = False
+        if self._owed is not None:
+            self._publish()
+
     def tick(self) -> None:
         """Publish what is due without new input, and give up on messages that have waited too long."""
         self._release()
@@ -124,7 +138,7 @@ class WorldPipeline:
             self.objects,
         )
         reports = [sensor.report(now, distrusted.get(name, "")) for name, sensor in self.sensors.items()]
-        status, cause = _combined(reports)
+        status, cause = combined_status(reports)
         if status is Status.OK and not self.odometry.is_known(now):
             status, cause = Status.BLIND, "TF no longer gives the robot's pose"
         if self.scheduler.overdue:
@@ -204,17 +218,13 @@ class WorldPipeline:
             tracked = False
         sensor.waiting.popleft()
         if tracked:
-            self._publish(sensor, frame)
+            self._tracked(sensor, frame)
         return 0
 
     def _track(self, sensor: WorldSensor, frame: SensorFrame) -> bool:
         """Whether the tracker took the frame. What it lacks is raised before anything has changed."""
-        tracker, base_frame, stamp, before = (
-            self.tracker,
-            self.settings.base_frame,
-            frame.stamp / SECOND,
-            self.tracker.counts,
-        )
+        tracker, base_frame = self.tracker, self.settings.base_frame
+        stamp, before = frame.stamp / SECOND, tracker.counts
         if frame.space == "ground":
             boxes = np.zeros((0, 7))
             if len(frame.boxes):
@@ -239,31 +249,20 @@ class WorldPipeline:
             self._stamp, self._pose = round(objects.stamp * SECOND), pose
         return True
 
-    def _publish(self, sensor: WorldSensor, frame: SensorFrame) -> None:
+    def _tracked(self, sensor: WorldSensor, frame: SensorFrame) -> None:
         now, self._sensor, self._frame, sensor.frame = self.clock(), sensor.name, frame, frame
         sensor.tracked += 1
         sensor.health.mended("frames_without_transform")
         sensor.health.mended("uncalibrated_frames")
         sensor.scheduler.frame(frame.stamp, frame.received, now)
-        forecast, result = self.scheduler.frame(self._stamp, frame.received, now), self.result(now)
+        self._owed = self.scheduler.frame(self._stamp, frame.received, now)
+        if not self._gathering:
+            self._publish()
+
+    def _publish(self) -> None:
+        forecast, self._owed = self._owed, None
+        result = self.result(now := self.clock())
         for sink in self.sinks if forecast else ():
             sink.forecast(result, now)
         for sink in self.sinks:
             sink.frame(result)
-
-
-def failed_sensors(reports: Sequence[SensorReport]) -> list[SensorReport]:
-    """Those whose part of the world nobody watches. An optional one counts only if no sensor at all can see."""
-    failed = [report for report in reports if report.status is not Status.OK]
-    return failed if len(failed) == len(reports) else [report for report in failed if not report.optional]
-
-
-def _combined(reports: Sequence[SensorReport]) -> tuple[Status, str]:
-    if not (failed := failed_sensors(reports)):
-        return Status.OK, ""
-    if len(reports) == 1:
-        return failed[0].status, failed[0].cause
-    statuses, cause = {report.status for report in failed}, "; ".join(f"{one.name}: {one.cause}" for one in failed)
-    if len(failed) == len(reports) and statuses <= {Status.WAITING, Status.STALE}:
-        return max(statuses), cause
-    return Status.HORIZON_CAPPED if statuses == {Status.HORIZON_CAPPED} else Status.BLIND, cause

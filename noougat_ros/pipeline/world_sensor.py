@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.camera import Camera
 from noougat_ros.core.frames import SensorFrame
@@ -99,7 +97,7 @@ class WorldSensor:
         mount = buffer.lookup(base_frame, optical_frame, frame.stamp)
         if mistake := placing.wrong_camera(frame, optical_frame, mount, buffer):
             raise Uncalibrated(mistake)
-        if not (self.camera and np.array_equal(mount, self.camera.mount)):
+        if not (self.camera and mount.tobytes() == self.camera.mount.tobytes()):
             self.camera = self._calibration.mounted(mount)
             self._view = placing.view_of(self.camera)
         return self.camera

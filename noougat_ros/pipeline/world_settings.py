@@ -21,6 +21,7 @@ ONLY_SENSOR = "camera"
 
 MAX_PATH_POINTS = 100  # as in the releases of Autoware that bound a path
 MAX_CLOUD_CELLS = 500  # from the robot to the cloud's edge
+_AROUND = 0.5  # metres about the footprint, where a failed sensor's wall stands
 _MOST_SENSORS = MAX_SENSORS // 2  # a sensor's first, empty messages may pass for a 3D detector's
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
@@ -86,7 +87,7 @@ class ObstacleSettings(Settings):
         1.0, "Seconds of each path that are in `obstacle_cloud`.", bounds=(0.0, MAX_WORLD_HORIZON), live=True
     )
     cloud_range: float = setting(
-        10.0, "Metres that `obstacle_cloud` reaches along each axis of the base frame.", bounds=(0.5, 500.0), live=True
+        10.0, "Metres that `obstacle_cloud` reaches along each axis of the base frame.", bounds=(0.5, 1000.0), live=True
     )
     cloud_spacing: float = setting(0.1, "Metres between its points.", bounds=(0.01, 2.0), live=True)
     cloud_height: float = setting(
@@ -98,7 +99,8 @@ class ObstacleSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        read_footprint(self.footprint)
+        if self.cloud_range < (reach := abs(read_footprint(self.footprint)).max() + _AROUND):
+            raise ValueError(f"cloud_range must reach past the footprint, to at least {reach:g} m")
         if not 1 <= self.path_duration / self.path_step <= MAX_PATH_POINTS - 1:
             raise ValueError(f"path_duration must be 1 to {MAX_PATH_POINTS - 1} times path_step")
         if self.cloud_range > MAX_CLOUD_CELLS * self.cloud_spacing:

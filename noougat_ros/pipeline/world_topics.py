@@ -29,7 +29,7 @@ from noougat_ros.formats.messages.world_types import (
     TRACKED_3D,
     WORLD_TOPIC_TYPES,
 )
-from noougat_ros.pipeline.blind_zones import blind_sides, paths_with_walls, walls, with_walls
+from noougat_ros.pipeline.blind_zones import Walls, paths_with_walls, walls_for, with_walls
 from noougat_ros.pipeline.collisions import occupied_points, seen_from
 from noougat_ros.pipeline.footprint import read_footprint
 from noougat_ros.pipeline.world import WorldPipeline
@@ -65,106 +65,95 @@ class WorldTopicSink(WorldSink):
         occupied_points(np.zeros((0, 1, 4)), np.zeros((0, 3)), np.zeros(1), pipeline.settings.obstacles)
 
     def forecast(self, result: WorldResult, now: int) -> None:
-        if wanted := [topic for topic in WORLD_TOPIC_TYPES if self._wanted(topic)]:
-            forecast = self._pipeline.predict(now)
-            if OBJECTS in wanted:
-                self._send_objects(result, forecast, now)
-            if result.status is Status.OK or self._pipeline.settings.obstacles.when_blind == "block":
-                self._send_predicted(result, forecast, wanted)
-                if CLOUD in wanted:
-                    self._send_cloud(result, forecast, now)
-                if (
-                    self._pipeline.scheduler.overdue
-                    and result.status is not Status.OK
-                    and forecast.robot_poses is not None
-                ):
-                    self._send_tracked(result, forecast.robot_poses[0], result.stamp or now)
-            if MARKERS in wanted and (abs(now - self._drawn[0]) >= _MARKER_INTERVAL or result.status != self._drawn[1]):
-                self._drawn = now, result.status
-                self._send_markers(result, forecast)
+        if not (wanted := [topic for topic in WORLD_TOPIC_TYPES if self._wanted(topic)]):
+            return
+        forecast = self._pipeline.predict(now)
+        if OBJECTS in wanted:
+            self._send(OBJECTS, self._object_array(result, forecast, now))
+        walls = self._walls(result, now)
+        if self._may_speak(result):
+            if self._pipeline.odometry.is_known(now):  # or else a wall has no place in the world
+                if PREDICTED_3D in wanted or AUTOWARE_PREDICTED in wanted:
+                    self._send_predicted(forecast, walls, wanted)
+                if walls and self._pipeline.scheduler.overdue:
+                    self._send_tracked(result.objects, walls, max(result.stamp, now))
+            if CLOUD in wanted:
+                self._send(CLOUD, self._cloud(result.objects, forecast, walls, now))
+        if MARKERS in wanted and (abs(now - self._drawn[0]) >= _MARKER_INTERVAL or result.status != self._drawn[1]):
+            self._drawn = now, result.status
+            self._send(MARKERS, self._markers(result, forecast, walls))
 
     def frame(self, result: WorldResult) -> None:
-        assert result.pose is not None
-        if result.status is Status.OK or self._pipeline.settings.obstacles.when_blind == "block":
-            self._send_tracked(result, result.pose, result.stamp)
+        if self._may_speak(result) and (self._wanted(TRACKED_3D) or self._wanted(AUTOWARE_TRACKED)):
+            self._send_tracked(result.objects, self._walls(result, self._pipeline.clock()), result.stamp)
+
+    def _may_speak(self, result: WorldResult) -> bool:
+        return result.status is Status.OK or self._pipeline.settings.obstacles.when_blind == "block"
+
+    def _walls(self, result: WorldResult, now: int) -> Walls | None:
+        if result.status is Status.OK:
+            return None
+        settings, odometry = self._pipeline.settings, self._pipeline.odometry
+        stamp, pose, velocity = now + round(settings.planner.lead * SECOND), result.pose, np.zeros(3)
+        if odometry.is_known(now):
+            (pose,), velocity = odometry.predict(stamp, np.zeros(1))
+        footprint = read_footprint(settings.obstacles.footprint)
+        return walls_for(result.sensors, footprint, stamp, np.eye(4) if pose is None else pose, velocity)
 
     def _send(self, topic: str, fields: dict[str, Any]) -> None:
         self._publish(topic, self._writers[WORLD_TOPIC_TYPES[topic]].write(fields))
 
-    def _send_objects(self, result: WorldResult, forecast: WorldForecast, now: int) -> None:
+    def _object_array(self, result: WorldResult, forecast: WorldForecast, now: int) -> dict[str, Any]:
+        frame_id = self._pipeline.settings.world_frame
         latency = (now - result.stamp) / SECOND if result.frame.stamped and now else None
-        heading = Heading(
-            result.stamp, self._pipeline.settings.world_frame, result.status, latency, (0, 0), result.cause
-        )
+        heading = Heading(result.stamp, frame_id, result.status, latency, (0, 0), result.cause)
         poses = np.zeros((0, 7)) if forecast.robot_poses is None else pose_vectors(forecast.robot_poses)
         fields = heading_fields(heading, result.sensors) | robot_fields(poses, forecast.robot_velocity)
-        self._send(
-            OBJECTS, fields | object_fields(result.objects, forecast.stamps, forecast.paths, forecast.time_to_collision)
-        )
+        return fields | object_fields(result.objects, forecast.stamps, forecast.paths, forecast.time_to_collision)
 
-    def _send_tracked(self, result: WorldResult, pose: Array, stamp: int) -> None:
-        frame_id = self._pipeline.settings.world_frame
+    def _send_tracked(self, objects: Objects, walls: Walls | None, stamp: int) -> None:
+        frame_id, objects = self._pipeline.settings.world_frame, with_walls(objects, walls)
         if self._wanted(TRACKED_3D):
-            self._send(TRACKED_3D, detection_3d_fields(stamp, frame_id, self._walled(result.objects, result, pose)))
+            self._send(TRACKED_3D, detection_3d_fields(stamp, frame_id, objects))
         if self._wanted(AUTOWARE_TRACKED):
-            objects = self._walled(result.objects, result, pose)
             self._send(AUTOWARE_TRACKED, tracked_fields(stamp, frame_id, objects[self._heeded(objects)], self._run))
 
-    def _send_predicted(self, result: WorldResult, forecast: WorldForecast, wanted: Collection[str]) -> None:
-        """Without the robot's pose a wall has no place in the world, so nothing is published."""
-        if forecast.robot_poses is None or not (PREDICTED_3D in wanted or AUTOWARE_PREDICTED in wanted):
-            return
-        settings, stamp = self._pipeline.settings, forecast.stamps[0]
-        ahead = self._walled(self._pipeline.tracker.forecast(stamp / SECOND), result, forecast.robot_poses[0])
+    def _send_predicted(self, forecast: WorldForecast, walls: Walls | None, wanted: Collection[str]) -> None:
+        """Forecasts stop advancing when the sensors have long been silent, but a wall's stamp must stay fresh."""
+        settings, start = self._pipeline.settings, forecast.stamps[0]
+        stamp, frame_id = max(start, walls.stamp) if walls else start, settings.world_frame
+        ahead = with_walls(self._pipeline.tracker.forecast(start / SECOND), walls)
         if PREDICTED_3D in wanted:
-            self._send(PREDICTED_3D, detection_3d_fields(stamp, settings.world_frame, ahead))
+            self._send(PREDICTED_3D, detection_3d_fields(stamp, frame_id, ahead))
         if AUTOWARE_PREDICTED in wanted:
             heeded, paths = self._heeded(ahead), paths_with_walls(forecast.paths, ahead)
             paths = PredictedPaths(paths.stamps, *(column[heeded] for column in paths[1:]))
             step = round(settings.obstacles.path_step * SECOND)
-            self._send(
-                AUTOWARE_PREDICTED, predicted_fields(stamp, settings.world_frame, ahead[heeded], self._run, paths, step)
-            )
+            self._send(AUTOWARE_PREDICTED, predicted_fields(stamp, frame_id, ahead[heeded], self._run, paths, step))
 
-    def _send_cloud(self, result: WorldResult, forecast: WorldForecast, now: int) -> None:
+    def _cloud(self, objects: Objects, forecast: WorldForecast, walls: Walls | None, now: int) -> dict[str, Any]:
         """In the base frame, which Nav2 measures ranges from, at a stamp that TF has reached."""
-        settings, odometry, paths = self._pipeline.settings, self._pipeline.odometry, forecast.paths
-        centres, sizes = self._walls(result)
-        seen = np.repeat(np.c_[centres, np.zeros(len(centres))][:, None], len(forecast.stamps), axis=1)
-        stamp = now
+        settings, paths, count = self._pipeline.settings, forecast.paths, len(forecast.stamps)
+        stamp, seen, sizes = now, np.zeros((0, count, 4)), np.zeros((0, 3))
         if forecast.robot_poses is not None:
-            stamp, pose = odometry.latest(now)
-            heeded = self._heeded(result.objects)
-            seen = np.concatenate([seen, seen_from(pose[None], paths.positions[heeded], paths.headings[heeded])])
-            sizes = np.concatenate([sizes, result.objects.sizes[heeded]])
-        times = settings.obstacles.path_step * np.arange(len(forecast.stamps))
-        self._send(
-            CLOUD, cloud_fields(stamp, settings.base_frame, occupied_points(seen, sizes, times, settings.obstacles))
-        )
+            (stamp, pose), heeded = self._pipeline.odometry.latest(now), self._heeded(objects)
+            seen, sizes = seen_from(pose[None], paths.positions[heeded], paths.headings[heeded]), objects.sizes[heeded]
+        if walls:
+            standing = np.pad(walls.centres, ((0, 0), (0, 1)))[:, None].repeat(count, axis=1)
+            seen, sizes = np.concatenate([seen, standing]), np.concatenate([sizes, walls.sizes])
+        times = settings.obstacles.path_step * np.arange(count)
+        return cloud_fields(stamp, settings.base_frame, occupied_points(seen, sizes, times, settings.obstacles))
 
-    def _send_markers(self, result: WorldResult, forecast: WorldForecast) -> None:
-        settings, objects = self._pipeline.settings, result.objects
+    def _markers(self, result: WorldResult, forecast: WorldForecast, walls: Walls | None) -> dict[str, Any]:
+        settings, collisions = self._pipeline.settings, forecast.time_to_collision
         ahead = self._pipeline.tracker.forecast(forecast.stamps[0] / SECOND)
-        faint = objects.coasting | (objects.existence < settings.min_existence)
+        faint = result.objects.coasting | (ahead.existence < settings.min_existence)
+        groups = object_markers(result.stamp, settings.world_frame, ahead, forecast.paths, faint, collisions)
         warning = result.cause and textwrap.fill(f"{result.status.name}: {result.cause}", 60)
-        groups = object_markers(
-            result.stamp, settings.world_frame, ahead, forecast.paths, faint, forecast.time_to_collision
-        )
-        groups += robot_markers(
-            settings.base_frame, read_footprint(settings.obstacles.footprint), *self._walls(result), warning
-        )
-        rate = settings.planner.forecast_rate
-        self._send(
-            MARKERS,
-            marker_fields(groups, round(max(2 / rate if rate else 0, 2 * settings.planner.stale_timeout, 1) * SECOND)),
-        )
-
-    def _walls(self, result: WorldResult) -> tuple[Array, Array]:
-        return walls(read_footprint(self._pipeline.settings.obstacles.footprint), blind_sides(result))
-
-    def _walled(self, objects: Objects, result: WorldResult, pose: Array) -> Objects:
-        sides = blind_sides(result)
-        return with_walls(objects, sides, *self._walls(result), pose) if sides else objects
+        solids = (walls.centres, walls.sizes) if walls else (np.zeros((0, 3)), np.zeros((0, 3)))
+        groups += robot_markers(settings.base_frame, read_footprint(settings.obstacles.footprint), *solids, warning)
+        longest_gap = max(settings.planner.stale_timeout, 1 / (settings.planner.forecast_rate or math.inf))
+        return marker_fields(groups, round(2 * longest_gap * SECOND))
 
     def _heeded(self, objects: Objects) -> Array:
         return objects.existence >= self._pipeline.settings.obstacles.obstacle_existence

@@ -252,6 +252,7 @@ def test_a_bag_that_starts_again_is_tracked_afresh():
         ({"footprint": "0.3"}, "corners"),
         ({"path_step": 0.01}, "times path_step"),
         ({"cloud_range": 100}, "times cloud_spacing"),
+        ({"footprint": "[[11, 1], [0, 1], [0, -1]]"}, "cloud_range must reach past the footprint"),
         ({"world_frame": "/"}, "must name a frame"),
     ],
 )

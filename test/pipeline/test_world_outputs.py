@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from world_bench import CAR, MS, WorldBench, placed, points_of, standing, xyz
+from world_bench import CAR, MS, START, WorldBench, placed, points_of, standing, xyz
 
 from noougat_ros.formats.encoders.autoware import label_number
 from noougat_ros.formats.messages.tracks import Status
@@ -207,6 +207,30 @@ def test_a_dead_sensors_part_of_the_world_reads_as_clear_in_no_output():
     assert (message.status, [one.coasting for one in message.objects]) == (Status.STALE, [True])
     assert walls_in(bench) == ((0.8, 0), (-0.8, 0))
     assert walls_in(bench.drive(2)) == ()
+
+
+def test_a_wall_stays_fresh_and_ahead_of_a_robot_that_drives_on():
+    def driving(time):
+        return placed(0, 20 * time, 0, math.pi / 2)
+
+    bench = WorldBench(forecast_rate=10.0).drive(5, pose=driving).drive(60, names=(), pose=driving)
+    bench.wait(100 * MS)
+    for topic in ("tracked_detections_3d", "predicted_detections_3d"):
+        message = bench.last(topic)
+        stamp, (wall,) = seconds(message.header.stamp), message.detections
+        assert 0 <= bench.now / 1e9 - stamp <= 0.1
+        near, far = wall.bbox.center.position.y + np.array([-0.5, 0.5]) * wall.bbox.size.x - 20 * (stamp - START / 1e9)
+        assert (near, far, yaw(wall.bbox.center)) == pytest.approx((0.55, 21.05, math.pi / 2), abs=0.01)
+
+
+def test_a_backlog_is_answered_once():
+    bench = WorldBench(sensors=["front", "rear"]).drive(1).drive(1, names=())
+    bench.sent.clear()
+    with bench.pipeline.together():
+        bench.detect([], "front")
+        bench.detect([], "rear")
+    assert [len(bench.sent[topic]) for topic in ("objects", "tracked_detections_3d")] == [1, 1]
+    assert [sensor.stamp for sensor in bench.last().sensors] == [bench.last().header.stamp] * 2
 
 
 def test_without_a_pose_only_the_cloud_goes_on_and_it_surrounds_the_robot():

@@ -13,7 +13,7 @@ COPY, TEXT, NUMBERS, LOOP, REPEAT = range(5)
 
 - COPY: an alignment and a count of bytes.
 - TEXT: none.
-- NUMBERS, a sequence of them: the size of one.
+- NUMBERS, a sequence whose items need no padding: an item's alignment and its count of bytes.
 - LOOP and REPEAT, around the steps of a sequence's item: the place of the other.
 """
 
@@ -58,7 +58,7 @@ def _follow(steps: Array, packed: Array, texts: Array, starts: Array, body: Arra
                 left[step] = count
                 step = step if count else first
             elif action == NUMBERS and count:
-                at, read = _put(body, at, first, packed[read : read + count * first]), read + count * first
+                at, read = _put(body, at, first, packed[read : read + count * size]), read + count * size
         step += 1
     return at
 

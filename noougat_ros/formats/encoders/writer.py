@@ -1,12 +1,12 @@
 """Any message as bytes, from its definition and NumPy columns. rclpy takes a hundred times as long over a list."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from noougat_ros.core import SECOND, Array
+from noougat_ros.core import SECOND
 from noougat_ros.formats.detectors.fields import fields_of
 from noougat_ros.formats.encoders._alignment import COPY, LOOP, NUMBERS, PREFIX_BYTES, REPEAT, TEXT, aligned
 from noougat_ros.formats.messages.cdr import MAX_TEXT, PREFIX, pack_count, pack_text
@@ -36,13 +36,13 @@ class _Layout(NamedTuple):
     places: dict[str, _Place]
 
 
-def time_fields(nanoseconds: Any) -> Array:
+def time_fields(nanoseconds: int | Iterable[int]) -> Any:
     """The seconds and nanoseconds of one Time or Duration, or of each of several."""
-    return np.array(np.divmod(nanoseconds, SECOND)).T
+    return divmod(nanoseconds, SECOND) if isinstance(nanoseconds, int) else [divmod(one, SECOND) for one in nanoseconds]
 
 
 def header_fields(stamp: int, frame_id: str) -> dict[str, Any]:
-    return {"header.stamp": divmod(stamp, SECOND), "header.frame_id": frame_id}
+    return {"header.stamp": time_fields(stamp), "header.frame_id": frame_id}
 
 
 class MessageWriter:
@@ -172,14 +172,16 @@ class MessageWriter:
                 steps[-1][2] += dtype.itemsize  # no padding can come between them
             else:
                 steps.append([COPY, dtype.itemsize, dtype.itemsize])
-        elif detail[0][0].name == "BASE" and (dtype := _dtype(detail[0][1][0])):
-            steps.append([NUMBERS, dtype.itemsize, 0])
         else:
             start = len(steps)
             steps.append([LOOP, 0, 0])
             self._plan_field(*detail[0])
-            steps[start][1] = len(steps)
-            steps.append([REPEAT, start, 0])
+            action, alignment, size = steps[-1]
+            if len(steps) == start + 2 and action == COPY and not size % alignment:
+                steps[start:] = [[NUMBERS, alignment, size]]
+            else:
+                steps[start][1] = len(steps)
+                steps.append([REPEAT, start, 0])
 
 
 def _dtype(name: str) -> Any:
