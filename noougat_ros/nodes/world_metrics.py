@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from noougat_ros.core import SECOND
 from noougat_ros.formats.encoders.objects import SensorReport
 from noougat_ros.formats.messages.tracks import Status
-from noougat_ros.nodes.diagnostics import Diagnostics
+from noougat_ros.nodes.diagnostics import Diagnostics, Part
 from noougat_ros.nodes.metrics import _spread
 from noougat_ros.nodes.subscriptions import Input
 from noougat_ros.pipeline.world import WorldPipeline
@@ -63,7 +63,7 @@ class WorldMetrics:
         self._diagnostics.report(*_verdict(result.status, problems), values, pipeline.settings.world_frame, parts)
         self.since, self._costs = moment, []
 
-    def _part(self, report: SensorReport, now: int, moment: float) -> tuple[str, bytes, str, dict[str, object], str]:
+    def _part(self, report: SensorReport, now: int, moment: float) -> Part:
         sensor, detections = self._pipeline.sensors[report.name], self.inputs[report.name]
         values = {
             "status": report.status.name,

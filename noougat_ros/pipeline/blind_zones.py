@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,5 +78,5 @@ def paths_with_walls(paths: PredictedPaths, walled: Objects) -> PredictedPaths:
     return PredictedPaths(paths.stamps, *(_followed_by(*pair, count) for pair in zip(paths[1:], added, strict=True)))
 
 
-def _followed_by(column: Array, added: object, count: int) -> Array:
+def _followed_by(column: Array, added: Any, count: int) -> Any:
     return np.concatenate([column, np.broadcast_to(added, (count, *column.shape[1:]))])

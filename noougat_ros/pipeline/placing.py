@@ -37,6 +37,7 @@ def measured_depths(frame: SensorFrame, optical_frame: str, buffer: TransformBuf
     """(n,) along the optical axis, from the positions that the detector gives, if it gives any."""
     if frame.poses is None or not np.count_nonzero(frame.poses[:, :3]):
         return None
+    to_camera: Array | None
     if frame.metric_frame:
         to_camera = buffer.lookup(optical_frame, frame.metric_frame, frame.stamp)
     else:

@@ -154,7 +154,8 @@ class WorldPipelineSettings(Settings):
         """This class, with a setting for each of the names that reads NAME.setting."""
         known = SensorSettings.specs()
         dotted = {name for name in names if name.count(".") == 1 and name.partition(".")[2] in known}
-        return cls if dotted <= set(cls._DOTTED) else _extended(cls, tuple(sorted({*dotted, *cls._DOTTED})))
+        kind: Any = cls
+        return cls if dotted <= set(cls._DOTTED) else _extended(kind, tuple(sorted({*dotted, *cls._DOTTED})))
 
     @classmethod
     def specs(cls) -> dict[str, Spec]:
@@ -169,7 +170,7 @@ class WorldPipelineSettings(Settings):
     def of(cls: type[W], values: Mapping[str, Any]) -> W:
         if (kind := cls.with_names(values)) is not cls:
             return kind.of(values)
-        settings = super().of(values)  # type: ignore[misc]
+        settings = super().of(values)
         object.__setattr__(settings, "_own", {name: values[name] for name in cls._DOTTED if name in values})
         settings._check_sensors()
         return settings

@@ -150,8 +150,9 @@ class WorldTopicSink(WorldSink):
         faint = result.objects.coasting | (ahead.existence < settings.min_existence)
         groups = object_markers(result.stamp, settings.world_frame, ahead, forecast.paths, faint, collisions)
         warning = result.cause and textwrap.fill(f"{result.status.name}: {result.cause}", 60)
-        solids = (walls.centres, walls.sizes) if walls else (np.zeros((0, 3)), np.zeros((0, 3)))
-        groups += robot_markers(settings.base_frame, read_footprint(settings.obstacles.footprint), *solids, warning)
+        centres, sizes = (walls.centres, walls.sizes) if walls else np.zeros((2, 0, 3))
+        footprint = read_footprint(settings.obstacles.footprint)
+        groups += robot_markers(settings.base_frame, footprint, centres, sizes, warning)
         longest_gap = max(settings.planner.stale_timeout, 1 / (settings.planner.forecast_rate or math.inf))
         return marker_fields(groups, round(2 * longest_gap * SECOND))
 

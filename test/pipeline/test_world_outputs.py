@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from world_bench import CAR, MS, START, WorldBench, placed, points_of, standing, xyz
 
+from noougat_ros.core.compiling import KernelCache
+from noougat_ros.formats.encoders import writer
 from noougat_ros.formats.encoders.autoware import label_number
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.formats.messages.world_types import WORLD_TOPIC_TYPES
+from noougat_ros.pipeline import collisions, odometry
 from noougat_ros.pipeline.collisions import times_to_collision
 from noougat_ros.pipeline.footprint import read_footprint
 
@@ -262,3 +265,14 @@ def test_a_fixed_rate_holds_and_only_what_is_listened_to_is_built():
     bench.sent.clear()
     bench.drive(10)
     assert {topic: len(sent) for topic, sent in bench.sent.items()} == {"objects": 25}
+
+
+def test_no_kernel_is_left_to_compile_once_the_pipeline_and_its_sink_are_made(road):
+    """Another layout of an array would be compiled in the middle of a drive."""
+    WorldBench(sensors=["front", "lidar"]).drive(3, [standing(8, 0)], names=["front"]).drive(
+        3, [standing(8, 0), standing(5, 1)]
+    )
+    kernels = [
+        one for module in (collisions, odometry, writer) for one in vars(module).values() if getattr(one, "_cache", 0)
+    ]
+    assert [len(one.signatures) for one in kernels if type(one._cache) is KernelCache] == [1] * 5

@@ -119,10 +119,10 @@ class MessageWriter:
         blank, places = b"", {}
         for name, (node, detail) in self._fields[kind]:
             inner = tuple((path[len(name) + 1 :], length) for path, length in lengths if path.startswith(f"{name}."))
-            if node.name in ("BASE", "NAME"):
-                item, shape = self._item_layout(node, detail, inner), ()
-            else:
-                item = self._item_layout(*detail[0], inner)
+            single = node.name in ("BASE", "NAME")
+            item = self._item_layout((node, detail) if single else detail[0], inner)
+            shape: tuple[int, ...] = ()
+            if not single:
                 shape = (detail[1] if node.name == "ARRAY" else dict(lengths).get(name, 0),)
             start = len(blank) + (_COUNT.itemsize if node.name == "SEQUENCE" else 0)
             for path, (dtype, offset, inner_shape, strides) in item.places.items() if shape != (0,) else ():
@@ -134,7 +134,8 @@ class MessageWriter:
             blank += item.blank * (shape[0] if shape else 1)
         return _Layout(blank, places | self._as_vector(kind, len(blank)))
 
-    def _item_layout(self, node: Any, detail: Any, lengths: tuple[tuple[str, int], ...]) -> _Layout:
+    def _item_layout(self, field: Any, lengths: tuple[tuple[str, int], ...]) -> _Layout:
+        node, detail = field
         if node.name == "NAME":
             return self._layout(detail, lengths)
         dtype = _dtype(detail[0])
