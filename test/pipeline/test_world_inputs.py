@@ -1,10 +1,12 @@
 """Every kind of sensor, placed by TF at the capture time; and a status with the cause whenever one cannot be."""
 
 import math
+from pathlib import Path
 
 import detector_messages as messages
 import numpy as np
 import pytest
+import yaml
 from world_bench import (
     CAR,
     MS,
@@ -22,6 +24,8 @@ from noougat_ros.formats.depth_images import decode_depth
 from noougat_ros.formats.detectors.reader import decoder_for
 from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.tracks import Status
+from noougat_ros.formats.messages.world_types import WORLD_TOPIC_TYPES
+from noougat_ros.formats.parameter_file import read_parameters, setting_value
 from noougat_ros.pipeline.world_settings import WorldPipelineSettings
 
 AHEAD = [standing(10, 1)]
@@ -259,3 +263,23 @@ def test_a_bag_that_starts_again_is_tracked_afresh():
 def test_settings_that_cannot_work_are_refused(settings, words):
     with pytest.raises(ValueError, match=words):
         WorldPipelineSettings.of(settings)
+
+
+def test_the_shipped_files_and_the_manuals_example_are_settings_that_work(tmp_path):
+    root, known = Path(__file__).parents[2], WorldPipelineSettings.specs()
+    (tmp_path / "manual.yaml").write_text((root / "docs/world_node.md").read_text().split("```yaml")[1].split("```")[0])
+    settings = WorldPipelineSettings.of(read_parameters(tmp_path / "manual.yaml", known))
+    assert [settings.topics(name).detections for name in ("front", "rear")] == [
+        "/front/yolo/detections",
+        "rear/detections",
+    ]
+    assert [settings.sensor(name).timing.stale_timeout for name in ("front", "lidar")] == [0.7, 0.3]
+    assert settings.sensor("rear").detections.class_names == ("coco",)
+    shipped = read_parameters(root / "config/world.yaml", known)
+    assert (
+        WorldPipelineSettings.of({name: setting_value(known[name], shipped[name]) for name in known})
+        == WorldPipelineSettings()
+    )
+    displays = yaml.safe_load((root / "config/world.rviz").read_text())["Visualization Manager"]["Displays"]
+    shown = {one["Topic"]["Value"]: one["Class"].split("/")[1] for one in displays if "Topic" in one}
+    assert shown == {topic: WORLD_TOPIC_TYPES[topic].split("/")[2] for topic in ("markers", "obstacle_cloud")}
