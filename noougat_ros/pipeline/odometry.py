@@ -2,17 +2,20 @@
 
 import cmath
 import math
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 
 import numpy as np
 
 from noougat_ros.core import SECOND, Array
 from noougat_ros.core.compiling import kernel
 from noougat_ros.core.rigid import conjugate, product, rotated, turn_between
-from noougat_ros.core.transforms import TransformBuffer, TransformError
+from noougat_ros.core.transforms import StampedTransform, TransformBuffer, TransformError, TransformTooOld
 from noougat_ros.tracking.settings import MAX_LATENCY
 from noougat_ros.world.tracker import WorldTracker
 
 _CATCH_UP = 2 * SECOND  # of older poses, after a start or a gap
+_EARLY = SECOND // 5  # by which a pose may be ahead of the clock, which in a simulator may tick slowly
 _WINDOW = 0.2  # seconds over which the robot's speed and rate of turn are measured
 
 
@@ -33,7 +36,15 @@ def _drive(poses: Array, pose: Array, velocity: complex, climb: float, turn_rate
 class Odometry:
     """The tracker gets every pose and not just those at capture times, so that it can tell a jump from motion."""
 
-    def __init__(self, buffer: TransformBuffer, tracker: WorldTracker, world_frame: str, base_frame: str) -> None:
+    def __init__(
+        self,
+        buffer: TransformBuffer,
+        tracker: WorldTracker,
+        world_frame: str,
+        base_frame: str,
+        clock: Callable[[], int],
+    ) -> None:
+        self._clock, self._stored = clock, 0  # when transforms last came
         self._buffer, self._tracker, self._frames = buffer, tracker, (world_frame, base_frame)
         self.reset()
         _drive(np.zeros((0, 4, 4)), np.eye(4), 0j, 0.0, 0.0, np.zeros(0))
@@ -43,15 +54,36 @@ class Odometry:
         self._pose: Array | None = None
         self.follow()
 
+    def store(self, transforms: Iterable[StampedTransform], static: bool) -> list[str]:
+        """Add to the buffer, and return why any transform was left out.
+
+        What moves is forgotten when a bag starts again, or when one wrong stamp would shut out all the robot's poses.
+        """
+        now, before, faults = self._clock(), self._stored, []
+        self._stored = now
+        if now < before - SECOND:
+            self._buffer.clear()
+        for transform in transforms:
+            try:
+                self._buffer.add(transform, static)
+            except TransformError as error:
+                faults.append(str(error))
+                if isinstance(error.__cause__, TransformTooOld) and transform.child.lstrip("/") in self._chain():
+                    self._buffer.clear()
+        return faults
+
+    def _chain(self) -> list[str]:
+        return self._buffer.ancestors(self._frames[1])
+
     def follow(self) -> None:
-        """Take the new poses from the buffer."""
-        buffer, frames, last = self._buffer, self._frames, self._stamp
+        """Take the new poses from the buffer. One from the future waits, since those before it have yet to come."""
+        buffer, frames, last, now = self._buffer, self._frames, self._stamp, self._clock()
         try:
             if (newest := buffer.latest(*frames)) is None:
                 self._stamp, self._pose = None, buffer.lookup(*frames, 0)
-            elif newest != last:
-                after = newest - _CATCH_UP if last is None or not 0 < newest - last < _CATCH_UP else last
-                for stamp in buffer.stamps(*frames, after):
+            elif (end := min(newest, now + _EARLY) if now else newest) != last:
+                after = end - _CATCH_UP if last is None or not 0 < end - last < _CATCH_UP else last
+                for stamp in takewhile(end.__ge__, buffer.stamps(*frames, after)):
                     self._stamp, self._pose = stamp, buffer.lookup(*frames, stamp)
                     self._tracker.move(stamp / SECOND, self._pose)
         except TransformError:
@@ -59,7 +91,7 @@ class Odometry:
 
     def pose_at(self, stamp: int) -> Array:
         """4x4 from the base frame to the world, which the tracker then has too. Raises TransformError."""
-        if (pose := self._tracker.poses.at(stamp / SECOND)) is None or self._stamp is None:
+        if self._stamp is None or stamp > self._stamp or (pose := self._tracker.poses.at(stamp / SECOND)) is None:
             pose = self._buffer.lookup(*self._frames, stamp)
             self._tracker.move(stamp / SECOND, pose)
         return pose

@@ -63,10 +63,10 @@ class WorldPipeline:
         self.settings, self.clock, self.scheduler = settings, clock, WorldScheduler(settings.planner, clock)
         self.health, self.buffer = Health(warn, self.scheduler.time), TransformBuffer()
         self.tracker = WorldTracker(**settings.tracker.values())
-        self.odometry = Odometry(self.buffer, self.tracker, settings.world_frame, settings.base_frame)
+        self.odometry = Odometry(self.buffer, self.tracker, settings.world_frame, settings.base_frame, clock)
         self.sensors = {name: WorldSensor(name, settings, clock, warn) for name in settings.names}
         self.sinks: list[WorldSink] = []
-        self._last_transforms, self._gathering = 0, False  # when they came; whether in `together`
+        self._gathering = False
         self._owed: bool | None = None  # whether a tracked message that the sinks have not had brings a forecast
         self.reset()
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
@@ -75,12 +75,8 @@ class WorldPipeline:
 
     def transforms(self, message: bytes, *, static: bool = False) -> None:
         """Take in a TFMessage. A bad one is counted."""
-        now, before = self.clock(), self._last_transforms
-        self._last_transforms = now
-        if now < before - SECOND:  # a bag or a simulation has started again
-            self.buffer.clear()
         try:
-            faults = self.buffer.add_all(decode_transforms(message), static)
+            faults = self.odometry.store(decode_transforms(message), static)
         except ValueError as error:
             faults = [f"A message of transforms was refused: {error}"]
         for fault in faults:

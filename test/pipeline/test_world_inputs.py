@@ -83,6 +83,19 @@ def test_a_late_transform_is_named_until_it_is_on_time_again():
     assert bench.drive(1, AHEAD).last().status == Status.OK
 
 
+@pytest.mark.parametrize("ahead", [3000 * MS, 3_600_000 * MS])
+def test_one_transform_from_the_future_does_not_freeze_the_robot(ahead):
+    def driving(seconds):
+        return placed(5 * seconds)
+
+    bench = WorldBench(sensors=["lidar"]).drive(5, [standing(30, 0)], pose=driving)
+    bench.move(driving(bench.seconds), bench.stamp + ahead)
+    for _ in range(15):
+        result = bench.drive(1, [standing(30, 0)], pose=driving).result
+        assert result.objects.positions[:, 0] == pytest.approx([30], abs=0.1)
+    assert (result.status, result.stamp) == (Status.OK, bench.stamp)
+
+
 def test_an_uncalibrated_camera_is_named():
     bench = WorldBench(calibrated=False)
     assert "No calibration has come on camera_info" in cause(bench.drive(10, AHEAD))
