@@ -164,6 +164,13 @@ class Tracker(_Base):
         fresher = self.caught_up(stamp)
         return fresher.at(stamp) if fresher else self._engine.forecast(stamp)
 
+    def follow(self, track_id: int | None) -> None:
+        """Keep this object under its id for `follow_time` out of sight, and search for it meanwhile. None lets go.
+
+        One object is followed at a time. An id that the tracker does not know raises ValueError and changes nothing.
+        """
+        self._engine.follower.follow(track_id)
+
     def caught_up(self, stamp: float) -> Prediction | None:
         """The objects as the newest image up to `stamp` shows them, if there is one that can tell."""
         known = self._engine.prediction if self.settings.forecaster == "learned" else None

@@ -6,6 +6,7 @@ from noougat_ros.core import Array
 
 from .alt import link_frame
 from .detections import SCENE_STATE
+from .following import TargetFollower
 from .networks import Networks
 from .prediction import Prediction, Predictor
 from .settings import TrackerSettings
@@ -20,11 +21,13 @@ class OnlineTracker:
         self.settings, self.networks, self._link = settings, networks, networks.link
         self.validator = FrameValidator()
         self.predictor = Predictor(networks.predict, networks.physical, self.validator.labels)
+        self.follower = TargetFollower(self.predictor, self.validator.labels, lambda: self.settings)
         self.reset()
 
     def reset(self) -> None:
         self.validator.reset()
         self.predictor.reset()
+        self.follower.reset()
         self.prediction: Prediction | None = None
         self._before_leap = self.predictor.snapshot()
 
@@ -48,6 +51,7 @@ class OnlineTracker:
         else:
             slots, real = predictor.slots_of(identities[detections["row"]]), np.ones(len(detections), np.float32)
         predictor.extend(scene, detections, slots, real, settings)
+        self.follower.update(validator.stamp, scene)
         self.prediction = predictor.report(validator.stamp, scene, settings)
         if validator.labels.overgrown:
             _, earlier_tails = self._before_leap

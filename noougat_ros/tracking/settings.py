@@ -52,6 +52,12 @@ class TrackerSettings(Settings):
         bounds=(0.1, 5.0),
         live=True,
     )
+    follow_time: float = setting(
+        10.0,
+        "Seconds for which the followed object is predicted and searched for once it is out of sight. Then it is lost.",
+        bounds=(0.1, 60.0),
+        live=True,
+    )
     confident_score: float = setting(
         0.85,
         "A detection with this score or more (0 to 1) is listed as sure from its first frame. "
