@@ -23,7 +23,7 @@ def from_cache(make: Callable[[], T], settings: PipelineSettings, say: Callable[
 
 def world_from_cache(make: Callable[[], T], say: Callable[[str], object]) -> T:
     """The same for a world pipeline and its topics."""
-    return _compiled(make, say, "a minute", _WORLD)
+    return _compiled(make, say, "a minute or two", _WORLD)
 
 
 def _compiled(make: Callable[[], T], say: Callable[[str], object], duration: str, *arguments: str) -> T:
