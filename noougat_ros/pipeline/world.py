@@ -228,7 +228,8 @@ class WorldPipeline:
             pose = self.odometry.pose_at(frame.stamp)
             objects = tracker.update_3d(stamp, boxes, frame.scores, frame.classes, sensor=sensor.name + _IN_3D)
         else:
-            tracker.set_camera(sensor.name, sensor.mounted(frame, self.buffer, base_frame))
+            if sensor.camera is not (camera := sensor.mounted(frame, self.buffer, base_frame)):
+                tracker.set_camera(sensor.name, camera)
             pose, depths = self.odometry.pose_at(frame.stamp), sensor.depths_for(frame, self.buffer)
             objects = tracker.update(stamp, frame.boxes, frame.scores, frame.classes, camera=sensor.name, depths=depths)
         counts = tracker.counts

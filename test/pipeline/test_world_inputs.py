@@ -11,6 +11,7 @@ from world_bench import (
     CAR,
     MS,
     WorldBench,
+    camera,
     camera_message,
     depth_message,
     lidar_message,
@@ -20,6 +21,7 @@ from world_bench import (
 )
 
 from noougat_ros.core.camera import FORWARD
+from noougat_ros.formats.bags.robot_messages import encode_transforms
 from noougat_ros.formats.depth_images import decode_depth
 from noougat_ros.formats.detectors.reader import decoder_for
 from noougat_ros.formats.messages.cdr import MessageError
@@ -296,3 +298,16 @@ def test_the_shipped_files_and_the_manuals_example_are_settings_that_work(tmp_pa
     displays = yaml.safe_load((root / "config/world.rviz").read_text())["Visualization Manager"]["Displays"]
     shown = {one["Topic"]["Value"]: one["Class"].split("/")[1] for one in displays if "Topic" in one}
     assert shown == {topic: WORLD_TOPIC_TYPES[topic].split("/")[2] for topic in ("markers", "obstacle_cloud")}
+
+
+def test_a_camera_that_turns_on_the_robot_is_placed_as_it_was_at_each_capture():
+    bench = WorldBench()
+    for step in range(15):
+        bench.drive(1, names=()).cameras["camera"] = view = camera(0.02 * step)
+        bench.pipeline.transforms(encode_transforms(bench.stamp, "base_link", {"camera": view.mount}))
+        bench.pipeline.transforms(
+            encode_transforms(bench.now, "base_link", {"camera": camera(0.02 * step + 0.01).mount})
+        )
+        bench.detect(AHEAD)
+    ((x, y, _),) = bench.result.objects.positions
+    assert (y / x, bench.result.sensors[0].view_direction) == pytest.approx((0.1, 0.28), abs=0.005)
