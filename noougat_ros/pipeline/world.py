@@ -129,15 +129,13 @@ class WorldPipeline:
         self._release(patient=False)
 
     def result(self, now: int) -> WorldResult:
-        distrusted, objects = (
-            {name.removesuffix(_IN_3D): why for name, why in self.tracker.distrusted.items()},
-            self.objects,
-        )
+        distrusted = {name.removesuffix(_IN_3D): why for name, why in self.tracker.distrusted.items()}
         reports = [sensor.report(now, distrusted.get(name, "")) for name, sensor in self.sensors.items()]
         status, cause = combined_status(reports)
         if status is Status.OK and not self.odometry.is_known(now):
             status, cause = Status.BLIND, "TF no longer gives the robot's pose"
-        if self.scheduler.overdue:
+        objects = self.objects
+        if self.scheduler.overdue and all(now >= sensor.scheduler.due for sensor in self.sensors.values()):
             objects = dataclasses.replace(objects, coasting=np.ones(len(objects), bool))
         return WorldResult(self._stamp, status, cause, objects, reports, self._sensor, self._frame, self._pose)
 

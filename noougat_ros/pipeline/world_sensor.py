@@ -66,7 +66,7 @@ class WorldSensor:
         try:
             self._calibration = Camera.from_info(info, rectified=self.settings.rectified)
         except ValueError as error:
-            self._calibration, self._uncalibrated = None, f"The camera is not calibrated: {error}"
+            self._calibration, self._uncalibrated = None, f"camera_info cannot be used: {error}"
         self._optical_frame, self.camera = info.header.frame_id.lstrip("/"), None
 
     def take_depth(self, message: bytes) -> None:

@@ -226,6 +226,18 @@ def test_a_wall_stays_fresh_and_ahead_of_a_robot_that_drives_on():
         assert (near, far, yaw(wall.bbox.center)) == pytest.approx((0.55, 21.05, math.pi / 2), abs=0.01)
 
 
+def test_nothing_coasts_between_the_bursts_of_slow_sensors():
+    bench = WorldBench(sensors=[f"camera{index}" for index in range(6)], wanted=["objects"])
+    for _ in range(8):
+        bench.wait(300 * MS)
+        between = bench.result
+        for name in bench.cameras:
+            bench.wait(MS)
+            bench.move()
+            bench.detect([standing(8, 0)], name)
+    assert (between.status, list(between.objects.coasting)) == (Status.OK, [False])
+
+
 def test_a_backlog_is_answered_once():
     bench = WorldBench(sensors=["front", "rear"]).drive(1).drive(1, names=())
     bench.sent.clear()
