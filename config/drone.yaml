@@ -1,8 +1,9 @@
 # An example: a drone that follows what it sees, with a slow onboard detector and a 50 Hz gimbal controller.
-# tracker.yaml describes every parameter.
+# docs/drone.md explains it, and tracker.yaml describes every parameter.
 /**:
   ros__parameters:
-    lead: 0.02
+    pose_source: imu  # or tf, or odometry
+    lead: 0.0  # raise it to the gimbal's own delay, if it has one
     forecast_rate: 50.0
     forecast_horizons: [0.0, 0.1, 0.3]
     stale_timeout: 0.8

@@ -58,14 +58,34 @@
     # Labels that are tracked and published as one class. Each entry reads like 'vehicle: car, truck, bus'.
     class_groups: [""]
 
+    # What tells how the camera turns: tf, imu (sensor_msgs/Imu) or odometry (nav_msgs/Odometry). Each needs a
+    # calibrated camera_info, and TF to connect the camera's frame to the source's.
+    pose_source: "off"
+
+    # For the source tf: the frame that stands still while the camera moves.
+    fixed_frame: "odom"
+
+    # The camera's optical frame in TF (z forward, x right, y down). Empty for the frame_id of camera_info.
+    camera_frame: ""
+
+    # Seconds added to the stamps of pose_source, to put them on the camera's clock. Range: -1e+10 to 1e+10.
+    pose_offset: 0.0
+
+    # What the IMU's angular velocity reads at rest, in radians a second. What is left of the bias is learned. Range: -1
+    # to 1.
+    gyro_bias: [0.0, 0.0, 0.0]
+
+    # Whether the detector sees the rectified image, such as `image_rect`.
+    rectified: false
+
     # Seconds past the moment of publishing to predict for, to cover the planner's own delay. Range: 0 to 1.
     lead: 0.0
 
     # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 2.
     forecast_horizons: [0.0, 0.1, 0.25, 0.5]
 
-    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and
-    # with use_images after each image that a slower detector leaves out. Range: 0 to 500.
+    # Hertz at which `predicted_detections`, `forecasts` and `target` are published. 0 publishes after each detector
+    # message, and with use_images after each image that a slower detector leaves out. Range: 0 to 500.
     forecast_rate: 0.0
 
     # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.

@@ -103,14 +103,17 @@
     # Labels that are tracked and published as one class. Each entry reads like 'vehicle: car, truck, bus'.
     class_groups: [""]
 
+    # Whether the detector sees the rectified image, such as `image_rect`.
+    rectified: false
+
     # Seconds past the moment of publishing to predict for, to cover the planner's own delay. Range: 0 to 1.
     lead: 0.0
 
     # The times in `forecasts`, in seconds past the moment of publishing plus lead. Range: 0 to 2.
     forecast_horizons: [0.0, 0.1, 0.25, 0.5]
 
-    # Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, and
-    # with use_images after each image that a slower detector leaves out. Range: 0 to 500.
+    # Hertz at which `predicted_detections`, `forecasts` and `target` are published. 0 publishes after each detector
+    # message, and with use_images after each image that a slower detector leaves out. Range: 0 to 500.
     forecast_rate: 0.0
 
     # Seconds without a usable detector message after which the status is STALE. Range: 0.05 to 60.

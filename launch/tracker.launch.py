@@ -8,6 +8,8 @@ INPUTS = {
     "detections": "The detector's topic, of any type that docs/detectors.md lists",
     "camera_info": "The camera's sensor_msgs/CameraInfo topic (optional)",
     "image": "The camera's image topic, without /compressed; read only with use_images, or for debug_image",
+    "imu": "The sensor_msgs/Imu topic; read only with pose_source imu",
+    "odometry": "The nav_msgs/Odometry topic; read only with pose_source odometry",
 }
 SHORTCUTS = {
     "box_space": "What the detector's boxes are measured in, such as image, letterbox or crop",
@@ -15,6 +17,7 @@ SHORTCUTS = {
     "class_names": "Names for numbered classes, such as [coco] or [voc]",
     "classes": "The classes to track, such as [person,car]",
     "use_images": "true to track with the help of the camera's images",
+    "pose_source": "What tells how the camera turns: tf, imu or odometry",
     "image_transport": "raw or compressed",
 }
 

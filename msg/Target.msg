@@ -10,7 +10,7 @@ uint8 state
 uint8 status  # the tracker's, as in ForecastArray
 bool stabilized  # the camera's motion is known. If false, the rates include the camera's own turning: do not feed them forward
 bool in_view  # the object's centre is predicted inside the image
-uint64 id  # as in tracks and forecasts; 0 for NONE
+uint64 id  # as in forecasts; 0 for NONE
 builtin_interfaces/Time last_seen  # capture time of the newest frame that showed the object
 
 # From the optical axis, as the camera points at the header's stamp, to the centre of the object.

@@ -9,6 +9,7 @@ from noougat_ros.core import SECOND
 from noougat_ros.formats.existence import doubtful
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.nodes.diagnostics import Diagnostics
+from noougat_ros.pipeline.camera_poses import CameraPoses
 from noougat_ros.pipeline.pairing import ImagePairing
 from noougat_ros.pipeline.pipeline import Pipeline
 
@@ -22,6 +23,7 @@ _ALWAYS_COUNTED = (
     "restarts",
 )
 _COUNTED_WITH_IMAGES = ("frames_without_image", "dropped_images", "lost_images", "bad_images", "image_process_restarts")
+_COUNTED_WITH_POSES = ("missing_poses", "late_poses", "pose_jumps", "refused_poses")
 
 
 class Metrics:
@@ -50,9 +52,9 @@ class Metrics:
         values = {
             "status": status.name,
             **dict(zip(("input_rate_hz", "tracking_rate_hz", "output_rate_hz"), rates, strict=True)),
-            **_spread("input_age", self._ages),
+            **spread("input_age", self._ages),
             "newest_input_age_ms": 1e3 * (now - frame.stamp) / SECOND if frame.stamped and now else None,
-            **_spread("processing_time", self._costs),
+            **spread("processing_time", self._costs),
             "tracks": len(pipeline.tracks),
             "coasting_tracks": int(pipeline.tracks.coasting.sum()),
             "doubtful_tracks": int(doubtful(pipeline.tracks, pipeline.settings.min_existence).sum()),
@@ -60,6 +62,8 @@ class Metrics:
             "tracked_frames": totals[1],
             **dict.fromkeys(_ALWAYS_COUNTED, 0),
             **(self._image_figures(pipeline.pairing) if pipeline.settings.use_images else {}),
+            **(_pose_figures(pipeline.motion, now) if pipeline.motion else {}),
+            "followed_id": pipeline.followed or 0,
             **pipeline.health.counts,
         }
         problems = list(filter(None, [silence, *pipeline.health.take_recent()])) or list(filter(None, [cause]))
@@ -80,7 +84,16 @@ class Metrics:
         }
 
 
-def _spread(name: str, seconds: list[float]) -> dict[str, float | None]:
+def _pose_figures(motion: CameraPoses, now: int) -> dict[str, object]:
+    return {
+        "received_poses": motion.received,
+        "newest_pose_age_ms": 1e3 * (now / SECOND - motion.history.newest) if motion.history and now else None,
+        **({"gyro_bias": " ".join(f"{rate:.4f}" for rate in motion.gyro.bias)} if motion.source == "imu" else {}),
+        **dict.fromkeys(_COUNTED_WITH_POSES, 0),
+    }
+
+
+def spread(name: str, seconds: list[float]) -> dict[str, float | None]:
     return {
         f"{name}_median_ms": 1e3 * statistics.median(seconds) if seconds else None,
         f"{name}_max_ms": 1e3 * max(seconds) if seconds else None,

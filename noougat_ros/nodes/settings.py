@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from noougat_ros.core.settings import Settings, Spec, group, setting
-from noougat_ros.pipeline.settings import PipelineSettings, transport_setting
+from noougat_ros.pipeline.settings import PipelineSettings, PoseSettings, transport_setting
 from noougat_ros.tracktor.settings import TracktorSettings
+
+_OF_POSES = PoseSettings.specs().keys() - {"rectified"}  # Tracktor measures the camera's motion itself
 
 
 def autostart_setting() -> Any:
@@ -22,7 +24,7 @@ class TrackerNodeSettings(Settings):
 @dataclass(frozen=True)
 class TracktorNodeSettings(Settings):
     tracktor: TracktorSettings = group(TracktorSettings)
-    pipeline: PipelineSettings = group(PipelineSettings, without=["graph", "image_size", "use_images"])
+    pipeline: PipelineSettings = group(PipelineSettings, without=["graph", "image_size", "use_images", *_OF_POSES])
     image_transport: str = transport_setting()
     autostart: bool = autostart_setting()
 

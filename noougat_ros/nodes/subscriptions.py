@@ -22,7 +22,14 @@ OVERRIDABLE = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABI
 MATCHING = 0.25
 """Seconds between looks at the publishers."""
 
-_OUTPUTS = ("predicted_detections", "tracked_detections", "debug_image", "debug_image/compressed")
+_OUTPUTS = (
+    "predicted_detections",
+    "tracked_detections",
+    "debug_image",
+    "debug_image/compressed",
+    "predicted_detections_3d",
+    "tracked_detections_3d",
+)
 
 
 class Input:

@@ -9,7 +9,7 @@ from noougat_ros.core import SECOND
 from noougat_ros.formats.encoders.objects import SensorReport
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.nodes.diagnostics import Diagnostics, Part
-from noougat_ros.nodes.metrics import _spread
+from noougat_ros.nodes.metrics import spread
 from noougat_ros.nodes.subscriptions import Input
 from noougat_ros.pipeline.world import WorldPipeline
 
@@ -49,7 +49,7 @@ class WorldMetrics:
         values = {
             "status": result.status.name,
             "output_rate_hz": self._rate("", self.published, moment),
-            **_spread("processing_time", self._costs),
+            **spread("processing_time", self._costs),
             "objects": len(result.objects),
             "coasting_objects": int(result.objects.coasting.sum()),
             "received_messages": self.received,

@@ -1,14 +1,17 @@
 """One sensor's pipeline: frames in; the planner's boxes first, then the rest. Times are nanoseconds."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.bags.types import image_size_of
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import Status
+from noougat_ros.pipeline.calibration import Calibration
+from noougat_ros.pipeline.camera_poses import CameraPoses
 from noougat_ros.pipeline.detection_adapter import DetectionAdapter
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.pairing import ImagePairing
@@ -48,6 +51,8 @@ class Pipeline:
         frame: The newest one that was tracked.
         tracks: The online tracker's objects at that frame.
         poses: What the detector last measured of each of them.
+        motion: The camera's poses, if there is a `pose_source`. Give it that source's messages.
+        followed: The id that the tracker was last told to follow.
         health: Counts of drops, rejections and warnings by cause.
         publishers: The names of the nodes that publish its input, where the source knows them.
         unable: Why the source cannot read its input, while that is so.
@@ -74,6 +79,11 @@ class Pipeline:
         self.tracks: Tracks
         self._processor: ImageProcessor | None = None
         self._camera_size, self._camera_frame, self._counts = (0, 0), "", self.tracker.counts
+        self.calibration = Calibration(settings.poses.rectified)
+        self.followed: int | None
+        self.motion = (
+            None if settings.poses.pose_source == "off" else CameraPoses(settings.poses, self.health, self._move)
+        )
         if settings.use_images:
             self.tracker.visual_cues()
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
@@ -83,6 +93,10 @@ class Pipeline:
     def image_size(self) -> tuple[int, int]:
         return self.settings.tracker.image_size if all(self.settings.tracker.image_size) else self._camera_size
 
+    @property
+    def camera_frame(self) -> str:
+        return self.settings.poses.camera_frame or self._camera_frame
+
     def camera_info(self, image_size: tuple[int, int], frame_id: str | None = None) -> None:
         """What the camera says of itself. The image_size setting, and the detector's own frame_id, come first."""
         self._camera_frame = self._camera_frame if frame_id is None else frame_id
@@ -91,6 +105,27 @@ class Pipeline:
                 self._camera_size = TrackerSettings(image_size=image_size).image_size
             except ValueError as error:
                 self.health.note("refused_camera_infos", f"A camera_info was refused: {error}")
+
+    def calibrate(self, info: Any) -> None:
+        """Take in a whole sensor_msgs/CameraInfo. Without poses or a target, a camera need not be calibrated."""
+        self.camera_info(image_size_of(info), info.header.frame_id)
+        if self.calibration.read(info, self.image_size):
+            if not self.calibration.fault:
+                self.tracker.set_camera(self.calibration.camera)
+            elif self.motion:
+                self.health.note("refused_calibrations", f"A {self.calibration.fault}")
+        if self.motion and self.calibration.camera:
+            self.motion.set_frame(self.camera_frame)
+
+    def why_no_pose(self, stamp: float, slack: float = 0.0) -> str:
+        """Why the camera's pose is unknown at a time in seconds. It is empty if it is known."""
+        if not self.calibration.camera:
+            return self.calibration.fault
+        return self.motion.why_not(stamp, slack) if self.motion else "pose_source is off"
+
+    def follow(self, track_id: int | None) -> None:
+        self.tracker.follow(track_id)
+        self.followed = track_id
 
     def arrived(self, frame: SensorFrame, waited: int = 0) -> SensorFrame:
         """With what is known of the camera, and a receive time of `waited` ago."""
@@ -118,11 +153,13 @@ class Pipeline:
             return
         counts, before = self.tracker.counts, self._counts
         if counts.frames > before.frames:  # not late or repeated
-            self._review_invalid(frame, counts.invalid_boxes - before.invalid_boxes)
+            self.adapter.review_invalid(frame, counts.invalid_boxes - before.invalid_boxes)
             self.frame, self.tracks = frame, self.tracks if tracks is None else tracks
             if tracks is not None:
                 self.poses.update(frame, tracks)
             self._publish_frame()
+            if self.motion:
+                self.motion.review(frame.stamp, self.why_no_pose(frame.stamp / SECOND), tracks, bool(self.followed))
             if self.settings.use_images:
                 self.pairing.frame(frame.stamp, counts.frames_without_image == before.frames_without_image)
         self._counts = counts
@@ -199,21 +236,12 @@ class Pipeline:
         self.pairing.reset()
         self.adapter.reset()
         self.health.forget_faults()
-        self.poses, self._lost_box = LastPoses(), False
+        self.poses, self.followed = LastPoses(), None
         self.scheduler.reset()
         self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)
 
-    def _review_invalid(self, frame: SensorFrame, count: int) -> None:
-        """Some detectors pad their lists with empty boxes of score 0. One bad box among good ones may be clutter."""
-        lost_before, self._lost_box = self._lost_box, False
-        if count:
-            padding = (frame.scores <= 0) & (frame.boxes[:, 2:] == frame.boxes[:, :2]).any(axis=1)
-            self._lost_box = count > padding.sum()
-            report = (
-                self.health.fault if self._lost_box and (lost_before or count == len(padding)) else self.health.note
-            )
-            text = "Boxes were dropped for having no area, or a coordinate or score that is not finite"
-            report("invalid_boxes", text, count)
+    def _move(self, stamp: float, pose: Array) -> None:
+        self.tracker.move(stamp, pose)
 
     def _publish_frame(self) -> None:
         frame, now = self.frame, self.clock()
@@ -221,6 +249,8 @@ class Pipeline:
         result = self.result(now)
         for sink in self.sinks if forecast else ():
             sink.forecast(result, now)
+        for sink in self.sinks:
+            sink.tracked(result)
         if self._windows:
             self._windows.frame(result, self.tracker.images)
         else:

@@ -85,7 +85,8 @@ class PlannerSettings(Settings):
     )
     forecast_rate: float = setting(
         0.0,
-        "Hertz at which `predicted_detections` and `forecasts` are published. 0 publishes after each detector message, "
+        "Hertz at which `predicted_detections`, `forecasts` and `target` are published. "
+        "0 publishes after each detector message, "
         "and with use_images after each image that a slower detector leaves out.",
         bounds=(0.0, 500.0),
         live=True,
@@ -106,12 +107,42 @@ class PlannerSettings(Settings):
 
 
 @dataclass(frozen=True)
+class PoseSettings(Settings):
+    """Where the camera's own motion comes from."""
+
+    pose_source: str = setting(
+        "off",
+        "What tells how the camera turns: tf, imu (sensor_msgs/Imu) or odometry (nav_msgs/Odometry). "
+        "Each needs a calibrated camera_info, and TF to connect the camera's frame to the source's.",
+        choices=("off", "tf", "imu", "odometry"),
+    )
+    fixed_frame: str = setting("odom", "For the source tf: the frame that stands still while the camera moves.")
+    camera_frame: str = setting(
+        "", "The camera's optical frame in TF (z forward, x right, y down). Empty for the frame_id of camera_info."
+    )
+    pose_offset: float = setting(
+        0.0,
+        "Seconds added to the stamps of pose_source, to put them on the camera's clock.",
+        bounds=(-1e10, 1e10),
+    )
+    gyro_bias: tuple[float, float, float] = setting(
+        (0.0, 0.0, 0.0),
+        "What the IMU's angular velocity reads at rest, in radians a second. What is left of the bias is learned.",
+        bounds=(-1.0, 1.0),
+        items=float,
+        length=3,
+    )
+    rectified: bool = setting(False, "Whether the detector sees the rectified image, such as `image_rect`.")
+
+
+@dataclass(frozen=True)
 class PipelineSettings(Settings):
     tracker: TrackerSettings = group(TrackerSettings)
     use_images: bool = setting(
         False, "Read `image` for the camera's motion, for appearance, and for forecasts from the newest frame."
     )
     detections: DetectorSettings = group(DetectorSettings)
+    poses: PoseSettings = group(PoseSettings)
     planner: PlannerSettings = group(PlannerSettings)
     windows: WindowSettings = group(WindowSettings)
     min_existence: float = existence_setting(

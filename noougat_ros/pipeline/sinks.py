@@ -34,6 +34,9 @@ class Sink:
     def frame(self, result: Result) -> None:
         """Each tracked frame, in order. With windows it comes late, and in a node from another thread."""
 
+    def tracked(self, result: Result) -> None:
+        """Each frame as the online tracker has it, at once."""
+
     def forecast(self, result: Result, now: int) -> None:
         """The planner's outputs are due. `result` is the online tracker's newest."""
 
