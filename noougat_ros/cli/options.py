@@ -82,7 +82,13 @@ def given_selection(args: argparse.Namespace, image_size: tuple[int, int] | None
     from noougat_ros.formats.recordings import Selection
 
     parts = args.detections, args.images, args.camera_info
-    return Selection(*parts, rate=args.rate, camera_motion=args.camera_motion, image_size=image_size)
+    return Selection(
+        *parts,
+        rate=args.rate,
+        camera_motion=args.camera_motion,
+        image_size=image_size,
+        poses=getattr(args, "pose_topic", None),
+    )
 
 
 def add_metric_parts(parser: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.output import Draft, drafted, open_text
 from noougat_ros.formats.recordings import Recording, Selection, open_recording
+from noougat_ros.formats.recordings.motion import recorded_motion
 from noougat_ros.formats.rows import HEADERS, ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
 from noougat_ros.pipeline.settings import PipelineSettings
@@ -54,8 +55,10 @@ class TrackSummary(NamedTuple):
 def _run(job: Job, warn: Warn | None, progress: Progress) -> TrackSummary:
     warnings: list[str] = []
     warn, settings, recording = warn or warnings.append, job.settings, open_recording(job.source, job.selection)
-    replay = Replay(settings, warn, online="bag" in job.outputs or settings.use_images or bool(job.tracktor))
+    online = "bag" in job.outputs or settings.use_images or bool(job.tracktor) or settings.poses.pose_source != "off"
+    replay = Replay(settings, warn, online=online)
     pipeline, tracktor = replay.pipeline, None
+    motion = recorded_motion(recording, pipeline.motion.source, job.selection.poses, warn) if pipeline.motion else ()
     if job.model or (job.tracktor and job.tracktor.proposals == "own"):
         recording.warn_of_assumptions(warn)
     if job.tracktor:
@@ -83,7 +86,7 @@ def _run(job: Job, warn: Warn | None, progress: Progress) -> TrackSummary:
                 sinks.append(TopicSink(pipeline, lambda topic, data: bag.write(f"/{topic}", replay.now, data)))
             with_images = settings.use_images and has_images(recording, warn)
             images = files.enter_context(closing(decoded_ahead(recording))) if with_images else ()
-            replay.play(progress(frames, recording.name, length), *sinks, images=images)
+            replay.play(progress(frames, recording.name, length), *sinks, images=images, motion=motion)
             missing = [*recording.missing(), *(tracktor.missing() if tracktor else ())]
             if length and not rows.frames:
                 causes = "; ".join([*pipeline.health.take_recent(), *missing])

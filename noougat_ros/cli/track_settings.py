@@ -31,14 +31,16 @@ def pixel_settings(
     else:
         options.refuse(args, ["save_detections", "min_score"], "needs --detector")
     if weights:
-        options.refuse(args, ["camera_motion"], "cannot go with Tracktor, which measures the camera's motion itself")
+        options.refuse(
+            args, ["camera_motion", "pose_source"], "cannot go with Tracktor, which measures the camera's motion itself"
+        )
         specs |= TracktorSettings.specs()
     else:
         options.refuse(args, ModelSettings.specs().keys() - specs.keys(), "needs --tracktor or --detector")
         options.refuse(args, TracktorSettings.specs().keys() - specs.keys(), "needs --tracktor")
     values = options.with_placed_files(chosen_values(args, params, specs), place)
     if weights:
-        settings = picked(PipelineSettings, values | {"use_images": False})
+        settings = picked(PipelineSettings, values | {"use_images": False, "pose_source": "off"})
         return settings, _tracktor(args, str(weights), values, settings, place), None
     settings = picked(PipelineSettings, values)
     options.check_camera(args, settings.use_images)

@@ -9,8 +9,10 @@ from noougat_ros.core import SECOND, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings import Recording
+from noougat_ros.formats.recordings.motion import MotionMessage
 from noougat_ros.pipeline.detection_adapter import DetectionAdapter
 from noougat_ros.pipeline.health import Health
+from noougat_ros.pipeline.motion_replay import MotionReplay
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.sinks import Sink
@@ -48,20 +50,28 @@ class Replay(ReplayClock):
     def __init__(self, settings: PipelineSettings, warn: Warn, *, online: bool = True) -> None:
         self.pipeline = Pipeline(settings, lambda: self.now, warn, online=online)
 
-    def play(self, frames: Iterable[SensorFrame], *sinks: Sink, images: Iterable[CameraImage] = ()) -> None:
-        """At equal times an image comes before a frame."""
+    def play(
+        self,
+        frames: Iterable[SensorFrame],
+        *sinks: Sink,
+        images: Iterable[CameraImage] = (),
+        motion: Iterable[MotionMessage] = (),
+    ) -> None:
+        """At equal times an image, and the camera's motion, come before a frame."""
         pipeline, images = self.pipeline, iter(images)
         pipeline.sinks[:], self._ticking = sinks, any(sink.follows_clock for sink in sinks)
-        image = next(images, None)
+        image, moving = next(images, None), MotionReplay(pipeline, motion)
         for index, frame in enumerate(frames):
             if not index:
                 self._start(min(frame.received, (image or frame).received))
                 pipeline.camera_info(frame.image_size)
             while image and image.received <= frame.received:
+                moving.play_until(image.received, self._advance)
                 self._advance(image.received)
                 if features := pipeline.process(image, pipeline.foreground):
                     pipeline.observe(features)
                 image = next(images, None)
+            moving.play_until(frame.received, self._advance)
             self._advance(frame.received)
             pipeline.camera_info(frame.image_size)
             pipeline.track(frame)

@@ -73,7 +73,7 @@ class BagRecording(Recording):
 
     def frames(self, warn: Warn) -> Iterator[SensorFrame]:
         topic, rate = self.detections_topic, self._selection.rate
-        info, camera = self._camera(warn)
+        info, camera = self.camera(warn)
         info_decoder = Decoder(info) if info else None
         decoding = _Decoding(topic)
         first = last_info = None
@@ -138,7 +138,7 @@ class BagRecording(Recording):
             return fitting
         return topics.nearest(fitting, self.detections_topic.name)
 
-    def _camera(self, warn: Warn) -> tuple[Topic | None, _Camera]:
+    def camera(self, warn: Warn) -> tuple[Topic | None, _Camera]:
         """The detector's camera_info topic and its first message, which stands for the time before it too."""
         if self._selection.camera_info:
             fitting = [topics.named(self.bag, self._selection.camera_info, [CAMERA_INFO_TYPE])]

@@ -24,6 +24,7 @@ class Selection:
         rate: A sequence's frames a second. A bag's frames are then numbered by their stamps, not counted.
         camera_motion: Whether to use a sequence's gmc.txt.
         image_size: A sequence's width and height, in place of its own.
+        poses: A bag's topic for the setting pose_source.
     """
 
     detections: str | None = None
@@ -33,6 +34,7 @@ class Selection:
     rate: float | None = None
     camera_motion: bool = False
     image_size: tuple[int, int] | None = None
+    poses: str | None = None
 
     def refuse(self, what: str, *names: str) -> None:
         """Raise if a part was asked for that `what` the input is does not have."""
