@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noougat_ros.core import SECOND
+from noougat_ros.core import SECOND, Array
+from noougat_ros.core.camera import Camera
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.core.settings import Settings, group
+from noougat_ros.tracking.aiming import turned
+from noougat_ros.tracking.foreign import unpacked
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
 from noougat_ros.tracking.prediction import Prediction
@@ -97,6 +100,13 @@ class _Base:
         if image_size != self.settings.image_size:
             self.configure(image_size=image_size)
 
+    def _frame(self, stamp: float, boxes: Any, scores: Any, classes: Any, *cues: Any) -> Frame:
+        if scores is None:
+            boxes, scores, classes, image_size = unpacked(boxes, classes)
+            if all(image_size):
+                self.follow_size(image_size)
+        return Frame(stamp, boxes, scores, classes, *cues)
+
     def _input(self, frame: SensorFrame) -> Frame:
         self.follow_size(frame.image_size)
         detections = frame.boxes, frame.scores, frame.classes
@@ -111,8 +121,44 @@ class Tracker(_Base):
 
     _engine: OnlineTracker
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, *, camera: Camera | None = None, **settings: Any) -> None:
         super().__init__(TrackerSettings.of(settings), WindowSettings())
+        _compile_turning(self._engine.networks)
+        self._turns = self._engine.validator.turns
+        if camera is not None:
+            self.set_camera(camera)
+
+    @property
+    def camera(self) -> Camera | None:
+        return self._turns.camera
+
+    def set_camera(self, camera: Camera) -> None:
+        """Give or change the calibration, as after zooming. Tracks are kept. It sets an `image_size` that is unset."""
+        if not isinstance(camera, Camera):
+            raise ValueError(f"camera must be a Camera, such as Camera.from_info(message); got {type(camera).__name__}")
+        if not all(self.settings.image_size) or (self.camera and self.camera.size == self.settings.image_size):
+            self.follow_size(camera.size)
+        self._turns.camera = camera
+
+    def move(self, stamp: float, pose: Any) -> None:
+        """Take in the robot's pose as soon as it is known, at any rate: 4x4, from the base frame to the world.
+
+        The camera's turning then no longer moves the tracks, and forecasts use it as far as poses reach.
+        """
+        if not self.camera:
+            raise ValueError("move needs the camera's calibration: use Tracker(camera=Camera(...)), or set_camera")
+        self._turns.poses.add(checked_stamp(stamp), pose)
+
+    def turn_between(self, start: float, stop: float) -> Array | None:
+        """The nearest thing to the camera's turn that a `camera_motion` can hold, or None if none is near."""
+        turn = self._turns.between(start, stop)
+        fit = turn.similarity()[:2] if turn else None
+        return fit if fit is not None and 0.5 < np.linalg.det(fit[:, :2]) < 2 else None
+
+    def reset(self) -> None:
+        """Forget all tracks, images and poses. Ids are not given out again."""
+        super().reset()
+        self._turns.poses.clear()
 
     @property
     def stamp(self) -> float:
@@ -128,7 +174,7 @@ class Tracker(_Base):
         self,
         stamp: float,
         boxes: Any,
-        scores: Any,
+        scores: Any = None,
         classes: Any = None,
         *,
         embeddings: Any = None,
@@ -140,16 +186,18 @@ class Tracker(_Base):
             stamp: When the frame was captured, in seconds. A frame no newer than the last is dropped and counted, and
                 gets the remembered objects; a step back of over a second starts tracking afresh.
             boxes: (n, 4) x1, y1, x2, y2 in pixels. Invalid ones are dropped and counted.
+                Or supervision's `Detections` or an Ultralytics result, with no scores or classes.
             scores: (n,) on any scale where more is surer.
             classes: n labels of any hashable kind. If None, all are 0.
             embeddings: (n, length) appearance vectors, on any scale. A row of zeros or NaN means none for that box.
             camera_motion: 2x3 affine map from the previous frame's pixels to this one's.
         """
-        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings), self.images)[0]
+        frame = self._frame(stamp, boxes, scores, classes, camera_motion, embeddings)
+        return turned(self._engine.push(frame, self.images)[0], self.stamp, self._turns)
 
     def step(self, frame: SensorFrame) -> Tracks:
         """`update`, for the pipeline."""
-        return self._engine.push(self._input(frame), self.images, frame.identities)[0]
+        return turned(self._engine.push(self._input(frame), self.images, frame.identities)[0], self.stamp, self._turns)
 
     def skip(self, frame: SensorFrame) -> None:
         """Check and count a frame as `step` does, where nobody needs its objects."""
@@ -162,7 +210,13 @@ class Tracker(_Base):
         """
         stamp = checked_stamp(stamp)
         fresher = self.caught_up(stamp)
-        return fresher.at(stamp) if fresher else self._engine.forecast(stamp)
+        if not (fresher and self._turns.between(self.stamp, fresher.start)):
+            return fresher.at(stamp) if fresher else turned(self._engine.forecast(stamp), self.stamp, self._turns)
+        # The images would extrapolate the camera's motion. With poses, they only say where objects were in the newest.
+        ahead, then = (turned(self._engine.forecast(time), self.stamp, self._turns) for time in (stamp, fresher.start))
+        boxes = ahead.boxes + np.tile((fresher.at(fresher.start).boxes - then.boxes).reshape(-1, 2, 2).mean(axis=1), 2)
+        boxes.setflags(write=False)
+        return dataclasses.replace(ahead, boxes=boxes)
 
     def follow(self, track_id: int | None) -> None:
         """Keep this object under its id for `follow_time` out of sight, and search for it meanwhile. None lets go.
@@ -175,6 +229,15 @@ class Tracker(_Base):
         """The objects as the newest image up to `stamp` shows them, if there is one that can tell."""
         known = self._engine.prediction if self.settings.forecaster == "learned" else None
         return self.images.catch_up(known, stamp) if self.images and known else None
+
+
+def _compile_turning(networks: Networks) -> None:
+    trial = OnlineTracker(TrackerSettings(), networks)
+    turns = trial.validator.turns
+    turns.camera = Camera(np.eye(3), (64, 64))
+    for stamp in (0.0, 0.1):
+        turns.poses.add(stamp, np.eye(4))
+        turned(trial.push(_FIRST_FRAME._replace(stamp=stamp))[0], stamp, turns)
 
 
 class WindowTracker(_Base):
@@ -191,14 +254,14 @@ class WindowTracker(_Base):
         self,
         stamp: float,
         boxes: Any,
-        scores: Any,
+        scores: Any = None,
         classes: Any = None,
         *,
         embeddings: Any = None,
         camera_motion: Any = None,
     ) -> list[Tracks]:
         """Take in a frame, as `Tracker.update` does, and return the results that have become final."""
-        return self._engine.push(Frame(stamp, boxes, scores, classes, camera_motion, embeddings), self.images)
+        return self._engine.push(self._frame(stamp, boxes, scores, classes, camera_motion, embeddings), self.images)
 
     def step(self, frame: SensorFrame) -> list[Tracks]:
         """`push`, for the pipeline."""

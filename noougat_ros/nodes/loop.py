@@ -23,8 +23,10 @@ class TimedPipeline(Protocol):
     """What the loop needs of a pipeline. Its `settings` have a group `planner`."""
 
     settings: Any
-    scheduler: Scheduler
     health: Health
+
+    @property
+    def scheduler(self) -> Scheduler: ...
 
     def tick(self) -> None: ...
 

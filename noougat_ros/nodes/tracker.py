@@ -5,17 +5,12 @@ The executor serves parameters, services, /clock and the camera's topics. Detect
 
 import gc
 import queue
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from rclpy.publisher import Publisher
-from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo
-from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
 from noougat_ros.formats.messages.definitions import FORECASTS, PREDICTED, TRACKED, TRACKS
@@ -25,25 +20,24 @@ from noougat_ros.nodes.annotations import AnnotationTopic
 from noougat_ros.nodes.compiler import from_cache
 from noougat_ros.nodes.debug_image import DebugTopics
 from noougat_ros.nodes.loop import Loop, NodeSource
-from noougat_ros.nodes.managed import NOT_ACTIVE, ManagedNode
+from noougat_ros.nodes.loop_node import DEPTH, LoopNode
+from noougat_ros.nodes.managed import NOT_ACTIVE
 from noougat_ros.nodes.metrics import Metrics
 from noougat_ros.nodes.pose_subscriptions import SourceWithPoses
 from noougat_ros.nodes.settings import TrackerNodeSettings, TracktorNodeSettings
-from noougat_ros.nodes.subscriptions import OVERRIDABLE, TypedSubscription
+from noougat_ros.nodes.subscriptions import TypedSubscription
 from noougat_ros.pipeline.pipeline import Pipeline
 from noougat_ros.pipeline.target import TargetSink
 from noougat_ros.pipeline.topics import TopicSink
 from noougat_ros.srv import Follow
 
 KINDS = {PREDICTED: Detection2DArray, FORECASTS: ForecastArray, TRACKS: TrackArray, TRACKED: Detection2DArray}
-_DEPTH = 10
-_SWITCH_INTERVAL = 0.0001  # seconds for which another thread can keep the tracking thread from Python's lock
 
 
-class TrackerNode(ManagedNode):
+class TrackerNode(LoopNode):
     """Configuring loads and compiles the tracker; activating subscribes."""
 
-    subject, verb = "tracker", "track"
+    subject = "tracker"
 
     def __init__(
         self,
@@ -54,13 +48,9 @@ class TrackerNode(ManagedNode):
         super().__init__(name, kind)
         self._make_source = source
         self._pipeline: Pipeline | None = None
-        self._loop: Loop | None = None
-        self._outputs: dict[str, Publisher] = {}
         self._window_jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         threading.Thread(target=self._run_window_jobs, name="window", daemon=True).start()
-        self.create_service(Trigger, "~/reset", self._reset)
         self.create_service(Follow, "~/follow", self._follow)
-        sys.setswitchinterval(_SWITCH_INTERVAL)
 
     def load(self) -> None:
         logger, settings = self.get_logger(), self.settings.pipeline
@@ -74,10 +64,9 @@ class TrackerNode(ManagedNode):
             return pipeline
 
         self._pipeline = pipeline = from_cache(make, settings, logger.info)
-        options = QoSOverridingOptions(OVERRIDABLE)
         for topic, kind in (KINDS | {TARGET: Target}).items():
-            depth = max(_DEPTH, min(settings.windows.window, 1000)) if topic in (TRACKS, TRACKED) else _DEPTH
-            self._outputs[topic] = self.create_publisher(kind, topic, depth, qos_overriding_options=options)
+            depth = max(DEPTH, min(settings.windows.window, 1000)) if topic in (TRACKS, TRACKED) else DEPTH
+            self.advertise(topic, kind, depth)
         self._target = TargetSink(pipeline, self._publish, self._wanted)
         pipeline.sinks += [self._target, TopicSink(pipeline, self._publish, self._wanted)]
         self._debug = DebugTopics(self, self.settings.image_transport, settings.min_existence)
@@ -92,10 +81,8 @@ class TrackerNode(ManagedNode):
         self.get_logger().info(f"Tracking {' and '.join(one.topic for one in self._loop.inputs.values())}")
 
     def stop(self) -> None:
-        loop, self._loop = self._loop, None
-        assert loop
         assert self._pipeline
-        loop.stop()
+        super().stop()
         self._debug.stop()
         self._camera_info.close()
         self._pipeline.flush()
@@ -106,29 +93,24 @@ class TrackerNode(ManagedNode):
     def unload(self) -> None:
         self._debug.close()
         self._annotations.close()
-        while self._outputs:
-            self.destroy_publisher(self._outputs.popitem()[1])
         self._pipeline = None
-        gc.unfreeze()
+        super().unload()
 
-    def apply(self, settings: Any) -> None:
+    def reconfigure(self, settings: Any) -> None:
         assert self._pipeline
-        with self._tracking_paused():
-            self._source.configure(settings)
-            self._pipeline.configure(settings.pipeline)
-        if self._loop:
-            self._loop.wake()
+        self._source.configure(settings)
+        self._pipeline.configure(settings.pipeline)
 
-    def _tracking_paused(self) -> AbstractContextManager[object]:
-        return self._loop.lock if self._loop else nullcontext()
+    def forget(self) -> int:
+        assert self._pipeline
+        count = len(self._pipeline.tracks)
+        self._pipeline.reset()
+        return count
 
     def _on_camera_info(self, info: CameraInfo, _waited: int) -> None:
         if self._pipeline:
             with self._tracking_paused():
                 self._pipeline.calibrate(info)
-
-    def _wanted(self, topic: str) -> bool:
-        return self._outputs[topic].get_subscription_count() > 0
 
     def _publish(self, topic: str, data: bytes) -> None:
         self._outputs[topic].publish(data)
@@ -150,13 +132,4 @@ class TrackerNode(ManagedNode):
             except ValueError as error:
                 response.message = str(error)
             response.id = self._pipeline.followed or 0
-        return response
-
-    def _reset(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if self._pipeline and self._loop:
-            with self._loop.lock:
-                response.success, response.message = True, f"Forgot {len(self._pipeline.tracks)} objects"
-                self._pipeline.reset()
-        else:
-            response.message = NOT_ACTIVE
         return response

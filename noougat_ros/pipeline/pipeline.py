@@ -82,7 +82,7 @@ class Pipeline:
         self.calibration = Calibration(settings.poses.rectified)
         self.followed: int | None
         self.motion = (
-            None if settings.poses.pose_source == "off" else CameraPoses(settings.poses, self.health, self._move)
+            None if settings.poses.pose_source == "off" else CameraPoses(settings.poses, self.health, self.tracker.move)
         )
         if settings.use_images:
             self.tracker.visual_cues()
@@ -110,7 +110,7 @@ class Pipeline:
         """Take in a whole sensor_msgs/CameraInfo. Without poses or a target, a camera need not be calibrated."""
         self.camera_info(image_size_of(info), info.header.frame_id)
         if self.calibration.read(info, self.image_size):
-            if not self.calibration.fault:
+            if self.calibration.camera and not self.calibration.fault:
                 self.tracker.set_camera(self.calibration.camera)
             elif self.motion:
                 self.health.note("refused_calibrations", f"A {self.calibration.fault}")
@@ -154,10 +154,10 @@ class Pipeline:
         counts, before = self.tracker.counts, self._counts
         if counts.frames > before.frames:  # not late or repeated
             self.adapter.review_invalid(frame, counts.invalid_boxes - before.invalid_boxes)
-            self.frame, self.tracks = frame, self.tracks if tracks is None else tracks
+            previous, self.frame, self.tracks = self.frame.stamp, frame, self.tracks if tracks is None else tracks
             if tracks is not None:
                 self.poses.update(frame, tracks)
-            self._publish_frame()
+            self._publish_frame(previous)
             if self.motion:
                 self.motion.review(frame.stamp, self.why_no_pose(frame.stamp / SECOND), tracks, bool(self.followed))
             if self.settings.use_images:
@@ -240,10 +240,15 @@ class Pipeline:
         self.scheduler.reset()
         self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)
 
-    def _move(self, stamp: float, pose: Array) -> None:
-        self.tracker.move(stamp, pose)
+    def _with_turn(self, result: Result, before: int) -> Result:
+        """The window tracker takes no poses, so it is given the camera's turn since the frame `before`."""
+        frame = result.frame
+        if not self.motion or self.settings.use_images or frame.camera_motion is not None:
+            return result
+        turn = self.tracker.turn_between(before / SECOND, frame.stamp / SECOND)
+        return result._replace(frame=frame._replace(camera_motion=turn))
 
-    def _publish_frame(self) -> None:
+    def _publish_frame(self, before: int) -> None:
         frame, now = self.frame, self.clock()
         forecast = self.scheduler.frame(frame.stamp, frame.received, now)
         result = self.result(now)
@@ -252,7 +257,7 @@ class Pipeline:
         for sink in self.sinks:
             sink.tracked(result)
         if self._windows:
-            self._windows.frame(result, self.tracker.images)
+            self._windows.frame(self._with_turn(result, before), self.tracker.images)
         else:
             for sink in self.sinks:
                 sink.frame(result)

@@ -11,6 +11,7 @@ from .networks import Networks
 from .prediction import Prediction, Predictor
 from .settings import TrackerSettings
 from .tracks import Frame, Tracks
+from .turning import turn_ends
 from .validation import FrameValidator, ImageCues, StampOrder
 
 
@@ -44,6 +45,8 @@ class OnlineTracker:
         elif order is StampOrder.RESTART:
             predictor.reset()
 
+        if validator.turn:
+            turn_ends(predictor.tails, validator.turn.warps(predictor.tails["last"]["state"][:, :2]))
         scene, detections = validator.scene, validator.detections
         predictor.age(scene, settings)
         if identities is None:

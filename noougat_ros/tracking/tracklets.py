@@ -252,7 +252,7 @@ def labels_agree(tail: Record, head: Record) -> bool:
 
 
 @subroutine
-def _move(values: Array, warp: Warp, is_position: bool) -> None:
+def move_box(values: Array, warp: Warp, is_position: bool) -> None:
     values[X], values[Y], values[W], values[H] = warped(box_of(values), warp, is_position)
 
 
@@ -261,18 +261,22 @@ def carry(end: Record, scenes: Array, frame: int) -> None:
     """Bring an end into another frame's coordinates, following the camera."""
     warp = warp_between(scenes, end.last.frame, frame)
     end.last.frame = frame
-    if warp == STILL:
-        return
+    if warp != STILL:
+        move_end(end, warp)
+
+
+@subroutine
+def move_end(end: Record, warp: Warp) -> None:
     carry_kinematics(end.kinematics, box_of(end.last.state), warp, end.hits)
-    _move(end.last.state, warp, True)
-    _move(end.clear, warp, True)
-    _move(end.occlusion.box, warp, True)
-    _move(end.occlusion.host, warp, True)
-    _move(end.box_edges.anchor, warp, True)
+    move_box(end.last.state, warp, True)
+    move_box(end.clear, warp, True)
+    move_box(end.occlusion.box, warp, True)
+    move_box(end.occlusion.host, warp, True)
+    move_box(end.box_edges.anchor, warp, True)
     for k in range(SNAPSHOTS):
-        _move(end.box_edges.snapshots[k].box, warp, True)
+        move_box(end.box_edges.snapshots[k].box, warp, True)
     for trend in _trends(end):
-        _move(trend.mean, warp, True)
-        _move(trend.slope, warp, False)
+        move_box(trend.mean, warp, True)
+        move_box(trend.slope, warp, False)
     for k in range(STEPS):
-        _move(end.steps[k], warp, False)
+        move_box(end.steps[k], warp, False)

@@ -83,6 +83,7 @@ class Counts:
         invalid_boxes: Boxes dropped for having no area, or a coordinate or score that is not finite.
         restarts: Times that the stamps stepped back by over a second and all tracks were forgotten.
         frames_without_image: Frames that no observed image had the stamp of, once there have been images.
+        frames_without_pose: Frames that the poses did not reach, once there have been poses.
     """
 
     frames: int = 0
@@ -91,3 +92,4 @@ class Counts:
     invalid_boxes: int = 0
     restarts: int = 0
     frames_without_image: int = 0
+    frames_without_pose: int = 0

@@ -10,6 +10,7 @@ from noougat_ros.core import Array
 
 from .appearance import MAX_EMBEDDING, add_descriptors
 from .boxes import STILL, Warp
+from .chains import joined
 from .class_codes import ClassCodes
 from .detections import Described, describe
 from .global_motion import CONFIDENT
@@ -17,6 +18,8 @@ from .scores import SCALE
 from .screening import LARGEST
 from .settings import MAX_DETECTIONS
 from .tracks import Counts, Frame
+from .turning import frame_centres, turn_frame
+from .turns import CameraTurns, Turn
 
 RESTART = 1.0  # seconds by which stamps must step back to mean that the source has started again
 LATEST = 1e11  # seconds: the year 5000, which milliseconds since 1970 are far beyond
@@ -46,10 +49,15 @@ class StampOrder(enum.Enum):
 
 
 class FrameValidator:
-    """Checks frames and describes them for the networks. `scene` and `detections` are those of the newest frame."""
+    """Checks frames and describes them for the networks. `scene` and `detections` are those of the newest frame.
+
+    Attributes:
+        turn: The camera's since the frame before, if `turns` tell it. Whoever holds tracks must carry them through it.
+    """
 
     def __init__(self) -> None:
-        self.labels = ClassCodes()
+        self.labels, self.turns = ClassCodes(), CameraTurns()
+        self.turn: Turn | None = None
         self._counts = dict.fromkeys(Counts.__slots__, 0)
         self.reset()
 
@@ -83,7 +91,11 @@ class FrameValidator:
             if warp is STILL and seen.camera_motion is not None:
                 warp = tuple(seen.camera_motion.ravel().tolist())
 
-        before, self.stamp = self._described, stamp
+        before = self._turned(stamp, order)
+        if self.turn and warp is not STILL:  # what was measured in the image corrects the poses
+            missed = np.reshape([*warp, 0, 0, 1], (3, 3)) @ np.linalg.inv(self.turn.similarity())
+            warp = tuple(missed[:2].ravel().tolist())
+        self.stamp = stamp
         self._described = describe(
             self._scale, before, stamp, boxes, scores, labels, warp, warp is not STILL, image_size
         )
@@ -98,6 +110,17 @@ class FrameValidator:
         """The corners of the newest frame's stronger detections."""
         centres, sizes = np.hsplit(self.detections["state"][self.detections["relative_score"] >= CONFIDENT, :4], 2)
         return np.hstack([centres - sizes / 2, centres + sizes / 2])
+
+    def _turned(self, stamp: float, order: StampOrder) -> Described:
+        """The frame before, in this one's pixels."""
+        before, turns = self._described, self.turns
+        self.turn, turns.shot_with = turns.between(self.stamp, stamp, turns.shot_with), turns.camera
+        self._counts["frames_without_pose"] += bool(turns.poses) and not turns.reaches(stamp)
+        if self.turn:
+            if order is StampOrder.LEAP:  # it may be needed again as it was
+                before = Described(*(joined([part]) for part in before))
+            turn_frame(*before[1:], self.turn.warps(frame_centres(*before[1:])))
+        return before
 
     def _checked_embeddings(self, embeddings: Any, count: int) -> Array | None:
         matrix = _numbers("embeddings", embeddings)

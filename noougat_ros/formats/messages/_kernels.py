@@ -1,6 +1,7 @@
 """Compiled loops over the detections of a Detection2DArray.
 
 Each detection is: header, a count of hypotheses (class, score, pose), centre x, y, theta, width, height, id.
+A Detection3DArray differs only in its box, which is a pose and a size.
 Positions count bytes from the end of the CDR prefix.
 """
 
@@ -15,6 +16,7 @@ from noougat_ros.formats.messages.cdr import MAX_SPARE_BYTES, MAX_TEXT, PREFIX
 POSE_VALUES = 3 + 4 + 36  # position, orientation, covariance
 ORIENTATION_W = 6
 _BOX_VALUES = 5
+CORNERS, SOLID_VALUES = 4, 3 + 4 + 3  # the columns of boxes that are read in pixels, and in metres
 _PREFIX_BYTES = len(PREFIX)
 _STAMP_BYTES = 8
 _SIGN = 2**31  # the sign bit of a stamp's seconds
@@ -75,7 +77,7 @@ def _read_rows(
 ) -> int:
     """Fill a row of each array for every detection from `at` on. Returns ONE_CLASS, MANY_CLASSES or a fault."""
     values = body[: len(body) & -8].view(np.float64)
-    outcome = ONE_CLASS
+    outcome, solid = ONE_CLASS, boxes.shape[1] == SOLID_VALUES
     for row in range(len(boxes)):
         _, _, at = _read_text(body, _align(at, 4) + _STAMP_BYTES)
         if at < 0:
@@ -98,17 +100,20 @@ def _read_rows(
         for value in range(POSE_VALUES):
             poses[row, value] = values[best + 1 + value] if best >= 0 else value == ORIENTATION_W
         box = _align(at, 8) // 8
-        id_spans[row, 0], id_spans[row, 1], at = _read_text(body, 8 * (box + _BOX_VALUES))
+        id_spans[row, 0], id_spans[row, 1], at = _read_text(body, 8 * (box + (SOLID_VALUES if solid else _BOX_VALUES)))
         if at < 0:
             return at
-        _read_box(values, box, boxes[row])
+        for value in range(SOLID_VALUES if solid else 0):
+            boxes[row, value] = values[box + value]
+        if not solid:
+            _read_box(values, box, boxes[row])
         if not _same_text(body, class_spans, row):
             outcome = MANY_CLASSES
     return LEFT_OVER if len(body) - at > MAX_SPARE_BYTES else outcome
 
 
 @kernel
-def read(data: bytes, limit: int) -> tuple[int, int, int, Array, Array, Array, Array]:
+def read(data: bytes, limit: int, columns: int) -> tuple[int, int, int, Array, Array, Array, Array]:
     """A whole message: its outcome, count of detections, stamp, boxes, scores, poses and spans of text.
 
     The spans are the start and end in `data` of the frame_id, then of each class, then of each id.
@@ -122,7 +127,7 @@ def read(data: bytes, limit: int) -> tuple[int, int, int, Array, Array, Array, A
     if count > limit:
         outcome = TOO_MANY
     rows = count if outcome == ONE_CLASS else 0
-    boxes, scores, poses = np.empty((rows, 4)), np.empty(rows), np.empty((rows, POSE_VALUES))
+    boxes, scores, poses = np.empty((rows, columns)), np.empty(rows), np.empty((rows, POSE_VALUES))
     spans = np.empty((1 + 2 * rows, 2), np.int64)
     stamp = 0
     if outcome == ONE_CLASS:

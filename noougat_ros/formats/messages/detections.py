@@ -36,12 +36,18 @@ def check_size(data: bytes) -> None:
         raise MessageError(f"a message of {len(data)} bytes is over the limit of {MAX_BYTES}")
 
 
-def decode_detections(data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS) -> SensorFrame:
-    """Read a message of at most `limit` detections. One that is damaged or too large is a MessageError."""
+def decode_detections(
+    data: bytes, *, with_ids: bool = False, limit: int = MAX_DETECTIONS, solid: bool = False
+) -> SensorFrame:
+    """Read a message of at most `limit` detections. One that is damaged or too large is a MessageError.
+
+    With `solid` it is a Detection3DArray, and `boxes` holds what belongs in `boxes_3d`.
+    """
     check_size(data)
     data = bytes(data)
     check_prefix(data)
-    outcome, count, stamp, boxes, scores, poses, spans = _kernels.read(data, limit)
+    columns = _kernels.SOLID_VALUES if solid else _kernels.CORNERS
+    outcome, count, stamp, boxes, scores, poses, spans = _kernels.read(data, limit, columns)
     if outcome < 0:
         raise MessageError(_FAULTS[outcome].format(count=count, limit=limit))
     if outcome == _kernels.ONE_CLASS:
