@@ -18,6 +18,10 @@
     # Seconds for which a hidden object can still return under its id. It also limits coast_time. Range: 0.1 to 5.
     max_age: 4.0
 
+    # Seconds for which the followed object is predicted and searched for once it is out of sight. Then it is lost.
+    # Range: 0.1 to 60.
+    follow_time: 10.0
+
     # A detection with this score or more (0 to 1) is listed as sure from its first frame. The network judges weaker
     # ones. Range: 0 to 1.
     confident_score: 0.85

@@ -10,7 +10,7 @@ from noougat_ros.core import SECOND, Array
 from noougat_ros.core.camera import Camera
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.core.settings import Settings, group
-from noougat_ros.tracking.aiming import turned
+from noougat_ros.tracking.aiming import TargetEstimate, aimed, turned
 from noougat_ros.tracking.foreign import unpacked
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
@@ -213,8 +213,8 @@ class Tracker(_Base):
         if not (fresher and self._turns.between(self.stamp, fresher.start)):
             return fresher.at(stamp) if fresher else turned(self._engine.forecast(stamp), self.stamp, self._turns)
         # The images would extrapolate the camera's motion. With poses, they only say where objects were in the newest.
-        ahead, then = (turned(self._engine.forecast(time), self.stamp, self._turns) for time in (stamp, fresher.start))
-        boxes = ahead.boxes + np.tile((fresher.at(fresher.start).boxes - then.boxes).reshape(-1, 2, 2).mean(axis=1), 2)
+        ahead = turned(self._engine.forecast(stamp), self.stamp, self._turns)
+        boxes = ahead.boxes + list(self._missed(stamp).values())
         boxes.setflags(write=False)
         return dataclasses.replace(ahead, boxes=boxes)
 
@@ -224,6 +224,27 @@ class Tracker(_Base):
         One object is followed at a time. An id that the tracker does not know raises ValueError and changes nothing.
         """
         self._engine.follower.follow(track_id)
+
+    def target(self, stamp: float) -> TargetEstimate | None:
+        """Where the followed object is at `stamp`, from where the camera points then. None if nothing is followed."""
+        stamp, follower = max(checked_stamp(stamp), self.stamp), self._engine.follower
+        if follower.id is None:
+            return None
+        state, box, velocity, stddev = follower.estimate(stamp)
+        target = TargetEstimate(stamp, follower.id, follower.label, state, follower.last_seen)
+        if state == "lost":
+            return target
+        if shifts := self._missed(stamp):
+            box = box + shifts.get(follower.id, 0.0)
+        return aimed(target._replace(box=tuple(box.tolist())), velocity, stddev, self.stamp, self._turns)
+
+    def _missed(self, stamp: float) -> dict[int, Array]:
+        """By id, how far the newest image shows each object from where it was predicted for that time."""
+        if not (fresher := self.caught_up(stamp)):
+            return {}
+        expected = turned(self._engine.forecast(fresher.start), self.stamp, self._turns)
+        shifts = (fresher.at(fresher.start).boxes - expected.boxes).reshape(-1, 2, 2).mean(axis=1)
+        return dict(zip(expected.ids.tolist(), np.tile(shifts, 2), strict=True))
 
     def caught_up(self, stamp: float) -> Prediction | None:
         """The objects as the newest image up to `stamp` shows them, if there is one that can tell."""

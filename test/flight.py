@@ -94,7 +94,7 @@ def shaking(seconds):
     return 0.2 * np.sin(9 * seconds), 1.8 * np.cos(9 * seconds)
 
 
-def flight(source, seconds=2.0, bearings=(-0.1, 0.0, 0.1), turning=shaking, offset=0):
+def flight(source, seconds=2.0, bearings=(0.1, 0.0, -0.1), turning=shaking, offset=0):
     """The receive time, topic and bytes of each message: poses at 200 Hz, and boxes at 25 Hz that are 0.1 s late."""
     yield START, "camera_info", CAMERA_INFO
     yield START, "tf_static", MOUNTS

@@ -9,9 +9,10 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.core.rigid import NO_TURN
 
+from .onward import RECENT
 from .tracks import Tracks
 from .turning import turn_rows
-from .turns import RECENT, CameraTurns, Turn
+from .turns import CameraTurns, Turn
 
 _STEP = 1e-3  # seconds, over which a bearing's rate is taken
 

@@ -47,6 +47,7 @@ class OnlineTracker:
 
         if validator.turn:
             turn_ends(predictor.tails, validator.turn.warps(predictor.tails["last"]["state"][:, :2]))
+            self.follower.carry(validator.turn.warps)
         scene, detections = validator.scene, validator.detections
         predictor.age(scene, settings)
         if identities is None:

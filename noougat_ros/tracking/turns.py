@@ -13,24 +13,16 @@ from noougat_ros.core import Array
 from noougat_ros.core.camera import Camera
 from noougat_ros.core.poses import PoseHistory
 from noougat_ros.core.rigid import (
-    ORIGIN,
     Quaternion,
-    Vector,
     conjugate,
-    from_rotation_vector,
     from_rows,
     product,
-    turn_between,
 )
 
+from .onward import RECENT, OnwardTurn
 from .turning import WIDEST, homography, local_warps
 
 LONGEST_GAP = 1.1  # between two poses that are still interpolated
-
-# Past the newest pose, the rate that has held for a while goes on, and the rest of the newest rate soon dies away.
-RECENT = 0.02  # over which the newest rate is taken
-STRIDE, STRIDES = 0.1, 3  # over which a rate must have held
-STEADY_TIME, FLEETING_TIME = 2.0, 0.1  # in which the two fade
 
 _STENCIL = np.array([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5]])
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 5)] * 2), -1).reshape(-1, 2)
@@ -80,14 +72,6 @@ _SAME = np.eye(3)
 _SAME.flags.writeable = False
 
 
-class _Rates(NamedTuple):
-    """Radians a second about the base frame's axes, at the newest pose."""
-
-    steady: Vector
-    fleeting: Vector
-    unrest: float  # by how much they have lately varied
-
-
 class CameraTurns:
     """A camera, and the poses of the robot that carries it.
 
@@ -101,7 +85,8 @@ class CameraTurns:
         self.camera: Camera | None = None
         self.shot_with: Camera | None = None
         self._mounts: dict[int, tuple[Camera, Quaternion]] = {}
-        self._rates: tuple[tuple[float, Quaternion], _Rates] | None = None
+        self._guessed_from: object = None
+        self._guess: OnwardTurn
 
     def reaches(self, stamp: float) -> bool:
         return self.poses.rigid_at(stamp) is not None
@@ -120,7 +105,7 @@ class CameraTurns:
     def doubt(self, stamp: float) -> float:
         """Radians by which the orientation at a time past the newest pose may be off."""
         ahead = stamp - self.poses.newest
-        return self._newest_rates().unrest * min(ahead, STEADY_TIME) if self.poses and ahead > RECENT else 0.0
+        return self._onward().doubt(ahead) if self.poses and ahead > RECENT else 0.0
 
     def _mount(self, camera: Camera) -> Quaternion:
         if id(camera) not in self._mounts:
@@ -134,29 +119,13 @@ class CameraTurns:
 
     def _orientation(self, stamp: float) -> Quaternion | None:
         newest = self.poses.newest
-        if stamp <= newest or not (last := self._known(newest)):
+        if stamp <= newest:
             return self._known(stamp)
-        (a, b, c), (x, y, z), _ = self._newest_rates()
-        long, short = (-time * math.expm1((newest - stamp) / time) for time in (STEADY_TIME, FLEETING_TIME))
-        return product(last, from_rotation_vector(a * long + x * short, b * long + y * short, c * long + z * short))
+        return self._onward().orientation(stamp - newest)
 
-    def _newest_rates(self) -> _Rates:
-        newest = self.poses.newest
-        last = self._known(newest)
-        assert last
-        if self._rates and self._rates[0] == (newest, last):
-            return self._rates[1]
-        rates, later = [_rate(self._known(newest - RECENT), last, RECENT)], last
-        for stride in range(1, STRIDES + 1):
-            earlier = self._known(newest - stride * STRIDE)
-            rates.append(_rate(earlier, later, STRIDE))
-            later = earlier or later
-        x, y, z = (max(min(axis), 0.0) + min(max(axis), 0.0) for axis in zip(*rates, strict=True))
-        (a, b, c), unrest = rates[0], math.hypot(*(max(axis) - min(axis) for axis in zip(*rates, strict=True))) / 2
-        self._rates = (newest, last), _Rates((x, y, z), (a - x, b - y, c - z), unrest)
-        return self._rates[1]
-
-
-def _rate(earlier: Quaternion | None, later: Quaternion, seconds: float) -> Vector:
-    x, y, z = turn_between(earlier, later) if earlier else ORIGIN
-    return x / seconds, y / seconds, z / seconds
+    def _onward(self) -> OnwardTurn:
+        assert self.camera
+        newest, mount = self.poses.newest, self._mount(self.camera)
+        if (key := (newest, self._known(newest), mount)) != self._guessed_from:
+            self._guessed_from, self._guess = key, OnwardTurn(lambda ago: self._known(newest - ago), mount)
+        return self._guess

@@ -70,18 +70,18 @@ def test_the_example_controller_keeps_a_fast_gimbal_on_a_moving_object():
                     assert target.state == (Target.TRACKED if step > 40 else Target.NONE)
                 if step == 40:
                     assert not rig.call(Follow, "follow", pixel=[5.0, 5.0]).success
-                    assert rig.call(Follow, "follow", pixel=[990.0, 540.0]).id == 1
+                    assert rig.call(Follow, "follow", pixel=[990.0, 540.0]).id == 2
                 misses.append(abs(sway * np.sin(step / 200) - pans[-1]))
                 pans.append(pans[-1] + rate / 200)
             print(f"mean miss {1000 * np.mean(misses[300:]):.2f} px")
             assert np.mean(misses[300:]) < 0.64 * sway / CONTROLLER["GAIN"]  # the lag of this gain on a flawless sensor
-            assert (target.id, target.stabilized) == (1, True)
+            assert (target.id, target.stabilized) == (2, True)
             assert "pose" not in rig.log
 
             silent = tick(now + SECOND)
             assert (silent.state, silent.status) == (Target.COASTING, ForecastArray.STALE)
             assert rig.last("gimbal_rates").angular.z == 0
-            assert rig.reported("followed_id", "1".__eq__)["missing_poses"] == "0"
+            assert rig.reported("followed_id", "2".__eq__)["missing_poses"] == "0"
             assert rig.call(Follow, "follow").message == "Let go"
             assert tick(now + 2 * SECOND).state == Target.NONE
 

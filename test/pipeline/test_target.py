@@ -87,8 +87,13 @@ def test_ids_and_bearings_hold_while_the_camera_shakes(source):
     assert not drone.warnings
 
 
-def test_without_poses_such_shaking_breaks_ids(messages):
-    assert len(Drone("off").play(messages).ids()) > 1
+def test_without_poses_the_target_says_that_it_is_not_stabilized(messages):
+    drone = Drone("off").play(between(messages, 0, 1))
+    drone.sink.follow(2)
+    target = drone.play(between(messages, 1, 1.1)).targets[-1]
+    assert (target.state, target.stabilized) == (LockState.TRACKED, False)
+    assert "pose_source is off" in target.cause
+    assert np.isfinite(target.bearing)
 
 
 def _late(now, seconds, source):
@@ -174,7 +179,7 @@ def test_a_blind_tracker_never_reports_the_target_as_tracked(drone, messages):
 
 def test_a_pixel_is_matched_in_the_image_that_it_was_picked_in(drone):
     def centre(seconds):
-        return boxes_at([0.1], shaking(seconds)[0]).reshape(2, 2).mean(axis=0)
+        return boxes_at([-0.1], shaking(seconds)[0]).reshape(2, 2).mean(axis=0)
 
     assert drone.sink.follow(pixel=centre(0.995)) == 3
     assert drone.sink.follow(pixel=centre(0.52), stamp=START + 52 * SECOND // 100) == 3
