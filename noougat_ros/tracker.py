@@ -10,7 +10,7 @@ from noougat_ros.core import SECOND, Array
 from noougat_ros.core.camera import Camera
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.core.settings import Settings, group
-from noougat_ros.tracking.aiming import TargetEstimate, aimed, turned
+from noougat_ros.tracking.aiming import TargetEstimate
 from noougat_ros.tracking.foreign import unpacked
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.online import OnlineTracker
@@ -18,6 +18,7 @@ from noougat_ros.tracking.prediction import Prediction
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracking.tracks import Counts, Frame, Tracks
 from noougat_ros.tracking.validation import checked_stamp
+from noougat_ros.tracking.viewpoint import Viewpoint, compile_turning
 from noougat_ros.tracking.windows import OfflineTracker
 
 if TYPE_CHECKING:
@@ -123,8 +124,8 @@ class Tracker(_Base):
 
     def __init__(self, *, camera: Camera | None = None, **settings: Any) -> None:
         super().__init__(TrackerSettings.of(settings), WindowSettings())
-        _compile_turning(self._engine.networks)
-        self._turns = self._engine.validator.turns
+        compile_turning(self._engine.networks, _FIRST_FRAME)
+        self._turns, self._viewpoint = self._engine.validator.turns, Viewpoint(self._engine, self.caught_up)
         if camera is not None:
             self.set_camera(camera)
 
@@ -193,11 +194,11 @@ class Tracker(_Base):
             camera_motion: 2x3 affine map from the previous frame's pixels to this one's.
         """
         frame = self._frame(stamp, boxes, scores, classes, camera_motion, embeddings)
-        return turned(self._engine.push(frame, self.images)[0], self.stamp, self._turns)
+        return self._viewpoint.turned(self._engine.push(frame, self.images)[0])
 
     def step(self, frame: SensorFrame) -> Tracks:
         """`update`, for the pipeline."""
-        return turned(self._engine.push(self._input(frame), self.images, frame.identities)[0], self.stamp, self._turns)
+        return self._viewpoint.turned(self._engine.push(self._input(frame), self.images, frame.identities)[0])
 
     def skip(self, frame: SensorFrame) -> None:
         """Check and count a frame as `step` does, where nobody needs its objects."""
@@ -208,15 +209,7 @@ class Tracker(_Base):
 
         The result's own stamp is the time really predicted for: from the last frame's to `MAX_HORIZON` after it.
         """
-        stamp = checked_stamp(stamp)
-        fresher = self.caught_up(stamp)
-        if not (fresher and self._turns.between(self.stamp, fresher.start)):
-            return fresher.at(stamp) if fresher else turned(self._engine.forecast(stamp), self.stamp, self._turns)
-        # The images would extrapolate the camera's motion. With poses, they only say where objects were in the newest.
-        ahead = turned(self._engine.forecast(stamp), self.stamp, self._turns)
-        boxes = ahead.boxes + list(self._missed(stamp).values())
-        boxes.setflags(write=False)
-        return dataclasses.replace(ahead, boxes=boxes)
+        return self._viewpoint.forecast(checked_stamp(stamp))
 
     def follow(self, track_id: int | None) -> None:
         """Keep this object under its id for `follow_time` out of sight, and search for it meanwhile. None lets go.
@@ -227,38 +220,12 @@ class Tracker(_Base):
 
     def target(self, stamp: float) -> TargetEstimate | None:
         """Where the followed object is at `stamp`, from where the camera points then. None if nothing is followed."""
-        stamp, follower = max(checked_stamp(stamp), self.stamp), self._engine.follower
-        if follower.id is None:
-            return None
-        state, box, velocity, stddev = follower.estimate(stamp)
-        target = TargetEstimate(stamp, follower.id, follower.label, state, follower.last_seen)
-        if state == "lost":
-            return target
-        if shifts := self._missed(stamp):
-            box = box + shifts.get(follower.id, 0.0)
-        return aimed(target._replace(box=tuple(box.tolist())), velocity, stddev, self.stamp, self._turns)
-
-    def _missed(self, stamp: float) -> dict[int, Array]:
-        """By id, how far the newest image shows each object from where it was predicted for that time."""
-        if not (fresher := self.caught_up(stamp)):
-            return {}
-        expected = turned(self._engine.forecast(fresher.start), self.stamp, self._turns)
-        shifts = (fresher.at(fresher.start).boxes - expected.boxes).reshape(-1, 2, 2).mean(axis=1)
-        return dict(zip(expected.ids.tolist(), np.tile(shifts, 2), strict=True))
+        return self._viewpoint.target(checked_stamp(stamp))
 
     def caught_up(self, stamp: float) -> Prediction | None:
         """The objects as the newest image up to `stamp` shows them, if there is one that can tell."""
         known = self._engine.prediction if self.settings.forecaster == "learned" else None
         return self.images.catch_up(known, stamp) if self.images and known else None
-
-
-def _compile_turning(networks: Networks) -> None:
-    trial = OnlineTracker(TrackerSettings(), networks)
-    turns = trial.validator.turns
-    turns.camera = Camera(np.eye(3), (64, 64))
-    for stamp in (0.0, 0.1):
-        turns.poses.add(stamp, np.eye(4))
-        turned(trial.push(_FIRST_FRAME._replace(stamp=stamp))[0], stamp, turns)
 
 
 class WindowTracker(_Base):
