@@ -10,17 +10,22 @@ from noougat_ros.formats.detectors.rows import (
     NO_ROTATION,
     DetectedBox,
     box_values,
+    footprints,
     ground_frame,
     image_frame,
     pose_values,
     rotations,
 )
+from noougat_ros.formats.messages.cdr import MessageError
 from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
+from noougat_ros.formats.messages.detections import decode_detections
 
 Adapter = Callable[[Any], SensorFrame]
 
 ADAPTERS: dict[str, Adapter] = {}
 """By the name of the type. These are the types that can be tracked."""
+
+SOLIDS_TYPE = "vision_msgs/msg/Detection3DArray"
 
 _DEPTHAI_DEPTH = 0.01  # what depthai-ros puts in size.z of a box in pixels
 AUTOWARE_LABELS = (
@@ -53,7 +58,7 @@ def detection_2d_array(message: Any) -> SensorFrame:
     return image_frame(message.header, rows)._replace(ids=ids)
 
 
-@adapter("vision_msgs/msg/Detection3DArray")
+@adapter(SOLIDS_TYPE)
 def detection_3d_array(message: Any) -> SensorFrame:
     """Boxes in metres, or depthai-ros's flat boxes in its network's pixels."""
     found = [(detection.bbox, *_best_hypothesis(detection.results)) for detection in message.detections]
@@ -71,6 +76,20 @@ def detection_3d_array(message: Any) -> SensorFrame:
     if frame.poses is not None:
         frame.poses[:, 1] *= -1  # the camera's y points up, and that of the header's optical frame points down
     return frame._replace(space="network")
+
+
+def decode_solids(data: bytes) -> SensorFrame | None:
+    """The same, much faster, from the bytes of a message in the current layout with boxes in metres; or else None."""
+    try:
+        frame = decode_detections(data, solid=True)
+    except MessageError:
+        return None
+    solids, poses = frame.boxes, frame.poses
+    if poses is None or ((solids[:, 9] == _DEPTHAI_DEPTH) & (solids[:, 2] == 0)).all():
+        return None
+    unplaced = ~poses[:, :3].any(axis=1)
+    poses[unplaced, :7], poses[unplaced, 7:] = solids[unplaced, :7], 0.0
+    return frame._replace(boxes=footprints(solids), boxes_3d=solids, space="ground")
 
 
 @adapter("yolo_msgs/msg/DetectionArray")

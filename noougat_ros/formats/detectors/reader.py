@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from noougat_ros.core.frames import SensorFrame
-from noougat_ros.formats.detectors.adapters import ADAPTERS
+from noougat_ros.formats.detectors.adapters import ADAPTERS, SOLIDS_TYPE, decode_solids
 from noougat_ros.formats.detectors.fields import installed_text, message_type, parsed_types, standard_store
 from noougat_ros.formats.detectors.interfaces import INTERFACES
 from noougat_ros.formats.messages.cdr import MAX_SPARE_BYTES, MAX_TEXT, PREFIX, CdrReader, MessageError
@@ -54,6 +54,14 @@ class _AdaptingDecoder:
         self._layout, self._headers = self._store.get_msgdef(kind), _headers_before_list(self._store, kind)
 
     def __call__(self, data: bytes) -> SensorFrame:
+        frame = (self._kind == SOLIDS_TYPE and decode_solids(data)) or adapt(self._kind, self._message(data))
+        if len(frame.boxes):
+            self._space = frame.space
+        elif self._space:  # an empty message may not show it
+            frame = frame._replace(space=self._space)
+        return frame
+
+    def _message(self, data: bytes) -> Any:
         check_size(data)
         start = CdrReader(data)
         if self._headers:  # too many are refused before time and memory go into them
@@ -69,12 +77,7 @@ class _AdaptingDecoder:
             raise MessageError("the message is cut short")
         if len(body) - end > MAX_SPARE_BYTES:
             raise MessageError(f"bytes are left after the last detection: is it another version of {self._kind}?")
-        frame = adapt(self._kind, message)
-        if len(frame.boxes):
-            self._space = frame.space
-        elif self._space:  # an empty message may not show it
-            frame = frame._replace(space=self._space)
-        return frame
+        return message
 
 
 def _check_count(count: int) -> None:

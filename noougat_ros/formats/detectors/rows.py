@@ -50,9 +50,14 @@ def image_frame(header: Any, rows: Sequence[DetectedBox]) -> SensorFrame:
 def ground_frame(header: Any, rows: Sequence[DetectedBox]) -> SensorFrame:
     """The frame of 3D boxes, each tracked as the upright rectangle that encloses it seen from above, in metres."""
     solids = np.array([row.box_3d for row in rows], float).reshape(-1, 10)
+    return _frame(header, rows, footprints(solids))._replace(space="ground")
+
+
+def footprints(solids: Array) -> Array:
+    """(n, 4) corners, for (n, 10) centres, orientations and sizes."""
     with np.errstate(invalid="ignore", over="ignore"):
         half = (np.abs(rotations(solids[:, 3:7])) @ solids[:, 7:, None])[:, :2, 0] / 2
-        return _frame(header, rows, np.hstack([solids[:, :2] - half, solids[:, :2] + half]))._replace(space="ground")
+        return np.hstack([solids[:, :2] - half, solids[:, :2] + half])
 
 
 def rotations(quaternions: Array) -> Array:
