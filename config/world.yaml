@@ -106,7 +106,7 @@
     # Seconds of each path that are in `obstacle_cloud`. Range: 0 to 5.
     cloud_horizon: 1.0
 
-    # Metres that `obstacle_cloud` reaches along each axis of the base frame. Range: 0.5 to 500.
+    # Metres that `obstacle_cloud` reaches along each axis of the base frame. Range: 0.5 to 1000.
     cloud_range: 10.0
 
     # Metres between its points. Range: 0.01 to 2.
