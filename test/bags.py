@@ -69,6 +69,8 @@ def mot_text(frames, first=1):
 def store(release):
     types = get_typestore(Stores.ROS1_NOETIC if release == "noetic" else Stores.ROS2_HUMBLE)
     texts = _RELEASES[release] | {"Detection2DArray": "std_msgs/Header header\nDetection2D[] detections"}
+    if release == "noetic":
+        types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
     types.register({k: v for n, t in texts.items() for k, v in get_types_from_msg(t, f"vision_msgs/msg/{n}").items()})
     return types
 

@@ -10,8 +10,14 @@ from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, concluded, progress, say, say_failure
 from noougat_ros.cli.outputs import METRES, PIXELS, Endings, planned_outputs
 from noougat_ros.cli.params import Params, add_params, read_params
-from noougat_ros.cli.track_settings import Place, pixel_settings, warn_of_idle_flags
-from noougat_ros.cli.world_options import NOT_IN_METRES, add_world, in_metres, world_values
+from noougat_ros.cli.track_settings import (
+    Place,
+    pixel_settings,
+    warn_of_idle_flags,
+    warn_of_idle_world_flags,
+    world_settings_of,
+)
+from noougat_ros.cli.world_options import add_world, in_metres
 from noougat_ros.core import Progress, no_progress
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings, PoseSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
@@ -131,16 +137,13 @@ def _plan_in_pixels(args: argparse.Namespace, params: Params, place: Place) -> l
 def _plan_in_metres(args: argparse.Namespace, params: Params, place: Place) -> list["WorldJob"]:
     from noougat_ros.cli.world_job import WorldJob
 
-    if args.model:
-        args.usage_error("--detector tracks in pixels. Save its boxes with --save-detections FILE.mcap")
     if args.format not in (None, *METRES):
         args.usage_error(f"--format {args.format} has no place for metres. Choose one of: {', '.join(METRES)}")
-    options.refuse(args, ["tracktor", "save_detections", "min_score", *TracktorSettings.specs()], NOT_IN_METRES)
-    values = world_values(args, params, place)
+    values, model = world_settings_of(args, params, place)
     outputs, protected = _files(args, params, place, METRES)
-    warn_of_idle_flags(args, next(iter(outputs.values())))
-    parts = options.given_selection(args), options.given_contents(args)
-    return [WorldJob(*pair, values, *parts, args.overwrite, protected) for pair in outputs.items()]
+    warn_of_idle_world_flags(args, next(iter(outputs.values())))
+    parts = options.given_selection(args, getattr(args, "image_size", None)), options.given_contents(args)
+    return [WorldJob(*pair, values, *parts, args.overwrite, protected, model) for pair in outputs.items()]
 
 
 def _files(

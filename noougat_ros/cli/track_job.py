@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from noougat_ros.core import Progress, Warn, no_progress
 from noougat_ros.core.frames import SensorFrame
@@ -12,8 +12,8 @@ from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.output import Draft, drafted, open_text
-from noougat_ros.formats.recordings import Recording, Selection, open_recording
 from noougat_ros.formats.recordings.motion import recorded_motion
+from noougat_ros.formats.recordings import Selection, open_recording
 from noougat_ros.formats.rows import HEADERS, ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
 from noougat_ros.pipeline.settings import PipelineSettings
@@ -21,6 +21,9 @@ from noougat_ros.pipeline.sinks import RowSink, Sink
 from noougat_ros.pipeline.topics import TopicSink
 from noougat_ros.tracktor.settings import TracktorSettings
 from noougat_ros.vision.detectors.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from noougat_ros.pipeline.detecting import DetectedRecording
 
 
 class Job(NamedTuple):
@@ -73,7 +76,11 @@ def _run(job: Job, warn: Warn | None, progress: Progress) -> TrackSummary:
                 texts[kind].write(HEADERS[kind])
             bags: dict[str, BagWriter] = {}
             if job.model:
-                recording, bags = _detected(recording, job.model, job, drafts, files, warn)
+                from noougat_ros.pipeline.detecting import DetectedRecording
+
+                recording = detected = DetectedRecording(recording, job.model, job.selection.rate)
+                detected.check_classes(settings.detections, warn)
+                bags = save_detections(detected, drafts, files)
             frames: Iterable[SensorFrame] = tracktor or read_frames(recording, settings, pipeline.health)
             sinks: list[Sink] = [rows := RowSink(texts, settings.min_existence, pipeline.health)]
             if "video" in drafts:
@@ -105,15 +112,11 @@ def warn_if_empty(frames: int, boxes: int, doubtful: int, warn: Warn) -> None:
         warn(f"No object was found in {frames} frames, so the result is empty")
 
 
-def _detected(
-    recording: Recording, model: ModelSettings, job: Job, drafts: dict[str, Draft], files: ExitStack, warn: Warn
-) -> tuple[Recording, dict[str, BagWriter]]:
-    """The recording with the model's detections, which are saved as they come, and the bag that they go to, if any."""
+def save_detections(detected: "DetectedRecording", drafts: dict[str, Draft], files: ExitStack) -> dict[str, BagWriter]:
+    """Have a model's detections written to their drafts as they come. It returns the bag that they go to, if any."""
     from noougat_ros.formats import saved_detections as saved
-    from noougat_ros.pipeline.detecting import DetectedRecording
 
-    detected, bags = DetectedRecording(recording, model, job.selection.rate), {}
-    detected.check_classes(job.settings.detections, warn)
+    bags = {}
     if draft := drafts.get("detection table"):
         table = files.enter_context(open_text(draft.path))
         table.write(saved.DETECTIONS_HEADER)
@@ -121,4 +124,4 @@ def _detected(
     if draft := drafts.get("detection bag"):
         bags["detection bag"] = bag = files.enter_context(BagWriter(draft.path, saved.DETECTION_TOPICS))
         detected.listeners.append(partial(saved.write_detection_messages, bag))
-    return detected, bags
+    return bags

@@ -1,7 +1,7 @@
 """The flags with which `track` and `eval` work in metres, as world_node does."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +34,15 @@ def in_metres(args: argparse.Namespace, params: Params) -> bool:
     return False
 
 
-def world_values(args: argparse.Namespace, params: Params, place: Callable[[Path], Path] = Path) -> dict[str, Any]:
-    """The checked settings that the flags and the file give, for `open_world`."""
+def world_values(
+    args: argparse.Namespace, params: Params, place: Callable[[Path], Path] = Path, without: Collection[str] = ()
+) -> dict[str, Any]:
+    """The checked settings that the flags and the file give, for `world_settings`. Those `without` do not apply."""
     specs = WorldPipelineSettings.with_names(params.values).specs()
+    specs = {name: spec for name, spec in specs.items() if name not in without}
     if getattr(args, "use_images", None) is not None:
         args.usage_error(f"--camera {NOT_IN_METRES}")
-    options.refuse(args, PipelineSettings.specs().keys() - specs.keys(), NOT_IN_METRES)
+    options.refuse(args, PipelineSettings.specs().keys() - specs.keys() - {"image_size"}, NOT_IN_METRES)
     flagged = options.given_settings(args, WorldPipelineSettings)
     values = {  # a flag goes before each sensor's own value too
         name: value

@@ -1,14 +1,20 @@
 """A detector as a pipeline's source: a recording's images in, frames of detections out."""
 
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
+from operator import attrgetter
 
 import numpy as np
 
-from noougat_ros.core import Warn
+from noougat_ros.core import Warn, no_warning
 from noougat_ros.core.frames import CameraImage, SensorFrame
+from noougat_ros.formats.bags import Message, Topic
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.messages.definitions import DETECTIONS_TYPE
+from noougat_ros.formats.messages.detections import encode_detections
 from noougat_ros.formats.recordings import Recording
+from noougat_ros.formats.recordings.bag import BagRecording
 from noougat_ros.formats.recordings.base import numbered_frames, require_images
 from noougat_ros.pipeline.classes import ClassMap
 from noougat_ros.pipeline.replay import decoded_ahead
@@ -77,3 +83,26 @@ class DetectedRecording(Recording):
     def missing(self) -> list[str]:
         lost = [f"{self._lost} of {len(self)} images cannot be read: {self._cause}"] if self._lost else []
         return [*self._source.missing(), *lost]
+
+
+class DetectedBag:
+    """It reads as the bag of `source` does, with one more `topic`: the model's detections in one camera's images."""
+
+    def __init__(self, source: BagRecording, model: ModelSettings) -> None:
+        self._bag, self.detected = source.bag, DetectedRecording(source, model)
+        self.name, self.path, self.files = source.name, source.path, source.files
+        assert source.image_topic
+        name = f"{source.image_topic.name.removesuffix('/compressed')}/detector"
+        self.topic = Topic(name, DETECTIONS_TYPE, "cdr", messages=len(self.detected))
+        self.topics = self._bag.topics | {name: self.topic}
+
+    def messages(self, topics: Collection[str] | None = None) -> Iterator[Message]:
+        name = self.topic.name
+        frames = self.detected.frames(no_warning) if topics is None or name in topics else ()
+        found = (Message(name, frame.received, encode_detections(*frame[:5])) for frame in frames)
+        others = [topic for topic in (self.topics if topics is None else topics) if topic != name]
+        return heapq.merge(self._bag.messages(others), found, key=attrgetter("received"))
+
+    def missing(self, topics: Collection[str]) -> list[str]:
+        others = self._bag.missing([topic for topic in topics if topic != self.topic.name])
+        return list(dict.fromkeys([*others, *self.detected.missing()]))

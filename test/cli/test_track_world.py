@@ -2,16 +2,18 @@
 
 import csv
 
+import bags
 import cv2
 import numpy as np
 import pytest
 import streets
 from commands import noougat
+from yolo_files import picture, write_yolo
 
 from noougat_ros import Camera, WorldTracker
 from noougat_ros.core import SECOND
 from noougat_ros.formats.bags import Bag
-from noougat_ros.formats.bags.types import IMAGE_TYPE, Decoder
+from noougat_ros.formats.bags.types import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, Decoder, typestore
 from noougat_ros.formats.bags.writer import BagWriter, encode_compressed_image, encode_stamped
 from noougat_ros.formats.messages.tracks import Status
 from noougat_ros.formats.recordings.robot import RobotRecording
@@ -96,11 +98,11 @@ def test_a_depth_image_in_the_cameras_frame_is_found_and_used(tmp_path):
 
 def test_a_bag_and_a_video_come_out(tmp_path):
     def with_images(message):
-        picture = cv2.imencode(".jpg", np.full((125, 414, 3), 90, np.uint8))[1].tobytes()
-        image = "/image/compressed", message.received, encode_compressed_image(message.received, "camera", picture)
+        grey = cv2.imencode(".jpg", np.full((125, 414, 3), 90, np.uint8))[1].tobytes()
+        image = "/image/compressed", message.received, encode_compressed_image(message.received, "camera", grey)
         return [message, image] if message.topic == "/camera_info" else [message]
 
-    kinds = {"/image/compressed": "sensor_msgs/msg/CompressedImage"}
+    kinds = {"/image/compressed": COMPRESSED_IMAGE_TYPE}
     filmed = rewritten(tmp_path / "drive.mcap", tmp_path / "filmed.mcap", with_images, kinds)
     assert noougat("track", filmed, "--world-frame", "odom", "-o", "out.mcap", "--video", "both.avi", "-q") == (0, "")
     assert noougat("track", "scene", "-o", "above.avi", "-q") == (0, "")
@@ -146,3 +148,45 @@ def test_a_damaged_message_makes_the_result_partial(tmp_path):
     for topic in ("/detections", "/camera_info"):
         assert f"1 messages on {topic} were refused" in result.said
     assert (tmp_path / "out.partial.csv").exists()
+
+
+def test_a_detector_works_on_a_bags_images(tmp_path):
+    def filmed(message):
+        if message.topic != "/camera_info":
+            return [message]
+        box = np.round(streets.car_in_image(round((message.received / SECOND - 10) * streets.RATE))[0]).astype(int)
+        data = cv2.imencode(".png", picture(box, (0, 0, 0, 0), streets.SIZE))[1].tobytes()
+        return [
+            message,
+            ("/image/compressed", message.received, encode_compressed_image(message.received, "camera", data)),
+        ]
+
+    bag = rewritten(
+        tmp_path / "drive.mcap", tmp_path / "filmed.mcap", filmed, {"/image/compressed": COMPRESSED_IMAGE_TYPE}
+    )
+    model = write_yolo("model.onnx", shape=(1, 3, 192, 640), names={0: "car", 1: "bus"})
+    rows = table(bag, "--world-frame", "odom", "--detector", model, "--save-detections", "saved.csv")
+    assert {(row["id"], row["class"], row["status"]) for row in rows} == {("1", "car", "OK")}
+    assert numbers(rows, "x y")[-1] == pytest.approx(streets.CAR[:2], abs=2)
+    assert len((tmp_path / "saved.csv").read_text().splitlines()) == 1 + streets.FRAMES
+
+
+def test_a_ros_1_bag_gives_the_same_objects(tmp_path):
+    bag, messages = Bag(tmp_path / "drive.mcap"), []
+    for name, received, data in bag.messages(["/tf", "/tf_static", "/camera_info", "/detections"]):
+        kind = bag.topics[name].type
+        if name == "/detections":
+            frame = Decoder(bag.topics[name]).detections(data)
+            ((left, top, right, bottom),) = frame.boxes
+            row = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top, 0.9, 2
+            messages.append((name, kind, received, bags.detection_message("noetic", frame.stamp, [row])))
+        else:
+            messages.append((name, kind, received, bytes(typestore().cdr_to_ros1(data, kind))))
+    old = table(bags.write_ros1(tmp_path / "old.bag", messages), "--world-frame", "odom", "--class-names", "coco")
+    assert numbers(old, "stamp x y vx") == pytest.approx(numbers(table("scene"), "stamp x y vx"), abs=0.002)
+
+
+def test_a_flag_that_changes_no_output_gets_a_warning():
+    said = noougat("track", "scene", "-o", "out.csv", "--cloud-range", 20, "--stale-timeout", 1).said
+    assert "--cloud-range has no effect" in said
+    assert "--stale-timeout" not in said

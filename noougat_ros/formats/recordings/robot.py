@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from operator import attrgetter
@@ -13,6 +14,7 @@ import numpy as np
 from noougat_ros.core import Array, Warn, no_warning
 from noougat_ros.core.frames import CameraImage
 from noougat_ros.formats.bags import Bag, Message, Topic, is_bag
+from noougat_ros.formats.bags.storage import MessageSource
 from noougat_ros.formats.bags.types import (
     CAMERA_INFO_TYPE,
     COMPRESSED_IMAGE_TYPE,
@@ -68,9 +70,9 @@ class RobotRecording:
         warn: Warn = no_warning,
     ) -> None:
         selection, contents = selection or Selection(), contents or BagContents()
-        self.bag: Bag | Conversion
+        self.bag: MessageSource
         if is_bag(path):
-            selection.refuse(f"{path} is tracked in metres", "rate", "camera_motion")
+            selection.refuse(f"{path} is tracked in metres", "rate", "camera_motion", "image_size")
             for name in ("detections_3d", "depths", "calib", "oxts"):
                 if getattr(contents, name):
                     raise InputError(
@@ -78,13 +80,22 @@ class RobotRecording:
                         "Its sensors are found by themselves; --detections A,B chooses among them"
                     )
             self.bag, self._selection = Bag(path), selection
-            self.files = BagRecording(self.bag, Selection()).files
+            self.files = self.camera().files
         else:
             self.bag, self._selection = Conversion(path, selection, contents, warn), Selection()
             self.files = self.bag.files
         self.name, self.path, self._warn, self._finder = self.bag.name, self.bag.path, warn, SensorFinder(self.bag)
         self._read: dict[str, None] = {}
         self._refused: dict[str, tuple[int, str]] = {}
+
+    def camera(self) -> BagRecording:
+        """The selected images, or the only ones."""
+        return BagRecording(self.bag, Selection(images=self._selection.images))
+
+    def add_detector(self, bag: MessageSource, topic: Topic) -> None:
+        """Go on with a `bag` that has one more detector. Of the others, only those that are selected are used."""
+        names = ",".join(filter(None, [topic.name, self._selection.detections]))
+        self.bag, self._finder, self._selection = bag, SensorFinder(bag), replace(self._selection, detections=names)
 
     @cached_property
     def detectors(self) -> dict[str, Topic]:

@@ -22,7 +22,8 @@ class VideoRecording(Recording):
         selection.refuse(f"{path} is a video", "images", "camera_info", "camera_motion")
         self.name, self.path, self.files = path.stem, path, [path]
         capture = open_capture(path)
-        self._length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        stated = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        self._length = stated or sum(1 for _ in grabbed_times(capture))  # a bare stream states none
         self._own_rate, self._rate = stated_rate(capture), selection.rate
         self._missing: list[str] = []
 
