@@ -12,8 +12,8 @@ from noougat_ros.formats.bags.writer import BagWriter
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.messages.definitions import TOPIC_TYPES
 from noougat_ros.formats.output import Draft, drafted, open_text
-from noougat_ros.formats.recordings.motion import recorded_motion
 from noougat_ros.formats.recordings import Selection, open_recording
+from noougat_ros.formats.recordings.motion import recorded_motion
 from noougat_ros.formats.rows import HEADERS, ROW_FORMATS
 from noougat_ros.pipeline.replay import Replay, decoded_ahead, has_images, read_frames
 from noougat_ros.pipeline.settings import PipelineSettings

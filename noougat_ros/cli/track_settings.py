@@ -10,7 +10,7 @@ from noougat_ros.cli.console import say
 from noougat_ros.cli.params import Params, chosen_values
 from noougat_ros.cli.world_options import NOT_IN_METRES, world_values
 from noougat_ros.core.settings import S
-from noougat_ros.pipeline.settings import PipelineSettings, PlannerSettings
+from noougat_ros.pipeline.settings import PipelineSettings, PlannerSettings, PoseSettings
 from noougat_ros.pipeline.world_settings import ObstacleSettings
 from noougat_ros.tracktor.settings import TracktorSettings
 from noougat_ros.vision.detectors import published, require_vision
@@ -28,7 +28,7 @@ def pixel_settings(
     """The pipeline's settings, and those of Tracktor or of the detector if one is its source."""
     specs, weights = PipelineSettings.specs(), args.tracktor or (not args.model and params.values.get("detector"))
     if args.model:
-        others = ["tracktor", "detections", "camera_info", "camera_motion", *_OF_MESSAGES]
+        others = ["tracktor", "detections", "camera_motion", *_OF_MESSAGES]
         options.refuse(args, others, _NOT_WITH_DETECTOR)
         specs = {name: spec for name, spec in specs.items() if name not in _OF_MESSAGES} | ModelSettings.specs()
     else:
@@ -42,6 +42,9 @@ def pixel_settings(
         options.refuse(args, ModelSettings.specs().keys() - specs.keys(), "needs --tracktor or --detector")
         options.refuse(args, TracktorSettings.specs().keys() - specs.keys(), "needs --tracktor")
     values = options.with_placed_files(chosen_values(args, params, specs), place)
+    if weights or values.get("pose_source", "off") == "off":
+        idle = ["pose_topic", *["camera_info"] * bool(args.model), *PoseSettings.specs().keys() - {"pose_source"}]
+        options.refuse(args, idle, "needs a --pose-source")
     if weights:
         settings = picked(PipelineSettings, values | {"use_images": False, "pose_source": "off"})
         return settings, _tracktor(args, str(weights), values, settings, place), None
@@ -70,7 +73,7 @@ def picked(kind: type[S], values: dict[str, Any]) -> S:
 
 def warn_of_idle_flags(args: argparse.Namespace, outputs: Collection[str], window: int = 1) -> None:
     """Those that are right for this kind of tracking, but change none of these outputs."""
-    idle: dict[str, str] = {}
+    idle = {"follow_time": "here, where no object is followed"}
     if window == 1:
         idle |= dict.fromkeys(["graph", "max_fill"], "without a --window above 1")
     drawn = {"forecast_horizons", "stale_timeout"} if "video" in outputs else set()

@@ -26,6 +26,7 @@ def files(tmp_path, monkeypatch):
         ("empty.txt", "empty"),
         ("det.txt -o other.txt", "-o is given twice"),
         ("walk.mcap --detections a --detections b", "--detections is given twice"),
+        ("walk.mcap --pose-topic /imu", "--pose-topic needs a --pose-source"),
         ("det.txt --device cpu", "--device needs --tracktor or --detector"),
     ],
 )

@@ -164,11 +164,14 @@ def test_a_detector_works_on_a_bags_images(tmp_path):
     bag = rewritten(
         tmp_path / "drive.mcap", tmp_path / "filmed.mcap", filmed, {"/image/compressed": COMPRESSED_IMAGE_TYPE}
     )
+    bare = rewritten(bag, tmp_path / "bare.mcap", lambda one: [one] * (one.topic != "/detections"))
     model = write_yolo("model.onnx", shape=(1, 3, 192, 640), names={0: "car", 1: "bus"})
     rows = table(bag, "--world-frame", "odom", "--detector", model, "--save-detections", "saved.csv")
     assert {(row["id"], row["class"], row["status"]) for row in rows} == {("1", "car", "OK")}
     assert numbers(rows, "x y")[-1] == pytest.approx(streets.CAR[:2], abs=2)
     assert len((tmp_path / "saved.csv").read_text().splitlines()) == 1 + streets.FRAMES
+    assert table(bare, "--world-frame", "odom", "--detector", model) == rows
+    assert {row["id"] for row in table(bare, "--detector", model, "--pose-source", "tf")} == {"1"}
 
 
 def test_a_ros_1_bag_gives_the_same_objects(tmp_path):

@@ -133,8 +133,12 @@ class BagRecording(Recording):
         if decoding.refused == decoding.count:
             raise InputError(f"{self.path}: nothing on {decoding.topic.name} can be read: {'; '.join(self.missing())}")
 
+    @property
+    def _has_detector(self) -> bool:
+        return bool(self._selection.detections or topics.detector_outputs(topics.of_type(self.bag, ADAPTERS)))
+
     def _near_detections(self, fitting: list[Topic]) -> list[Topic]:
-        if len(fitting) < 2 or not topics.of_type(self.bag, ADAPTERS):
+        if len(fitting) < 2 or not self._has_detector:
             return fitting
         return topics.nearest(fitting, self.detections_topic.name)
 
@@ -144,12 +148,13 @@ class BagRecording(Recording):
             fitting = [topics.named(self.bag, self._selection.camera_info, [CAMERA_INFO_TYPE])]
         else:
             fitting = topics.of_type(self.bag, [CAMERA_INFO_TYPE])
-            fitting = topics.nearest(fitting, self._selection.images or self.detections_topic.name)
+            own = self.detections_topic if self._has_detector else self.image_topic
+            fitting = topics.nearest(fitting, self._selection.images or (own.name if own else ""))
         found = [
             (topic, _camera_or(_UNKNOWN_CAMERA, Decoder(topic), topics.first_message(self.bag, topic)))
             for topic in fitting
         ]
-        if len(found) > 1:
+        if len(found) > 1 and self._has_detector:
             detections = _Decoding(self.detections_topic).read(topics.first_message(self.bag, self.detections_topic))
             found = [pair for pair in found if detections and pair[1][1] == detections.frame_id] or found
         if len({size for _, (size, _) in found}) > 1:

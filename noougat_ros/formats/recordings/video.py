@@ -36,7 +36,7 @@ class VideoRecording(Recording):
     def frames(self, warn: Warn) -> Iterator[SensorFrame]:
         raise InputError(
             f"{self.path} is a video, which holds no detections. "
-            "Track it with --detector MODEL, --detections FILE or --tracktor WEIGHTS"
+            "Track it with --tracktor WEIGHTS, --detector MODEL or --detections FILE"
         )
 
     def images(self) -> Iterator[CameraImage]:
