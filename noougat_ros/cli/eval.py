@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from noougat_ros.cli import options
 from noougat_ros.cli.console import Exit, explain, progress, say, say_failure
 from noougat_ros.cli.params import add_params
+from noougat_ros.cli.world_options import add_world
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
@@ -23,11 +24,16 @@ _MAX_SECONDS = 10.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", type=Path, metavar="INPUT", help="A bag, a sequence, a folder of those, or a text file.")
+    add(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="A bag, a sequence, a scene, a file of boxes, or a folder of those.",
+    )
     add(
         "--truth",
-        action="append",
-        default=[],
+        action=options.Once,
         metavar="PATH",
         help="Ground truth: a file, YOLO labels, a sequence, a bag, a folder with one for each input, or a topic. "
         "Default: the input's own. Without any, forecasts are scored against the later detections.",
@@ -83,8 +89,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Default: 0 or 1, as the files show.",
     )
     add("--trackeval", action="store_true", help="Have TrackEval itself compute the on-time scores, more slowly.")
-    add("--report", type=Path, metavar="FILE.html", help="Write a self-contained report.")
-    add("--json", type=Path, metavar="FILE", help="Write every figure as JSON.")
+    add("--report", action=options.Once, type=Path, metavar="FILE.html", help="Write a self-contained report.")
+    add("--json", action=options.Once, type=Path, metavar="FILE", help="Write every figure as JSON.")
     options.add_camera(parser)
     options.add_overwrite(parser)
     options.add_fleet(parser)
@@ -95,6 +101,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, TrackerSettings, "tracker", [name for name in TrackerSettings.specs() if name != "forecaster"]
     )
     options.add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
+    add_world(parser)
     parser.set_defaults(usage_error=parser.error)
 
 
@@ -111,7 +118,7 @@ def run(args: argparse.Namespace) -> int:
             say(f"error: {absence}")
             return Exit.MISSING_PACKAGE
     paths, failures = _inputs(args.inputs)
-    runs = plan(args, len(paths))
+    runs = plan(args, paths)
     outputs = [path for path in (args.json, args.report) if path]
     if len(outputs) > len({path.resolve() for path in outputs}):
         raise ValueError("--json and --report name the same file")

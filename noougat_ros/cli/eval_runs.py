@@ -3,12 +3,14 @@
 import argparse
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from noougat_ros.cli import options
 from noougat_ros.cli.params import Params, chosen_values, read_params
+from noougat_ros.cli.world_options import NOT_IN_METRES, in_metres, world_values
 from noougat_ros.core import Progress
 from noougat_ros.evaluation import provenance
 from noougat_ros.evaluation.assessment import Assessment, assess
@@ -16,6 +18,7 @@ from noougat_ros.evaluation.eval_input import Options
 from noougat_ros.evaluation.loading import InputOptions, load
 from noougat_ros.evaluation.loading.files import is_one_source
 from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
+from noougat_ros.pipeline.world_settings import WorldPipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
 _TRACKING = {*TrackerSettings.specs(), *WindowSettings.specs()} - {"image_size"}
@@ -35,11 +38,13 @@ class PlannedRun(NamedTuple):
     setup: Callable[[bool], dict[str, Any]]
 
 
-def plan(args: argparse.Namespace, inputs: int) -> list[PlannedRun]:
-    if len(args.truth) > 1:
-        args.usage_error("--truth is given twice. Pass one, or a folder with a file for each input")
-    truth = _source("--truth", args.truth[0], inputs) if args.truth else None
+def plan(args: argparse.Namespace, paths: list[Path]) -> list[PlannedRun]:
+    inputs = len(paths)
+    truth = _source("--truth", args.truth, inputs) if args.truth else None
     files, flags = read_params(args), options.given_settings(args, PipelineSettings)
+    deciding = max(files, key=lambda params: "world_frame" in params.values)
+    if in_metres(argparse.Namespace(**vars(args) | {"inputs": paths}), deciding):
+        return _distinct([_run_in_metres(args, params, truth) for params in files])
     tuned = bool(args.use_images or args.processing_time or args.camera_motion or _TRACKING & flags.keys())
     ours = bool(args.retrack or args.params)
     if args.results and tuned and not ours:
@@ -65,11 +70,28 @@ def _run(
     selection = options.given_selection(args, settings.tracker.image_size)
     request = InputOptions(selection, truth, results, retrack, args.rules, settings, args.first_frame)
     setup = partial(provenance.setup, settings.values(), settings.specs(), params.path)
-    scoring = scoring_options(args, settings, 0.0 if results else args.processing_time)
+    scoring = _scoring(args, settings, 0.0 if results else args.processing_time)
     return PlannedRun(str(params.path or "noougat"), partial(_in_pixels, request, scoring), setup)
 
 
-def scoring_options(args: argparse.Namespace, settings: PipelineSettings, processing_time: float) -> Options:
+def _run_in_metres(args: argparse.Namespace, params: Params, truth: Path | str | None) -> PlannedRun:
+    from noougat_ros.evaluation.world.assessment import WorldRequest, assess_world
+
+    flags = {"--results": args.results, "--rules": args.rules != "auto", "--processing-time": args.processing_time}
+    for flag, given in (flags | {"--first-frame": args.first_frame is not None}).items():
+        if given:
+            args.usage_error(f"{flag} {NOT_IN_METRES}")
+    values = world_values(args, params, Path.absolute)
+    selection = replace(options.given_selection(args), truth=truth if isinstance(truth, str) else None)
+    source, scoring = truth if isinstance(truth, Path) else None, _scoring(args, PipelineSettings(), 0.0)
+    request = WorldRequest(values, selection, options.given_contents(args), source, scoring)
+    specs = WorldPipelineSettings.specs()
+    every = {name: spec.default for name, spec in specs.items()} | values
+    setup = partial(provenance.setup, every, specs, params.path)
+    return PlannedRun(str(params.path or "noougat"), partial(assess_world, request), setup)
+
+
+def _scoring(args: argparse.Namespace, settings: PipelineSettings, processing_time: float) -> Options:
     scored = [name.lower() for name in args.score_only]
     return Options(
         args.latency, processing_time, settings, args.trackeval, bool(args.report), dict(args.class_map), scored

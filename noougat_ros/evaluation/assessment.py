@@ -62,7 +62,7 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         boxes, what = given.boxes.at(same_frame(given.stamps, truth.stamps)), "results" if recorded else "detections"
         checks.check_boxes(truth, boxes, what, case.image_size, notes.append)
     else:
-        notes += _needing_truth(options)
+        notes += checks.needing_truth(options)
     pairings = HeldResults.of(timing, truth.stamps if truth else timing.stamps)
 
     if recorded:
@@ -136,22 +136,13 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
     return Assessment(facts, tallies, worst, lives)
 
 
-def _needing_truth(options: Options) -> list[str]:
-    flags = {"--trackeval": options.trackeval, "--class-map": options.class_map, "--score-only": options.scored_classes}
-    return [f"There is no ground truth, so {flag} has no effect" for flag, given in flags.items() if given]
-
-
 def _class_rules(
     truth: Truth, shown: BoxFrames, offered: set[str], options: Options, note: Warn
 ) -> dict[str, ClassRule]:
     rules = truth.class_rules(offered)
     if unused := sorted(options.class_map.keys() - offered):
         note(f"--class-map names {', '.join(unused)}, but the tracked classes are {', '.join(sorted(offered)[:20])}")
-    if options.scored_classes:
-        if unknown := sorted(set(options.scored_classes) - rules.keys()):
-            note(f"--score-only names {', '.join(unknown)}, but the scored classes are {', '.join(list(rules)[:20])}")
-        if not (rules := {name: rule for name, rule in rules.items() if name in options.scored_classes}):
-            raise InputError(f"--score-only leaves none of the scored classes: {', '.join(truth.class_rules(offered))}")
+    rules = {name: rules[name] for name in checks.chosen_classes(list(rules), options.scored_classes, note)}
     checks.check_classes(truth, shown, rules, note)
     return rules
 

@@ -1,11 +1,12 @@
 """Boxes against their ground truth, before any score: signs that the two were not written to the same conventions."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from noougat_ros.core import Warn
+from noougat_ros.evaluation.eval_input import Options
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.matching import overlaps
 from noougat_ros.evaluation.truth import ClassRule, Truth
@@ -82,6 +83,21 @@ def check_classes(truth: Truth, results: BoxFrames, rules: Mapping[str, ClassRul
         if 2 * sum(crossed.values()) >= len(pairs.first) or any(own.isdigit() for own, _ in crossed):
             raise InputError(text)
         note(text)
+
+
+def chosen_classes(scored: Sequence[str], wanted: Sequence[str], note: Warn) -> list[str]:
+    """Those of the `scored` classes that --score-only asks for."""
+    chosen, known = [name for name in scored if name in wanted or not wanted], ", ".join(scored[:20])
+    if not chosen:
+        raise InputError(f"--score-only leaves none of the scored classes: {known}")
+    if unknown := sorted(set(wanted) - set(scored)):
+        note(f"--score-only names {', '.join(unknown)}, but the scored classes are {known}")
+    return chosen
+
+
+def needing_truth(options: Options) -> list[str]:
+    flags = {"--trackeval": options.trackeval, "--class-map": options.class_map, "--score-only": options.scored_classes}
+    return [f"There is no ground truth, so {flag} has no effect" for flag, given in flags.items() if given]
 
 
 def _note_pooling(truth: Truth, tracked: list[str], alike: list[tuple[str, str]], note: Warn) -> None:

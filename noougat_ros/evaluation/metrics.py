@@ -120,11 +120,21 @@ def figures(tally: Tally) -> dict[str, float]:
 def overall(classes: Mapping[str, Tally]) -> dict[str, float]:
     """Percentages averaged over the classes that have ground truth, and counts summed over all."""
     rows = {name: figures(tally) for name, tally in classes.items()}
-    present = [rows[name] for name, tally in classes.items() if tally["truths"]] or list(rows.values())
+    present = [rows[name] for name in labelled(classes)]
     return {
         key: sum(row[key] for row in rows.values()) if key in COUNTS else float(np.mean([row[key] for row in present]))
         for key in present[0]
     }
+
+
+def labelled(classes: Mapping[str, Tally]) -> dict[str, Tally]:
+    """The classes that have ground truth, or all if none has."""
+    return {name: tally for name, tally in classes.items() if tally["truths"]} or dict(classes)
+
+
+def reported(classes: Mapping[str, Tally]) -> dict[str, Tally]:
+    """The labelled classes of which the tracker reports any object, or all of those if it reports none."""
+    return {name: tally for name, tally in labelled(classes).items() if tally["results"]} or labelled(classes)
 
 
 def in_plain_terms(classes: Mapping[str, Tally]) -> Tally:

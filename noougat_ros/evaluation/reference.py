@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from noougat_ros.core import Array
 from noougat_ros.evaluation.metrics import Comparison, Tally
 
 
@@ -22,7 +23,8 @@ def import_trackeval() -> Any:
         ) from error
 
 
-def trackeval_metrics(scene: Comparison) -> Tally:
+def trackeval_metrics(scene: Comparison, on_ground: bool = False) -> Tally:
+    """`on_ground`, there are no boxes, and TrackEval is given the scene's own similarities."""
     trackeval = import_trackeval()
     metrics = trackeval.metrics
     data: Tally = {"num_timesteps": len(scene.truth)}
@@ -30,11 +32,7 @@ def trackeval_metrics(scene: Comparison) -> Tally:
         distinct, ids = np.unique(boxes.ids, return_inverse=True)
         data[f"num_{side}_ids"], data[f"num_{side}_dets"] = len(distinct), len(ids)
         data[f"{side}_ids"] = [ids[start:end] for start, end in pairwise(boxes.starts)]
-        data[f"{side}_dets"] = [boxes.corners[start:end].astype(float) for start, end in pairwise(boxes.starts)]
-    data["similarity_scores"] = [
-        trackeval.datasets.Kitti2DBox._calculate_box_ious(truth, results, "x0y0x1y1")
-        for truth, results in zip(data["gt_dets"], data["tracker_dets"], strict=True)
-    ]
+    data["similarity_scores"] = _similarities(scene) if on_ground else _ious(trackeval, scene)
     quiet = {"PRINT_CONFIG": False}
     found: Tally = {}
     for metric in (metrics.HOTA(), metrics.CLEAR(quiet), metrics.Identity(quiet)):
@@ -51,3 +49,16 @@ def trackeval_metrics(scene: Comparison) -> Tally:
         "clear_overlap": found["MOTP_sum"],
         **{name: found[name] for name in ("IDSW", "Frag", "MT", "ML")},
     }
+
+
+def _ious(trackeval: Any, scene: Comparison) -> list[Array]:
+    sides = ([side.corners[start:end].astype(float) for start, end in pairwise(side.starts)] for side in scene[:2])
+    return [trackeval.datasets.Kitti2DBox._calculate_box_ious(*pair, "x0y0x1y1") for pair in zip(*sides, strict=True)]
+
+
+def _similarities(scene: Comparison) -> list[Array]:
+    truth, results, pairs = scene
+    found = [np.zeros(shape) for shape in zip(np.diff(truth.starts), np.diff(results.starts), strict=True)]
+    for frame, first, second, similarity in zip(truth.frame[pairs.first], *pairs, strict=True):
+        found[frame][first - truth.starts[frame], second - results.starts[frame]] = similarity
+    return found

@@ -136,11 +136,14 @@ def read_truth(messages: Iterable[Labelled], regions: Iterable[Labelled], name: 
     if not labels.scored.any():  # the publisher has left the scores unset
         labels = replace(labels, scores=np.ones(len(labels)))
     truth = Truth.of(stamps, labels, Boxes.empty(), name, rules)
-    region_stamps, ignored = _collected(regions, f"The ignored regions of {name}", [])
-    if not ignored:
-        return truth
-    areas = BoxFrames.from_rows(ignored, len(region_stamps))
-    return replace(truth, regions=areas.at(same_frame(region_stamps, stamps)))
+    areas = read_regions(regions, stamps, name)
+    return truth if areas is None else replace(truth, regions=areas)
+
+
+def read_regions(messages: Iterable[Labelled], stamps: Array, name: str) -> BoxFrames | None:
+    """The areas that are not scored at each of `stamps`, if there are any."""
+    own_stamps, ignored = _collected(messages, f"The ignored regions of {name}", [])
+    return BoxFrames.from_rows(ignored, len(own_stamps)).at(same_frame(own_stamps, stamps)) if ignored else None
 
 
 def _collected(messages: Iterable[Labelled], what: str, dropped: list[int]) -> tuple[Array, Boxes]:

@@ -10,7 +10,6 @@ from noougat_ros.evaluation.assessment import Assessment
 from noougat_ros.evaluation.latency import CURVE, GRACES
 from noougat_ros.evaluation.metrics import Tally
 from noougat_ros.evaluation.tables import Summary
-from noougat_ros.evaluation.world.scoring import reported
 from noougat_ros.evaluation.world.summary import world_figures
 
 ONE_RUN, RUNS = 1, 2
@@ -70,8 +69,8 @@ def _figures(tallies: Tally) -> Summary:
 
 def _untracked(classes: Mapping[str, Tally]) -> Summary:
     """The labelled classes of which the tracker reports nothing, although it does of others."""
-    tracked = reported({name: tally for name, tally in classes.items() if tally["truths"]} or classes)
-    untracked = [name for name, tally in classes.items() if tally["truths"] and name not in tracked]
+    tracked = metrics.reported(classes)
+    untracked = [name for name in metrics.labelled(classes) if name not in tracked]
     return {"untracked": untracked, "HOTA_tracked": metrics.overall(tracked)["HOTA"]}
 
 

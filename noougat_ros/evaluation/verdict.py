@@ -45,7 +45,7 @@ def _of_one(run: Summary) -> Iterator[str]:
         return
     way = {"learned": "the learned forecast", "forecast": "the forecast"}.get(key.way, "constant velocity")
     if key.unit == "HOTA":
-        yield f"The tracker finds {on_time['found']:.0f} % of what is there, and {_won_back(on_time['HOTA'], key)}."
+        yield f"The tracker {_finding(run)}, and {_won_back(on_time['HOTA'], key)}."
         yield (
             f"Of what it reports, {on_time['false']:.0f} % is false. It gives an object another identity "
             f"{_times(on_time['IDSW'])}, among {_count(on_time['objects'], 'object')}."
@@ -55,6 +55,8 @@ def _of_one(run: Summary) -> Iterator[str]:
             f"and then score {key.held:.1f} as they are and {key.forecast:.1f} with {way}."
         )
         yield from _untracked(run)
+        if run["space"] == "world":
+            yield "A place is correct within 2 m, or 1 m for people, and counts up to 50 m from the robot."
     else:
         yield _error_headline(key)
         yield (
@@ -66,6 +68,15 @@ def _of_one(run: Summary) -> Iterator[str]:
         yield "There is no ground truth, so this tells nothing of missed objects, false ones or wrong identities."
     elif not all(one["truth"] for one in run["inputs"]):
         yield f"These figures are of the {sum(one['truth'] for one in run['inputs'])} inputs that have ground truth."
+
+
+def _finding(run: Summary) -> str:
+    on_time = run["overall"]["on_time"]
+    if run["space"] != "world":
+        return f"finds {on_time['found']:.0f} % of what is there"
+    tracked = [name for name in on_time["classes"] if name not in on_time["untracked"]]
+    what = f"each {listed(tracked, 'or')}" if on_time["untracked"] else "each object"
+    return f"places {what} correctly {on_time['found']:.0f} % of the time"
 
 
 def _won_back(on_time: float, key: KeyFigures) -> str:
@@ -129,11 +140,10 @@ def _of_several(runs: Sequence[Summary]) -> Iterator[str]:
         yield "There is no ground truth, so one that drops its hard objects can look better than it is."
     else:
         yield f"The overall score (HOTA, out of 100) of late results, with their forecasts, is {figures}."
-        timely = [(run["overall"]["on_time"], run["label"]) for _, run in scored]
         each = [
-            f"{label} scores {one['HOTA']:.1f}, finds {one['found']:.0f} % of what is there and switches identities "
-            f"{_times(one['IDSW'])}"
-            for one, label in timely
+            f"{run['label']} scores {on_time['HOTA']:.1f}, {_finding(run)} and switches identities "
+            f"{_times(on_time['IDSW'])}"
+            for run, on_time in ((run, run["overall"]["on_time"]) for _, run in scored)
         ]
         yield f"On time, {'; '.join(each)}."
         for _, run in scored:
@@ -151,4 +161,4 @@ def _count(count: int, noun: str) -> str:
 
 
 def _times(count: int) -> str:
-    return "once" if count == 1 else _count(count, "time")
+    return {1: "once", 2: "twice"}.get(count) or _count(count, "time")

@@ -8,11 +8,12 @@ import numpy as np
 from noougat_ros.formats import sequence as sequences
 from noougat_ros.formats.bags import is_bag
 from noougat_ros.formats.errors import InputError
+from noougat_ros.formats.scene import is_scene
 
 
 def is_one_source(path: Path) -> bool:
     """Whether ground truth or results at `path` can only belong to one input."""
-    return path.is_file() or is_bag(path) or sequences.is_sequence(path)
+    return path.is_file() or is_bag(path) or sequences.is_sequence(path) or is_scene(path)
 
 
 def find(given: str | Path | None, name: str) -> Path | None:

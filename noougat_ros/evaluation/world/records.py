@@ -57,11 +57,11 @@ class GroundBuilder:
     def __init__(self, shapes: dict[str, tuple[int, ...]], like: "GroundBuilder | None" = None) -> None:
         """An id gets the same integer here as in `like`."""
         self._index: FramesBuilder = FramesBuilder(like=like._index if like else None)
-        self._shapes, self._positions, self.stamps = shapes, bytearray(), array("d")
+        self.shapes, self._positions, self.stamps = shapes, bytearray(), array("d")
         self._columns = {name: bytearray() for name in shapes}
 
     def add(self, stamp: float, ids: Any, classes: Any, positions: Array, **columns: Array) -> None:
-        self._index.add(ids, np.zeros((len(positions), 4)), list(map(plain_class, classes)))
+        self._index.add(ids, np.zeros((len(positions), 4)), classes)
         self._positions += np.asarray(positions, float).tobytes()
         self.stamps.append(stamp)
         for name, stored in self._columns.items():
@@ -70,7 +70,7 @@ class GroundBuilder:
     def build(self) -> GroundFrames:
         columns = {
             name: np.frombuffer(self._columns[name], np.float32).reshape(-1, *shape)
-            for name, shape in self._shapes.items()
+            for name, shape in self.shapes.items()
         }
         return GroundFrames(self._index.build(), np.frombuffer(self._positions).reshape(-1, 3), columns)
 

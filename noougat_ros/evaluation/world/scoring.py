@@ -1,6 +1,7 @@
 """HOTA by distance on the ground, and the errors of positions, velocities and forecasts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +18,26 @@ offsets from the position. `covariance` holds each forecast's xx, xy and yy."""
 _CHI2_90 = 4.605  # the squared Mahalanobis distance within which 90 % of a 2D normal distribution lies
 
 
-def against_truth(
-    truth: WorldTruth, shown: GroundFrames, offered: set[str], measure: Callable[[Comparison], Tally]
-) -> dict[str, Tally]:
-    """By class. `shown` has the ground truth's frames, and `offered` are the classes that the tracker reports."""
-    tallies = {}
-    for name in truth.classes():
-        scene, labels, rows = truth.judged(shown, name, offered)
-        ids, times = truth.objects.index.ids[labels], truth.stamps[shown.index.frame[rows]]
-        tallies[name] = measure(scene) | {"errors": errors(truth.trajectories, ids, times, shown, rows)}
-    return tallies
+class GroundScorer(NamedTuple):
+    """Scores what was shown at the ground truth's frames, for each of some classes. The tracker reports `offered`."""
+
+    truth: WorldTruth
+    classes: Sequence[str]
+    offered: set[str]
+
+    def scenes(self, shown: GroundFrames) -> dict[str, Comparison]:
+        return {name: self.truth.judged(shown, name, self.offered).scene for name in self.classes}
+
+    def hota(self, shown: GroundFrames) -> dict[str, Tally]:
+        return {name: metrics.hota(scene) for name, scene in self.scenes(shown).items()}
+
+    def with_errors(self, shown: GroundFrames, measure: Callable[[Comparison], Tally]) -> dict[str, Tally]:
+        truth, tallies = self.truth, {}
+        for name in self.classes:
+            scene, labels, rows = truth.judged(shown, name, self.offered)
+            ids, times = truth.objects.index.ids[labels], truth.stamps[shown.index.frame[rows]]
+            tallies[name] = measure(scene) | {"errors": errors(truth.trajectories, ids, times, shown, rows)}
+        return tallies
 
 
 def against_later(later: Trajectories, shown: GroundFrames, stamps: Array) -> dict[str, Tally]:
@@ -38,14 +49,6 @@ def against_later(later: Trajectories, shown: GroundFrames, stamps: Array) -> di
 def held(shown: GroundFrames) -> GroundFrames:
     """Each object where it was last seen."""
     return shown.moved(shown.positions[:, :2] + shown.columns["seen"])
-
-
-def forecast(shown: GroundFrames, seconds: Array) -> GroundFrames:
-    """Each object (n,) `seconds` on, between its stored forecasts."""
-    steps = np.interp(seconds, HORIZONS, range(len(HORIZONS)))
-    before, rows = np.minimum(steps.astype(int), len(HORIZONS) - 2), np.arange(len(steps))
-    first, second = shown.columns["ahead"][rows, before], shown.columns["ahead"][rows, before + 1]
-    return shown.moved(shown.positions[:, :2] + first + (steps - before)[:, None] * (second - first))
 
 
 def errors(trajectories: Trajectories, ids: Array, times: Array, shown: GroundFrames, rows: Array) -> Tally:
@@ -69,11 +72,6 @@ def errors(trajectories: Trajectories, ids: Array, times: Array, shown: GroundFr
     }
 
 
-def reported(classes: Mapping[str, Tally]) -> dict[str, Tally]:
-    """The classes of which the tracker reports any object, or all if it reports none."""
-    return {name: tally for name, tally in classes.items() if tally.get("results", 1)} or dict(classes)
-
-
 def mean_errors(classes: Mapping[str, Tally]) -> Tally:
     """Means within each class, and then over the classes. None where nothing could be measured."""
 
@@ -84,7 +82,3 @@ def mean_errors(classes: Mapping[str, Tally]) -> Tally:
 
     curves = {name: mean(name, "count") for name in ("forecast", "still", "constant_velocity", "covered")}
     return curves | {"velocity": mean("velocity", "velocity_count")[0]}
-
-
-def hota_of(classes: Mapping[str, Tally]) -> float:
-    return metrics.overall(classes)["HOTA"]

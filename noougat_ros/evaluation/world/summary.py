@@ -14,11 +14,14 @@ def world_figures(tallies: Tally) -> Summary:
     if "on_time" not in tallies:
         errors = scoring.mean_errors(tallies["later"])
         return {"late": _late(errors), "ahead": _ahead(errors)}
-    classes = tallies["on_time"]["classes"]
-    names = scoring.reported(classes).keys()
+    classes = metrics.labelled(tallies["on_time"]["classes"])
+    names = metrics.reported(classes).keys()
 
     def chosen(tally: Mapping[str, Tally]) -> dict[str, Tally]:
         return {name: tally[name] for name in names}
+
+    def hota(tally: Mapping[str, Tally]) -> float:
+        return metrics.overall(chosen(tally))["HOTA"]
 
     on_time = _scores(chosen(classes)) | metrics.in_plain_terms(chosen(classes))
     on_time |= {"untracked": sorted(classes.keys() - names), "ahead": _ahead(scoring.mean_errors(chosen(classes)))}
@@ -26,8 +29,8 @@ def world_figures(tallies: Tally) -> Summary:
     errors = scoring.mean_errors(chosen(tallies["late"]["forecast"]))
     late = _late(errors)
     for way, figures in late.items():
-        figures["HOTA"] = scoring.hota_of(chosen(tallies["late"][way]))
-        figures["by_latency"] = {"HOTA": [scoring.hota_of(chosen(one)) for one in tallies["by_latency"][way].values()]}
+        figures["HOTA"] = hota(tallies["late"][way])
+        figures["by_latency"] = {"HOTA": list(map(hota, tallies["by_latency"][way].values()))}
     return {"on_time": on_time, "late": late, "ahead": _ahead(errors)}
 
 

@@ -81,7 +81,7 @@ class WorldTruth:
 
         Nor is one on an object of like size whose class is not among those `offered`, as a car on a van.
         """
-        small, index = self.small[name], self.objects.index
+        small, index = self.small.get(name, True), self.objects.index
         alike = {other for other in self.small.keys() - offered if self.small[other] == small}
         labels, rows = np.flatnonzero(index.named({name, *alike})), np.flatnonzero(shown.index.named({name}))
         known, own = self.objects.where(index.named({name, *alike})), shown.where(shown.index.named({name}))
