@@ -59,7 +59,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if words[:1] == [name]:
-            module = importlib.import_module(f"{__name__}.{name}")
+            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.add_argument("-q", "--quiet", action="store_true", help="Show only warnings and errors.")
             command.add_argument("--traceback", action="store_true", help="Show where in the code an error arose.")

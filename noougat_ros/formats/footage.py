@@ -72,9 +72,15 @@ class VideoFile(Footage):
         return type(self), (self.path,)
 
     def __len__(self) -> int:
+        return self._length
+
+    @cached_property
+    def _length(self) -> int:
+        """As the file states it. A bare stream states none, so its frames are counted."""
         import cv2
 
-        return int(open_capture(self.path).get(cv2.CAP_PROP_FRAME_COUNT))
+        capture = open_capture(self.path)
+        return max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or sum(1 for _ in grabbed_times(capture))
 
     def image(self, index: int) -> Array | None:
         if self._capture is None or index < self._next - 1:

@@ -48,7 +48,7 @@ class WorldRowSink(WorldSink):
         self.doubtful += int((~sure & ~objects.coasting).sum())
         if result.status is not Status.OK:
             known = result.cause in self.troubles or len(self.troubles) < _CAUSES
-            self.troubles[result.cause if known else next(iter(self.troubles))] += 1
+            self.troubles[result.cause if known else "causes that keep changing"] += 1
         if self._file:
             rows = rows[objects.ids[rows].argsort()]
             fields = objects.positions, objects.velocities, objects.sizes, objects.headings, objects.scores

@@ -1,6 +1,8 @@
 import csv
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -75,7 +77,7 @@ def test_an_unreadable_image_makes_the_result_partial(tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("clip.mp4", "Track it with --detector"),
+        ("clip.mp4", "--detector MODEL"),
         ("frames", "Track them with --detector"),
         ("clip.mp4 --detector model.onnx --classes green", "has no class green. It has: =red, thing, blue"),
         ("clip.mp4 --detector model.onnx --box-space normalized", "--box-space cannot go with --detector"),
@@ -93,3 +95,18 @@ def test_mistakes_are_named(words, cause, tmp_path):
     assert result.status in (1, 2)
     assert cause in result.said
     assert not (tmp_path / "out.txt").exists()
+
+
+@pytest.mark.parametrize(("name", "times"), [("phone.mp4", [0, 33, 66, 200, 233]), ("bare.h264", [0, 40, 80, 120])])
+def test_frames_keep_their_times_with_a_detector_and_with_its_saved_boxes(name, times):
+    with av.open(name, "w") as file:
+        stream = file.add_stream("libx264", rate=25, width=320, height=180, time_base=Fraction(1, 1000))
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(picture(), "bgr24")
+            frame.pts = time
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    assert noougat("track", name, "--detector", "model.onnx", "-o", "a.csv", "--save-detections", "s.csv").status == 0
+    assert noougat("track", name, "--detections", "s.csv", "-o", "b.csv").status == 0
+    assert table("a.csv") == table("b.csv")
+    assert [float(row["stamp"]) for row in table("a.csv")[::2]] == pytest.approx(10 + np.array(times) / 1000)

@@ -6,7 +6,7 @@ from pathlib import Path
 from noougat_ros.core import SECOND, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
 from noougat_ros.formats.errors import InputError
-from noougat_ros.formats.footage import grabbed_times, open_capture, stated_rate
+from noougat_ros.formats.footage import VideoFile, grabbed_times, open_capture, stated_rate
 from noougat_ros.formats.recordings.base import Recording, Selection
 from noougat_ros.formats.recordings.sequence import FRAME_ID, START
 from noougat_ros.formats.sequence import check_rate
@@ -16,15 +16,11 @@ _SLACK = 0.5  # seconds by which the frames may end before the stated duration
 
 class VideoRecording(Recording):
     def __init__(self, path: Path, selection: Selection) -> None:
-        import cv2
-
         check_rate(selection.rate)
         selection.refuse(f"{path} is a video", "images", "camera_info", "camera_motion")
         self.name, self.path, self.files = path.stem, path, [path]
-        capture = open_capture(path)
-        stated = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-        self._length = stated or sum(1 for _ in grabbed_times(capture))  # a bare stream states none
-        self._own_rate, self._rate = stated_rate(capture), selection.rate
+        self._length = len(VideoFile(path))
+        self._own_rate, self._rate = stated_rate(open_capture(path)), selection.rate
         self._missing: list[str] = []
 
     def __len__(self) -> int:
