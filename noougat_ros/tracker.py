@@ -169,7 +169,9 @@ class Tracker(_Base):
     @property
     def remembered_ids(self) -> set[int]:
         """Of every object that may yet return, listed or not."""
-        return set(self._engine.predictor.tracks["id"].tolist())
+        target = self.target(self.stamp) if self._engine.prediction else None
+        followed = [target.id] if target and target.state != "lost" else []
+        return {*self._engine.predictor.tracks["id"].tolist(), *followed}
 
     def update(
         self,

@@ -31,6 +31,8 @@ _TRACKER_FAULTS = {
     "late_frames": "A message was dropped because a newer one had been tracked. Are two {sensor}s on one topic?",
     "repeated_frames": "A message was dropped because it had the stamp of the one before. Is the camera frozen?",
     "restarts": "The stamps stepped back by over a second, so tracking starts afresh",
+    "contradicted_poses": "The boxes do not show a sudden turn of the camera's poses, so it was left out. "
+    "If this recurs, check pose_offset, and that the camera's frame in TF is the optical one",
 }
 
 

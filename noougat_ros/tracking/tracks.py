@@ -84,6 +84,7 @@ class Counts:
         restarts: Times that the stamps stepped back by over a second and all tracks were forgotten.
         frames_without_image: Frames that no observed image had the stamp of, once there have been images.
         frames_without_pose: Frames that the poses did not reach, once there have been poses.
+        contradicted_poses: Frames in which the boxes did not show a sudden turn of the poses, which was left out.
     """
 
     frames: int = 0
@@ -93,3 +94,4 @@ class Counts:
     restarts: int = 0
     frames_without_image: int = 0
     frames_without_pose: int = 0
+    contradicted_poses: int = 0

@@ -24,6 +24,8 @@ from .turning import WIDEST, homography, local_warps
 
 LONGEST_GAP = 1.1  # between two poses that are still interpolated
 
+_SAME = np.eye(3)
+_SAME.flags.writeable = False  # as a camera's matrix, for which the kernel is compiled
 _STENCIL = np.array([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5]])
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 5)] * 2), -1).reshape(-1, 2)
 
@@ -52,6 +54,10 @@ class Turn(NamedTuple):
         linear[far | ~(np.linalg.det(linear) > 1e-6)] = np.eye(2)
         return np.concatenate([linear, moved[:, 0, :, None] - linear @ points[:, :, None]], axis=2)
 
+    def moved(self, points: Array) -> Array:
+        warps = self.warps(points)
+        return (warps[:, :, :2] @ points[:, :, None])[:, :, 0] + warps[:, :, 2]
+
     def rays(self, points: Array) -> Array:
         """Where pixels of the first image look, in the optical frame of the second."""
         return self.before.rays(points) @ homography(_SAME, _SAME, self.rotation).T
@@ -59,17 +65,11 @@ class Turn(NamedTuple):
     def similarity(self) -> Array:
         """The 3x3 shift, turn and zoom that fits best over the image, which is what images measure."""
         points = _GRID * self.before.size
-        warps = self.warps(points)
-        moved = (warps[:, :, :2] @ points[:, :, None])[:, :, 0] + warps[:, :, 2]
-        start, stop = points @ (1, 1j), moved @ (1, 1j)
+        start, stop = points @ (1, 1j), self.moved(points) @ (1, 1j)
         offsets = start - start.mean()
         factor = np.vdot(offsets, stop) / np.vdot(offsets, offsets)
         shift = stop.mean() - factor * start.mean()
         return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag], [0, 0, 1]])
-
-
-_SAME = np.eye(3)
-_SAME.flags.writeable = False
 
 
 class CameraTurns:

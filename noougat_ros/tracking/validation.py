@@ -18,6 +18,7 @@ from .scores import SCALE
 from .screening import LARGEST
 from .settings import MAX_DETECTIONS
 from .tracks import Counts, Frame
+from .turn_check import TurnCheck
 from .turning import frame_centres, turn_frame
 from .turns import CameraTurns, Turn
 
@@ -63,6 +64,7 @@ class FrameValidator:
 
     def reset(self) -> None:
         self.stamp, self._embedding_length = -math.inf, 0
+        self._check = TurnCheck()
         self._scale, self._described = np.zeros(1, SCALE), Described.blank(0)
         self.scene, self.detections, _ = self._described
         self._before_leap: tuple[float, Described] | None = None
@@ -91,7 +93,7 @@ class FrameValidator:
             if warp is STILL and seen.camera_motion is not None:
                 warp = tuple(seen.camera_motion.ravel().tolist())
 
-        before = self._turned(stamp, order)
+        before = self._turned(stamp, order, boxes)
         if self.turn and warp is not STILL:  # what was measured in the image corrects the poses
             missed = np.reshape([*warp, 0, 0, 1], (3, 3)) @ np.linalg.inv(self.turn.similarity())
             warp = tuple(missed[:2].ravel().tolist())
@@ -111,12 +113,16 @@ class FrameValidator:
         centres, sizes = np.hsplit(self.detections["state"][self.detections["relative_score"] >= CONFIDENT, :4], 2)
         return np.hstack([centres - sizes / 2, centres + sizes / 2])
 
-    def _turned(self, stamp: float, order: StampOrder) -> Described:
+    def _turned(self, stamp: float, order: StampOrder, boxes: Array) -> Described:
         """The frame before, in this one's pixels."""
         before, turns = self._described, self.turns
         self.turn, turns.shot_with = turns.between(self.stamp, stamp, turns.shot_with), turns.camera
         self._counts["frames_without_pose"] += bool(turns.poses) and not turns.reaches(stamp)
         if self.turn:
+            size = float(before.scene["usual_size"][0])
+            if steadier := self._check.steadier(self.turn, stamp - self.stamp, size, before.detections, boxes):
+                self.turn = steadier
+                self._counts["contradicted_poses"] += 1
             if order is StampOrder.LEAP:  # it may be needed again as it was
                 before = Described(*(joined([part]) for part in before))
             turn_frame(*before[1:], self.turn.warps(frame_centres(*before[1:])))

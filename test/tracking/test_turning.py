@@ -174,3 +174,15 @@ def test_bad_input_gets_a_clear_error():
         Tracker(camera=LONG).move(0, np.diag([2, 2, 2, 1]))
     with pytest.raises(ValueError, match="seconds"):
         Tracker(camera=LONG).move(1.7e18, np.eye(4))
+
+
+@pytest.mark.parametrize(("jump", "every"), [(0.06, 1), (0.5, 1), (0.3, 4)], ids=["small", "large", "slow source"])
+def test_a_jump_in_the_poses_does_not_cost_a_lone_object_its_id(jump, every):
+    tracker = Tracker(camera=CAMERAS["pinhole"])
+    for step in range(240):
+        placed = pose(0, 0, 0.1 * np.sin(step / 40))
+        if step % every == 0:
+            tracker.move(step / 120, pose(0, 0, jump * (step > 120)) @ placed)
+        if step % 4 == 0:
+            assert tracker.update(step / 120, seen(tracker.camera, placed)[4:5], [0.9]).ids.tolist() == [1]
+    assert tracker.counts.contradicted_poses == (jump < 0.5)
