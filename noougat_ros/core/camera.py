@@ -1,13 +1,13 @@
 """A calibrated camera: which direction each pixel looks in, and how the camera sits on the robot."""
 
-import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from noougat_ros.core import Array
-from noougat_ros.core.lens import MODELS, Lens
+from noougat_ros.core.lens import CURVE, MODELS, packed_optics
 from noougat_ros.core.poses import checked_pose
 
 FORWARD = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -35,8 +35,7 @@ class Camera:
     distortion: Array
     mount: Array
     model: str
-    _inverse: Array
-    _lens: Lens | None
+    optics: Array
 
     def __init__(
         self, matrix: Any, size: Any, distortion: Any = None, mount: Any = None, *, model: str = "plumb_bob"
@@ -45,12 +44,8 @@ class Camera:
             raise ValueError(f"the distortion model must be one of {', '.join(MODELS)}, got {model!r}")
         matrix, (width, height), model = _checked_matrix(matrix), _checked_size(size), MODELS[model]
         distortion = _numbers(() if distortion is None else distortion, "distortion").ravel()
-        inverse, lens = np.linalg.inv(matrix), None
-        if distortion.any() or model == "equidistant":
-            corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]]) @ inverse[:2].T
-            lens = Lens(model, distortion, np.hypot(*corners.T).max())
         vars(self).update(matrix=matrix, size=(width, height), distortion=distortion, mount=_checked_mount(mount))
-        vars(self).update(model=model, _inverse=inverse, _lens=lens)
+        vars(self).update(model=model, optics=packed_optics(matrix, (width, height), model, distortion))
 
     @classmethod
     def from_info(cls, message: Any, rectified: bool = False, mount: Any = None) -> "Camera":
@@ -76,29 +71,30 @@ class Camera:
     @property
     def distorted(self) -> bool:
         """Whether straight lines are bent in the image."""
-        return self._lens is not None
+        return len(self.optics) > CURVE
 
     def mounted(self, mount: Any) -> "Camera":
         """The same camera with another mount."""
-        moved = copy.copy(self)
-        vars(moved).update(mount=_checked_mount(mount))
+        moved = object.__new__(Camera)
+        vars(moved).update(vars(self), mount=_checked_mount(mount))
         return moved
 
     def rays(self, pixels: Any) -> Array:
         """The (n, 3) unit vectors in the optical frame along which (n, 2) pixels look."""
-        rays = _rows(pixels, 2, "pixels") @ self._inverse[:, :2].T + self._inverse[:, 2]
-        if self._lens:
-            rays = self._lens.rays(rays[:, 0] + 1j * rays[:, 1])
+        from noougat_ros.core.projection import rays_of  # Numba is slow to import
+
+        rays = rays_of(self.optics, _rows(pixels, 2, "pixels"))
         return rays / np.sqrt(np.einsum("ij,ij->i", rays, rays))[:, None]
 
     def project(self, points: Any) -> Array:
         """The (n, 2) pixels of (n, 3) points in the optical frame. NaN behind the camera, unless it is a fisheye."""
-        points = _rows(points, 3, "points")
-        if self._lens:
-            plane = self._lens.distort(points).view(float).reshape(-1, 2)
-        else:
-            plane = points[:, :2] / np.where(points[:, 2:] > 0, points[:, 2:], np.nan)
-        return plane @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+        from noougat_ros.core.projection import pixels_of
+
+        return pixels_of(self.optics, _rows(points, 3, "points"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Made anew, so that the arrays stay read-only."""
+        return partial(Camera, model=self.model), (self.matrix, self.size, self.distortion, self.mount)
 
     def _values(self) -> tuple[Any, ...]:
         return self.size, self.model, *self.matrix.ravel().tolist(), *self.mount.ravel().tolist(), *self.distortion
@@ -153,7 +149,7 @@ def _checked_mount(mount: Any) -> Array:
 
 
 def _rows(values: Any, width: int, name: str) -> Array:
-    rows = np.asarray(values, float)
+    rows = np.array(values, float, order="C")
     if rows.size and rows.shape[-1:] != (width,):
         raise ValueError(f"{name} must have shape (n, {width}), got {rows.shape}")
     return rows.reshape(-1, width)

@@ -10,6 +10,7 @@ from noougat_ros.core import Array
 from noougat_ros.core.rigid import NO_TURN
 
 from .onward import RECENT
+from .paths import BOX, STDDEV, VELOCITY
 from .tracks import Tracks
 from .turning import turn_rows
 from .turns import CameraTurns, Turn
@@ -47,14 +48,10 @@ def turned(tracks: Tracks, since: float, turns: CameraTurns) -> Tracks:
     if not (turns.camera and len(tracks) and (turn := turns.between(since, tracks.stamp, turns.shot_with))):
         return tracks
     lately = turns.between(since, tracks.stamp - RECENT, turns.shot_with) or turn
-    centres, doubt = (
-        (tracks.boxes[:, :2] + tracks.boxes[:, 2:]) / 2,
-        turns.doubt(tracks.stamp) * turn.after.matrix[0, 0],
-    )
     motion = np.array([tracks.boxes, tracks.velocities, tracks.stddev])
-    motion = turn_rows(motion, turn.warps(centres), lately.warps(centres), RECENT, doubt)
+    motion = turn_rows(*turn.packed, lately.rotation, RECENT, turns.doubt(tracks.stamp), motion)
     motion.setflags(write=False)
-    return dataclasses.replace(tracks, boxes=motion[0], velocities=motion[1], stddev=motion[2])
+    return dataclasses.replace(tracks, boxes=motion[BOX], velocities=motion[VELOCITY], stddev=motion[STDDEV])
 
 
 def aimed(target: TargetEstimate, velocity: Array, stddev: Array, since: float, turns: CameraTurns) -> TargetEstimate:

@@ -46,7 +46,7 @@ class OnlineTracker:
             predictor.reset()
 
         if validator.turn:
-            turn_ends(predictor.tails, validator.turn.warps(predictor.tails["last"]["state"][:, :2]))
+            turn_ends(*validator.turn.packed, predictor.tails)
             self.follower.carry(validator.turn.warps)
         scene, detections = validator.scene, validator.detections
         predictor.age(scene, settings)

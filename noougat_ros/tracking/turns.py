@@ -4,7 +4,6 @@ Only rotation is used: how far a translation moves a box depends on a depth that
 own velocities.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +19,10 @@ from noougat_ros.core.rigid import (
 )
 
 from .onward import RECENT, OnwardTurn
-from .turning import WIDEST, homography, local_warps
+from .turning import local_warps, turned_rays
 
 LONGEST_GAP = 1.1  # between two poses that are still interpolated
 
-_SAME = np.eye(3)
-_SAME.flags.writeable = False  # as a camera's matrix, for which the kernel is compiled
-_STENCIL = np.array([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5]])
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 5)] * 2), -1).reshape(-1, 2)
 
 
@@ -37,22 +33,14 @@ class Turn(NamedTuple):
     after: Camera
     rotation: Quaternion
 
-    def warps(self, points: Array) -> Array:
-        """(n, 2, 3) the affine map that is exact near each of (n, 2) points.
+    @property
+    def packed(self) -> tuple[Array, Array, Quaternion]:
+        """As the kernels take it."""
+        return self.before.optics, self.after.optics, self.rotation
 
-        What the turn takes further than `WIDEST` from the optical axis stays at that angle.
-        """
-        points, before, after = np.array(points, float, order="C"), self.before, self.after
-        if not (before.distorted or after.distorted):
-            return local_warps(homography(before.matrix, after.matrix, self.rotation), after.matrix, points)
-        rays = self.rays((points[:, None] + _STENCIL).reshape(-1, 2)).reshape(-1, 3, 3)
-        across = np.hypot(rays[:, 0, 0], rays[:, 0, 1])
-        far = np.arctan2(across, rays[:, 0, 2]) > (3.0 if after.model == "equidistant" else WIDEST)
-        rays[far, :, 2] = np.maximum(across[far, None], 1e-9) / math.tan(WIDEST)
-        moved = after.project(rays).reshape(-1, 3, 2)
-        linear = (moved[:, 1:] - moved[:, :1]).transpose(0, 2, 1) / _STENCIL[1, 0]
-        linear[far | ~(np.linalg.det(linear) > 1e-6)] = np.eye(2)
-        return np.concatenate([linear, moved[:, 0, :, None] - linear @ points[:, :, None]], axis=2)
+    def warps(self, points: Array) -> Array:
+        """(n, 2, 3) the affine map that is exact near each of (n, 2) points."""
+        return local_warps(*self.packed, np.array(points, float, order="C"))
 
     def moved(self, points: Array) -> Array:
         warps = self.warps(points)
@@ -60,7 +48,7 @@ class Turn(NamedTuple):
 
     def rays(self, points: Array) -> Array:
         """Where pixels of the first image look, in the optical frame of the second."""
-        return self.before.rays(points) @ homography(_SAME, _SAME, self.rotation).T
+        return turned_rays(self.before.optics, self.rotation, points)
 
     def similarity(self) -> Array:
         """The 3x3 shift, turn and zoom that fits best over the image, which is what images measure."""

@@ -19,7 +19,7 @@ from .screening import LARGEST
 from .settings import MAX_DETECTIONS
 from .tracks import Counts, Frame
 from .turn_check import TurnCheck
-from .turning import frame_centres, turn_frame
+from .turning import turn_frame
 from .turns import CameraTurns, Turn
 
 RESTART = 1.0  # seconds by which stamps must step back to mean that the source has started again
@@ -125,7 +125,7 @@ class FrameValidator:
                 self._counts["contradicted_poses"] += 1
             if order is StampOrder.LEAP:  # it may be needed again as it was
                 before = Described(*(joined([part]) for part in before))
-            turn_frame(*before[1:], self.turn.warps(frame_centres(*before[1:])))
+            turn_frame(*self.turn.packed, before.detections, before.candidates)
         return before
 
     def _checked_embeddings(self, embeddings: Any, count: int) -> Array | None:

@@ -73,3 +73,7 @@ def compile_turning(networks: Networks, frame: Frame) -> None:
     for stamp in (0.0, 0.1):
         turns.poses.add(stamp, np.eye(4))
         turned(trial.push(frame._replace(stamp=stamp))[0], stamp, turns)
+    assert trial.validator.turn
+    trial.validator.turn.warps(np.ones((1, 2)))
+    trial.validator.turn.rays(np.ones((1, 2)))
+    turns.camera.project(turns.camera.rays([1, 1]))
