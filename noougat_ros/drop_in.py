@@ -9,7 +9,7 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.formats.existence import MIN_EXISTENCE, doubtful
 from noougat_ros.tracker import Tracker
-from noougat_ros.tracking.foreign import one_image, unpacked
+from noougat_ros.tracking.foreign import one_image
 from noougat_ros.tracking.tracks import Tracks
 from noougat_ros.tracking.validation import checked_stamp
 
@@ -51,10 +51,7 @@ class DetectionsTracker:
         stamp = self._next_stamp if timestamp is None else checked_stamp(timestamp)
         if frame is not None:
             self.tracker.observe(stamp, frame)
-        boxes, scores, classes, image_size = unpacked(detections)
-        if all(image_size):
-            self.tracker.follow_size(image_size)
-        self.tracks = tracks = self.tracker.update(stamp, boxes, scores, classes)
+        self.tracks = tracks = self.tracker.update(stamp, detections)
         self._next_stamp = stamp + self._interval
         return _with_ids(detections, tracks[~doubtful(tracks, self._min_existence)].ids_for(detections))
 

@@ -41,6 +41,8 @@ def draw_objects(
     ends = np.dstack([ground, heights])[:, _EDGES, None]
     points, shown = view.project(ends[:, :, 0] + _STEPS * (ends[:, :, 1] - ends[:, :, 0]))
     distances = np.linalg.norm(objects.positions[:, :2] - view.position[:2], axis=1)
+    to_edges = np.linalg.norm(ends.mean(axis=(2, 3))[..., :2] - view.position[:2], axis=-1)
+    nearer = ((to_edges < distances[:, None]) & ~faint[:, None]).tolist()  # thick, so that a box reads as a solid
     boxes = np.full((len(objects), 4), -1)
     for row in np.argsort(-distances).tolist():
         colour = colour_of(int(objects.ids[row]))
@@ -48,10 +50,12 @@ def draw_objects(
             dots, visible = view.project(paths.positions[row] - (0, 0, objects.sizes[row, 2] / 2))
             for dot in dots[visible].tolist():
                 cv2.circle(canvas, dot, 3 * stroke, colour, cv2.FILLED, cv2.LINE_AA)
-        if len(visible := points[row][shown[row]]):
-            lines = [line[wanted] for line, wanted in zip(points[row], shown[row], strict=True) if wanted.any()]
-            cv2.polylines(canvas, lines, False, colour, stroke * (1 if faint[row] else 2), cv2.LINE_AA)
-            boxes[row] = *visible.min(axis=0), *visible.max(axis=0)
+        for line, wanted, near in zip(points[row], shown[row], nearer[row], strict=True):
+            if wanted.any():
+                cv2.polylines(canvas, [line[wanted]], False, colour, stroke * (1 + near), cv2.LINE_AA)
+        visible = points[row][shown[row]]
+        if len(inside := visible[((visible >= 0) & (visible < canvas.shape[1::-1])).all(axis=1)]):
+            boxes[row] = *inside.min(axis=0), *inside.max(axis=0)
     notes = [f"{str(kind)[:24]} {metres:.0f} m" for kind, metres in zip(objects.classes, distances, strict=True)]
     (labeller or Labeller()).draw(canvas, labels_for(objects, boxes, doubts, notes))
     return canvas

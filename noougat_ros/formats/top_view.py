@@ -109,7 +109,7 @@ class TopView:
 
     def _draw_ground(self, canvas: Array, reach: float, areas: Sequence[tuple[Array, Colour]]) -> None:
         """The grid is fixed in the world, so the robot's own motion shows. The rings are around the robot."""
-        step = float(_RING_STEPS[min(np.searchsorted(_RING_STEPS, reach / 5), len(_RING_STEPS) - 1)])
+        step = _at_least(_RING_STEPS, reach / 5)
         count, stroke = min(math.ceil(math.hypot(*self._size) / self._scale / step), 100), stroke_of(canvas)
         for polygon, colour in areas:
             cv2.fillPoly(canvas, [self._fine(np.asarray(polygon, float))], colour, cv2.LINE_AA, _SHIFT)
@@ -185,7 +185,7 @@ class _Framing:
         if len(seen):
             aside = 0.45 * self._aspect / (self._target[1] - _HEADROOM)  # what is shown to each side, in reaches
             far = np.quantile((np.abs(np.nan_to_num(seen)) / (1, aside)).max(axis=1), 0.85)
-            reach = self._fixed or _REACHES[min(np.searchsorted(_REACHES, far), len(_REACHES) - 1)]
+            reach = self._fixed or _at_least(_REACHES, far)
             place = _ROBOT_CENTRED if seen[:, 0].min() < -0.2 * reach else _ROBOT_LOW
             first = self._needed_at == -math.inf
             if first or reach >= self._target[0] or abs(stamp - self._needed_at) > _ZOOM_PATIENCE:
@@ -193,6 +193,11 @@ class _Framing:
             self._target = np.array([self._target[0], min(place, self._target[1])])
         self._shown = self._target + (self._shown - self._target) * math.exp(-elapsed / _ZOOM_TIME)
         return float(self._shown[0]), float(self._shown[1])
+
+
+def _at_least(choices: Array, least: float) -> float:
+    """The first of the rising `choices` that is enough, or else the last."""
+    return float(choices.take(np.searchsorted(choices, least), mode="clip"))
 
 
 def _dimmed(colour: Colour) -> Colour:

@@ -39,7 +39,7 @@ class RowTable:
         return (row(self.stamp, *values) for values in zip(*columns, strict=True))
 
     @overload
-    def __getitem__(self: Self, rows: Array | slice | Sequence[int]) -> Self: ...  # type: ignore[overload-overlap]
+    def __getitem__(self: Self, rows: Array | slice | Sequence[int]) -> Self: ...
 
     @overload
     def __getitem__(self, rows: SupportsIndex) -> Any: ...
