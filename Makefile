@@ -6,7 +6,7 @@ SCRIPTS := $(wildcard scripts/*)
 
 .PHONY: demo test lint compile build parameters clean
 
-demo: build  ## Play a generated scene through the real node; write a video and a report to demo/
+demo: build  ## Drive down a generated street with the real world_node; write a video, a bag and a report to demo/
 	@$(IN_ENV) python -m noougat_ros.demo demo
 
 test: .venv/dev.done build  ## Lint, types and every test

@@ -1,1 +1,1 @@
-"""`make demo`: a generated scene through the real node, and what forecasting gained."""
+"""`make demo`: a drive down a generated street through the real world_node, and what forecasts gain."""

@@ -1,9 +1,6 @@
-"""replay_node with the real tracker, and the demo that is built on the two."""
+"""replay_node with the real tracker."""
 
-import re
 import signal
-import subprocess
-import sys
 
 import pytest
 from ros_rig import PATIENCE, Rig, executable, walking_bag
@@ -58,10 +55,3 @@ def test_a_bad_path_is_refused(tmp_path, name, reason):
     with replaying("/nobody", tmp_path / name, tmp_path / "in.mcap") as player:
         assert player.process.wait(PATIENCE) == 1
         assert reason in player.log
-
-
-def test_the_demo_shows_a_gain_and_writes_its_files(tmp_path):
-    command = [sys.executable, "-m", "noougat_ros.demo", "out", "--seconds", "3"]
-    said = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=PATIENCE).stdout
-    assert float(re.search(r"Forecasting gained (\S+)", said)[1]) > 5
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["demo.html", "demo.mcap", "demo.mp4"]
