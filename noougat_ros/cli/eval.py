@@ -101,6 +101,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, TrackerSettings, "tracker", [name for name in TrackerSettings.specs() if name != "forecaster"]
     )
     options.add_settings(parser, WindowSettings, "window (for the on-time scores; forecasts stay online)")
+    options.add_poses(parser)
     add_world(parser)
     parser.set_defaults(usage_error=parser.error)
 

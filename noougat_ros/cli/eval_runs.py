@@ -17,11 +17,11 @@ from noougat_ros.evaluation.assessment import Assessment, assess
 from noougat_ros.evaluation.eval_input import Options
 from noougat_ros.evaluation.loading import InputOptions, load
 from noougat_ros.evaluation.loading.files import is_one_source
-from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings
+from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PoseSettings
 from noougat_ros.pipeline.world_settings import WorldPipelineSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 
-_TRACKING = {*TrackerSettings.specs(), *WindowSettings.specs()} - {"image_size"}
+_TRACKING = {*TrackerSettings.specs(), *WindowSettings.specs(), *PoseSettings.specs()} - {"image_size"}
 _FOR_RESULTS = {*DetectorSettings.specs(), "image_size", "min_existence"}
 
 
@@ -55,6 +55,8 @@ def plan(args: argparse.Namespace, paths: list[Path]) -> list[PlannedRun]:
     runs = []
     for params in files if ours or not args.results else []:
         values = options.with_placed_files(chosen_values(args, params, PipelineSettings.specs()), Path.absolute)
+        if values.get("pose_source", "off") == "off":
+            options.refuse(args, ["pose_topic"], "needs a --pose-source")
         options.check_camera(args, values.get("use_images", False))
         runs.append(_run(args, params, values, truth, None, ours or tuned))
     for text in args.results:
@@ -77,6 +79,7 @@ def _run(
 def _run_in_metres(args: argparse.Namespace, params: Params, truth: Path | str | None) -> PlannedRun:
     from noougat_ros.evaluation.world.assessment import WorldRequest, assess_world
 
+    options.refuse(args, ["pose_topic"], NOT_IN_METRES)
     flags = {"--results": args.results, "--rules": args.rules != "auto", "--processing-time": args.processing_time}
     for flag, given in (flags | {"--first-frame": args.first_frame is not None}).items():
         if given:

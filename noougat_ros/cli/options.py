@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noougat_ros.core.settings import Settings, Spec
+from noougat_ros.pipeline.settings import PoseSettings
 
 if TYPE_CHECKING:
     from noougat_ros.formats.conversion import BagContents
@@ -109,6 +110,13 @@ def given_contents(args: argparse.Namespace) -> "BagContents":
     from noougat_ros.formats.conversion import BagContents
 
     return BagContents(**{name: getattr(args, name) for name in METRIC_PARTS})
+
+
+def add_poses(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, PoseSettings, "the camera's motion, from a bag")
+    parser.add_argument(
+        "--pose-topic", action=Once, metavar="TOPIC", help="The topic of --pose-source, if several fit."
+    )
 
 
 def add_camera(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from noougat_ros.cli.track_settings import (
 )
 from noougat_ros.cli.world_options import add_world, in_metres
 from noougat_ros.core import Progress, no_progress
-from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings, PoseSettings
+from noougat_ros.pipeline.settings import DetectorSettings, PipelineSettings, PlannerSettings
 from noougat_ros.tracking.settings import TrackerSettings, WindowSettings
 from noougat_ros.tracktor.settings import TracktorSettings
 from noougat_ros.vision.detectors.settings import ModelSettings
@@ -65,10 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_settings(parser, WindowSettings, "offline tracking")
     options.add_settings(parser, TrackerSettings, "tracker")
     options.add_settings(parser, DetectorSettings, "detector")
-    options.add_settings(parser, PoseSettings, "the camera's motion, from a bag")
-    parser.add_argument(
-        "--pose-topic", action=options.Once, metavar="TOPIC", help="The topic of --pose-source, if several fit."
-    )
+    options.add_poses(parser)
     options.add_settings(parser, PlannerSettings, "forecasts in a bag or video")
     models, specs = parser.add_argument_group("detecting in the images"), TracktorSettings.specs()
     text = ModelSettings.specs()["model"].description

@@ -76,11 +76,12 @@ def assess(case: EvalInput, options: Options, progress: Progress = no_progress) 
         finished[picked] = ready
         runner = Runner(replace(settings, windows=WindowSettings()), pairings.requests(), notes.append)
         images = _playback(case, feed, finished, runner.pipeline, runner.pipeline.foreground)
-        final = online = runner.run(feed, progress(picked, "tracking", len(picked)), images)
+        final = online = runner.run(feed, progress(picked, "tracking", len(picked)), images, case.motion)
         if settings.windows.window > 1 or len(picked) < len(feed.stamps):
             runner, objects = Runner(settings), Series(timing.stamps, None, online.results)
             images = _playback(case, feed, arrivals, runner.pipeline, objects.corners_at)
-            final = runner.run(feed, progress(range(len(arrivals)), "tracking in windows", len(arrivals)), images)
+            every = progress(range(len(arrivals)), "tracking in windows", len(arrivals))
+            final = runner.run(feed, every, images, case.motion)
 
     ways: dict[str, tuple[HeldResults, Forecaster]] = {
         "held": (pairings, lambda frames, _: online.results.at(frames)),

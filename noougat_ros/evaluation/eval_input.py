@@ -1,12 +1,14 @@
 """What an evaluation is asked to do, and the input that it works on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from noougat_ros.core import Array
 from noougat_ros.evaluation.series import DetectionSeries, Forecaster, Series
 from noougat_ros.evaluation.truth import Truth
 from noougat_ros.formats.recordings import Recording
+from noougat_ros.formats.recordings.motion import MotionMessage
 from noougat_ros.pipeline.settings import PipelineSettings
 
 
@@ -60,6 +62,7 @@ class EvalInput:
         notes: What the user should know about it.
         partial: Whether messages are missing from it.
         camera: The recording, if the tracker is to use its images.
+        motion: The messages on the camera's motion, from their start, if the settings name a `pose_source`.
     """
 
     name: str
@@ -71,3 +74,4 @@ class EvalInput:
     notes: Sequence[str] = ()
     partial: bool = False
     camera: Recording | None = None
+    motion: Callable[[Any], Iterable[MotionMessage]] = lambda source: ()

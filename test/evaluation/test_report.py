@@ -1,28 +1,13 @@
 import base64
-from html.parser import HTMLParser
+import re
 
 import cv2
 import numpy as np
-from walkers import messages, stamp_of, write_bag
+from pages import Page
+from walkers import messages, rows, stamp_of, write_bag, write_sequence
 
 from noougat_ros.formats.bags.types import COMPRESSED_IMAGE_TYPE
 from noougat_ros.formats.bags.writer import encode_compressed_image
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.elements, self.texts = [], []
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-    def links(self):
-        return [attributes[name] for _, attributes in self.elements for name in ("href", "src") if name in attributes]
 
 
 def images():
@@ -71,3 +56,32 @@ def test_names_stay_text(tmp_path, evaluate, capsys):
     assert {"<i>&amp;", "/<b>tracks", "  class <script>alert(1)</script>", "  class =1+1"} <= set(page.texts)
     assert set(figures["overall"]["on_time"]["classes"]) == {name.lower() for name in classes}
     assert "\x1b" not in capsys.readouterr().out
+
+
+def test_the_report_leads_with_a_verdict_and_shows_where_identities_switch(tmp_path, evaluate):
+    walk = write_sequence(tmp_path / "walk")
+    lines = [line.split(",") for line in rows().splitlines()]
+    swapped = [[frame, "9" if key == "2" and int(frame) > 40 else key, *rest] for frame, key, *rest in lines]
+    (tmp_path / "theirs.txt").write_text("".join(",".join(row) + "\n" for row in swapped))
+    figures = evaluate(walk, "--results", tmp_path / "theirs.txt", "--report", tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    texts = page.texts[page.texts.index("walk") :]
+    assert texts[2].startswith("The tracker finds 100 % of what is there")
+    assert "another identity once, among 3 objects" in texts[3]
+    assert [text for text in texts if text.startswith("switch at")] == ["switch at 2.00 s"]
+    assert {"id 2, 0.00 to 2.00 s", "id 9, 2.00 to 3.00 s", figures["command"]} <= set(texts)
+    assert any(f"noougat_ros {figures['versions']['noougat_ros']}" in text for text in texts)
+    terms = " ".join(texts[texts.index("Terms") :])
+    abbreviations = set(re.findall(r"\b[A-Z][a-z]*[A-Z]+1?\b", " ".join(texts[: texts.index("How this was made")])))
+    assert len(abbreviations) > 8
+    assert [word for word in abbreviations - {"SECONDS"} if word not in terms] == []
+
+
+def test_charts_and_moments_that_say_nothing_are_left_out(tmp_path, evaluate):
+    (tmp_path / "theirs.txt").write_text(rows())
+    walk = write_sequence(tmp_path / "walk")
+    evaluate(walk, "--results", tmp_path / "theirs.txt", "--latency", 0.05, "--report", tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    charts = [attributes["aria-label"] for tag, attributes in page.elements if tag == "svg"]
+    assert charts == ["HOTA against latency (ms)", "Identities over time in walk"]
+    assert "Worst moments" not in page.texts

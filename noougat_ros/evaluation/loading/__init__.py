@@ -23,6 +23,7 @@ from noougat_ros.formats.boxes import Boxes
 from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.recordings import Recording, Selection
 from noougat_ros.formats.recordings.bag import BagRecording
+from noougat_ros.formats.recordings.motion import recorded_motion
 from noougat_ros.formats.recordings.sequence import SequenceRecording
 from noougat_ros.pipeline.replay import has_images
 from noougat_ros.pipeline.settings import PipelineSettings
@@ -165,7 +166,8 @@ class _Loader:
         images = partial(_images, recording, feed, self.notes)
         size = self.settings.tracker.image_size if all(self.settings.tracker.image_size) else size
         camera = recording if self.settings.use_images and feed and has_images(recording, self.notes.append) else None
-        return EvalInput(self.name, truth, feed, results, size, images, self.notes, camera=camera)
+        motion = partial(recorded_motion, recording, topic=self.request.selection.poses, warn=self.notes.append)
+        return EvalInput(self.name, truth, feed, results, size, images, self.notes, camera=camera, motion=motion)
 
     def _open_bag(self, path: Path) -> BagRecording:
         self.opened.append(recording := BagRecording(Bag(path), Selection()))

@@ -46,6 +46,7 @@ class Sampler(WorldSink):
         self._min_existence = pipeline.settings.values()["min_existence"]
         self._next = next(self._samples, None)
         self.first, self.last, self._expiry = math.nan, math.nan, -math.inf
+        self._start = math.inf  # when the first message came
         self.latencies: list[float] = []
 
     def before(self, time: int) -> None:
@@ -57,6 +58,7 @@ class Sampler(WorldSink):
     def frame(self, result: WorldResult) -> None:
         now = self.pipeline.clock() / SECOND
         self.latencies.append(now - result.frame.stamp / SECOND)
+        self._start = min(self._start, result.frame.received / SECOND)
         if now != self.last:  # a result stands as long as one in pixels does
             self._expiry = now + float(np.fmax(SHELF_LIFE, 2.5 * min(now - self.last, _LONGEST_INTERVAL)))
             self.first, self.last = float(np.fmin(self.first, now)), now
@@ -65,7 +67,8 @@ class Sampler(WorldSink):
 
     def take(self, sample: Sample) -> None:
         objects, into = self.pipeline.objects, sample.into
-        rows = counted(objects, self._min_existence) & (sample.time <= self._expiry)
+        current = self._start <= sample.time + TIME_ROUNDING <= self._expiry
+        rows = counted(objects, self._min_existence) & current
         horizons = HORIZONS if "ahead" in into.shapes else HORIZONS[:1]
         paths = self.pipeline.tracker.paths([sample.moment + horizon for horizon in horizons])
         ahead = paths.positions[rows]
