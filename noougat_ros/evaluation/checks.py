@@ -43,9 +43,9 @@ def check_boxes(truth: Truth, boxes: BoxFrames, what: str, size: tuple[int, int]
     fits = {shift: fit(labels, found, shift) for shift in _MARGINS}
     best = max(fits, key=fits.__getitem__)
     if fits[best] > fits[0] + _MARGINS[best] and fits[best] > 0.3:
-        side = f"{abs(best)} frame{'s' * (abs(best) > 1)} {'later' if best > 0 else 'earlier'}"
+        when = f"{abs(best)} frame{'s' * (abs(best) > 1)} {'later' if best > 0 else 'earlier'}"
         note(
-            f"The {what} fit the ground truth better {side} (mean IoU {fits[best]:.3f}, and {fits[0]:.3f} as scored). "
+            f"The {what} fit the ground truth better {when} (mean IoU {fits[best]:.3f}, and {fits[0]:.3f} as scored). "
             "If their file numbers the frames differently, pass --first-frame with its number for the first one"
         )
     elif max(fits[0], fit(found, labels)) < 0.1:

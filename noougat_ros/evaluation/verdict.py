@@ -83,7 +83,7 @@ def _won_back(on_time: float, key: KeyFigures) -> str:
     cost, gain = on_time - key.held, key.forecast - key.held
     if gain < -_TIE:
         return "forecasting makes its late results worse"
-    if cost < _TIE:
+    if cost < 2 * _TIE:
         return "latency costs it next to nothing"
     share = "none" if gain < 0.005 * cost else "all" if gain > 0.995 * cost else f"{100 * gain / cost:.0f} %"
     return f"forecasting wins back {share} of what latency costs"

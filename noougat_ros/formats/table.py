@@ -16,7 +16,9 @@ MAX_BYTES = 2**30
 """The largest text file: about 20 million rows."""
 
 _ROW = re.compile(r"""[\s"]*[-+]?\.?\d[\d.eE+-]*"?(\s*[,;]|\s+"?[-+.\d])""")  # opens with a number, and goes on
-_NO_CONTENT = re.compile(r"""[\s,;"]*(#|$)""")
+_NO_CONTENT = re.compile(
+    r"""[\s,;"]*(#(?!N/A|NAME\?|(DIV/0|VALUE|REF|NUM)!)|$)"""
+)  # a spreadsheet's error is no comment
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _MAX_TITLE_LINES = 10
 
@@ -62,7 +64,8 @@ class TextTable:
             return cls(path, [], [], ",", [])  # a header alone
         if start is None:
             raise InputError(f"{path}, line {numbers[0]}: expected a row of numbers, found {rows[0][:60]!r}")
-        delimiter = next((mark for mark in ";\t," if mark in rows[start].strip()), None)
+        counts = {mark: rows[start].strip().count(mark) for mark in ";\t,"}  # a word may hold a stray one
+        delimiter = next((mark for need in (4, 1) for mark in counts if counts[mark] >= need), None)
         if delimiter == "\t" and re.search(r",\s|\t,", rows[start]):
             delimiter = ","
         above = lines[numbers[start] - 2].lstrip("# ") if numbers[start] > 1 else ""

@@ -109,6 +109,7 @@ def test_class_words_are_kept(read):
     [
         (MOT + "\n4,-1,1,2,x,4,1,-1,-1,-1\n", "line 5: column 5 should be a number, found 'x'"),
         ("1,-1,1,2,x,4,1\n" + MOT, "line 1: column 5 should be a number"),
+        (MOT + "#N/A,-1,1,2,3,4,1,-1,-1,-1", "line 4: column 1 should be a number, found '#N/A'"),
         (MOT + "4,-1,1,2", "line 4: 4 columns, but line 1 has 10"),
         (MOT + "4,-1,1,2,3,4", "line 4: 6 columns, but line 1 has 10"),
         (MOT + "4,-1,1,,3,4,1,-1,-1,-1", "line 4: column 4 should be a number"),
