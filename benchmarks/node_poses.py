@@ -19,6 +19,7 @@ import psutil
 import rclpy
 from node_latency import RATE, turn
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
@@ -37,14 +38,14 @@ BLANK = 0x1234567 * 10**9 + 0x7654321  # a stamp whose bytes occur nowhere else
 
 
 def send_motion():
-    rclpy.init(args=[])
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node, latched = rclpy.create_node("robot"), QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     topics = {"tf_static": latched, "camera_info": latched, "imu": 100, "tf": 100}
     out = {topic: node.create_publisher(message_class(TYPES[topic]), topic, qos) for topic, qos in topics.items()}
     out["tf_static"].publish(MOUNTS)
     out["camera_info"].publish(CAMERA_INFO)
     sample, tree, start = imu(BLANK, (0.001, 0.0, 0.002)), tf(BLANK, *TREE), time.time_ns()
-    with contextlib.suppress(KeyboardInterrupt, RuntimeError):
+    with contextlib.suppress(KeyboardInterrupt):
         for step in itertools.count():
             stamp = start + step * 10**6
             time.sleep(max(stamp - time.time_ns(), 0) / 1e9)
