@@ -21,7 +21,7 @@ from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.sinks import Result, Sink
 from noougat_ros.pipeline.windows import Defer, Windows
 from noougat_ros.tracker import Tracker
-from noougat_ros.tracking.settings import MAX_HORIZON, MAX_LATENCY, TrackerSettings
+from noougat_ros.tracking.settings import MAX_LATENCY, TrackerSettings
 from noougat_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ class Pipeline:
         self.adapter, self.pairing = DetectionAdapter(self.health), ImagePairing(self.health)
         self._track = self.tracker.step if online or settings.windows.window == 1 else self.tracker.skip
         self._windows = Windows(settings, self.sinks, self.health, defer) if settings.windows.window > 1 else None
+        self.frame: SensorFrame
         self.tracks: Tracks
         self._processor: ImageProcessor | None = None
         self._camera_size, self._camera_frame, self._counts = (0, 0), "", self.tracker.counts
@@ -196,7 +197,7 @@ class Pipeline:
         if cause:
             status = status if status in (Status.WAITING, Status.STALE) else Status.BLIND
         elif status is Status.HORIZON_CAPPED:
-            cause = self._clock_hint(self.frame.stamp, now)
+            cause = self.scheduler.explain_cap(now, self.sensor.messages)
         elif status is Status.STALE:
             cause = f"The {self.sensor.name} is silent"
         elif status is Status.WAITING:
@@ -265,19 +266,3 @@ class Pipeline:
                 sink.frame(result)
         if result.status is Status.HORIZON_CAPPED:
             self.health.note("capped_forecasts", result.cause)
-
-    def _clock_hint(self, stamp: int, now: int) -> str:
-        if not now:
-            return "use_sim_time is set but /clock has not come, so boxes are not predicted. Play bags with --clock"
-        age, planner = (now - stamp) / SECOND, self.settings.planner
-        seen = f"{age:.2f} s old" if age > 0 else f"{-age:.2f} s ahead of the clock"
-        seen = f"{self.sensor.messages.capitalize()} are {seen}"
-        if 0 <= age <= MAX_LATENCY:
-            return (
-                f"{seen}, and forecasts reach {MAX_HORIZON:g} s past capture: too short for "
-                f"a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
-            )
-        return (
-            f"{seen}, and must be 0 to {MAX_LATENCY:g} s old. "
-            "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
-        )

@@ -56,6 +56,23 @@ class Scheduler:
         in_reach = now and -_CLOCK_SLACK <= age <= MAX_LATENCY * SECOND and age + furthest <= _MAX_HORIZON
         return Status.OK if in_reach else Status.HORIZON_CAPPED
 
+    def explain_cap(self, now: int, messages: str) -> str:
+        """Why the status is HORIZON_CAPPED. `messages` is what the frames are called."""
+        if not now:
+            return "use_sim_time is set but /clock has not come, so boxes are not predicted. Play bags with --clock"
+        age, planner = (now - self._stamp) / SECOND, self._settings
+        seen = f"{age:.2f} s old" if age > 0 else f"{-age:.2f} s ahead of the clock"
+        seen = f"{messages.capitalize()} are {seen}"
+        if 0 <= age <= MAX_LATENCY:
+            return (
+                f"{seen}, and forecasts reach {MAX_HORIZON:g} s past capture: too short for "
+                f"a lead of {planner.lead:g} s and forecast_horizons of {max(planner.forecast_horizons):g} s"
+            )
+        return (
+            f"{seen}, and must be 0 to {MAX_LATENCY:g} s old. "
+            "For a bag or a simulator set use_sim_time and publish /clock; otherwise check the clocks and stamp_offset"
+        )
+
     def target(self, now: int, ahead: float = 0.0) -> int:
         """The time to predict for, `ahead` seconds past now plus the lead, as far as forecasts reach."""
         wanted = now + round(self._settings.lead * SECOND) + round(ahead * SECOND)

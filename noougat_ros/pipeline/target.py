@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,8 +61,12 @@ class TargetSink(Sink):
         heading = stamp, pipeline.camera_frame or frame.frame_id
         if not (target := pipeline.tracker.target(stamp / SECOND)):
             return TargetMessage(*heading, LockState.NONE, status, "Nothing is followed", not unstable)
-        state, known = _STATES[target.state], {"id": target.id, "class_id": str(target.label)}
-        known["last_seen"] = nanoseconds(target.last_seen)
+        state = _STATES[target.state]
+        known: dict[str, Any] = {
+            "id": target.id,
+            "class_id": str(target.label),
+            "last_seen": nanoseconds(target.last_seen),
+        }
         if state is LockState.LOST:
             cause = "; ".join(filter(None, ["The object was not seen again in time", result.cause]))
             return TargetMessage(*heading, state, status, cause, not unstable, **known)

@@ -102,3 +102,9 @@ for path in pathlib.Path("launch").glob("*.py"):
     runpy.run_path(str(path))["generate_launch_description"]()
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)
+
+
+def test_the_drones_example_reads_the_imu_that_it_is_given():
+    with launching("tracker.launch.py", "namespace:={}", "params_file:=drone.yaml", "imu:=gimbal/imu") as rig:
+        rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/gimbal/imu"))
+        rig.until(lambda: rig.node.count_publishers(f"{rig.namespace}/target"))
