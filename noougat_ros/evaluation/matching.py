@@ -7,7 +7,7 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel
 from noougat_ros.evaluation.frames import BoxFrames
-from noougat_ros.formats.boxes import area, intersection, iou  # noqa: F401
+from noougat_ros.formats.boxes import iou
 from noougat_ros.tracking.rounding import match
 
 ROUNDING = 1e-12

@@ -12,7 +12,8 @@ from noougat_ros.formats.errors import InputError
 from noougat_ros.formats.footage import ImageFolder, find_footage
 from noougat_ros.formats.recordings import Selection, open_recording
 from noougat_ros.formats.recordings.sequence import SequenceRecording
-from noougat_ros.formats.sequence import USUAL_RATES, check_rate, is_sequence
+from noougat_ros.formats.sequence import check_rate, is_sequence
+from noougat_ros.formats.sequence_record import USUAL_RATES
 
 _SUBFOLDERS = ("JPEGImages", "img1", "")
 

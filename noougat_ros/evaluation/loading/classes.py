@@ -13,6 +13,8 @@ from noougat_ros.pipeline.settings import DetectorSettings
 
 def as_set(recorded: Recorded, settings: DetectorSettings, note: Warn) -> Recorded:
     """Results under the names that the settings give, and without the classes that those leave out."""
+    if settings.box_space != "image" or settings.stamp_offset:
+        note("box_space and stamp_offset apply to detections, not to results")
     if not (settings.classes or settings.class_names or settings.class_groups):
         return recorded
     if recorded.forecaster or recorded.published:
