@@ -22,7 +22,7 @@ class OnlineTracker:
         self.settings, self.networks, self._link = settings, networks, networks.link
         self.validator = FrameValidator()
         self.predictor = Predictor(networks.predict, networks.physical, self.validator.labels)
-        self.follower = TargetFollower(self.predictor, self.validator.labels, lambda: self.settings)
+        self.follower = TargetFollower(self)
         self.reset()
 
     def reset(self) -> None:
@@ -45,6 +45,7 @@ class OnlineTracker:
         elif order is StampOrder.RESTART:
             predictor.reset()
 
+        self.follower.place_in_time(order)
         if validator.turn:
             turn_ends(*validator.turn.packed, predictor.tails)
             self.follower.carry(validator.turn.warps)
@@ -55,7 +56,7 @@ class OnlineTracker:
         else:
             slots, real = predictor.slots_of(identities[detections["row"]]), np.ones(len(detections), np.float32)
         predictor.extend(scene, detections, slots, real, settings)
-        self.follower.update(validator.stamp, scene)
+        self.follower.update()
         self.prediction = predictor.report(validator.stamp, scene, settings)
         if validator.labels.overgrown:
             _, earlier_tails = self._before_leap

@@ -60,6 +60,11 @@ class Predictor(TrackManager):
         super().__init__()
         self._model, self._physical, self._labels = model, physical, labels
 
+    def renumber(self, slot: int) -> int:
+        """Give a track an id that none has had."""
+        self.tracks["id"][slot] = self._last_id = self._last_id + 1
+        return self._last_id
+
     def predict(self, contexts: Array, cues: Array, settings: TrackerSettings) -> tuple[Array, Array]:
         learned = settings.forecaster == "learned" and len(cues)
         return (self._model if learned else constant_velocity)(contexts, cues)
