@@ -57,6 +57,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--objects", type=int, default=6)
     parser.add_argument("--turns", type=int, default=20, help="for each node, of a second each")
+    parser.add_argument("--filling", type=int, default=125, help="seconds to wait first, until the histories are full")
     parser.add_argument("--send", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.send:
@@ -68,7 +69,7 @@ def main():
         for rig in rigs.values():
             rig.connect("predicted_detections", qos=10)
         stack.enter_context(Rig(command=lambda _: [sys.executable, __file__, "--send"]))
-        rigs["imu"].reported("received_poses", lambda count: int(count) > 15_000)  # until the histories are full
+        rigs["tf"].reported("received_poses", lambda count: int(count) > 100 * args.filling)
         times, memory = {source: [] for source in SOURCES}, {source: [] for source in SOURCES}
         processes = {source: psutil.Process(rig.process.pid) for source, rig in rigs.items()}
         for process in processes.values():
