@@ -11,8 +11,6 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from noougat_ros.pipeline.world_replay import WorldReplay, world_settings
-from noougat_ros.pipeline.world_topics import WorldTopicSink
 
 from noougat_ros.core import SECOND, no_warning
 from noougat_ros.demo.planner import GO, decide
@@ -21,6 +19,8 @@ from noougat_ros.formats.conversion import BagContents
 from noougat_ros.formats.messages.world_types import OBJECTS, WORLD_TOPIC_TYPES
 from noougat_ros.formats.recordings.robot import RobotRecording
 from noougat_ros.formats.scene import NONE, read_scene
+from noougat_ros.pipeline.world_replay import WorldReplay, world_settings
+from noougat_ros.pipeline.world_topics import WorldTopicSink
 
 AHEAD, ASIDE, WITHIN = 12.0, 1.5, 2.0  # metres and seconds
 

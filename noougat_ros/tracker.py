@@ -139,7 +139,7 @@ class Tracker(_Base):
             raise ValueError(f"camera must be a Camera, such as Camera.from_info(message); got {type(camera).__name__}")
         if not all(self.settings.image_size) or (self.camera and self.camera.size == self.settings.image_size):
             self.follow_size(camera.size)
-        self._turns.camera = camera
+        self._turns.set_camera(camera)
 
     def move(self, stamp: float, pose: Any) -> None:
         """Take in the robot's pose as soon as it is known, at any rate: 4x4, from the base frame to the world.
@@ -148,7 +148,7 @@ class Tracker(_Base):
         """
         if not self.camera:
             raise ValueError("move needs the camera's calibration: use Tracker(camera=Camera(...)), or set_camera")
-        self._turns.poses.add(checked_stamp(stamp), pose)
+        self._turns.move(checked_stamp(stamp), pose)
 
     def turn_between(self, start: float, stop: float) -> Array | None:
         """The nearest thing to the camera's turn that a `camera_motion` can hold, or None if none is near."""
@@ -159,7 +159,7 @@ class Tracker(_Base):
     def reset(self) -> None:
         """Forget all tracks, images and poses. Ids are not given out again."""
         super().reset()
-        self._turns.poses.clear()
+        self._turns.clear()
 
     @property
     def stamp(self) -> float:

@@ -22,7 +22,7 @@ MAX_POSES = 12_000
 """How many are kept: over ten seconds at 1 kHz."""
 
 _TOLERANCE = 3e-3  # lets through a rotation that was typed with three decimals
-_SAME_TIME = 1e-6  # what a float loses of today's dates
+SAME_TIME = 1e-6  # what a float loses of today's dates
 _RESTART = 1.0  # a pose that is this much older than the newest starts a new history
 _LONGEST_HOLD = 0.25  # a slow source that is published quickly repeats each pose for up to this long
 
@@ -140,16 +140,16 @@ class PoseHistory:
         if not stamps:
             self._insert(0, stamp, pose, IDENTITY)
             self._changed = stamp
-        elif stamp > stamps[-1] + _SAME_TIME:
+        elif stamp > stamps[-1] + SAME_TIME:
             self._insert(len(stamps), stamp, pose, self._judge(stamp, pose))
-        elif stamps[index := self._index(stamp)] - stamp > _SAME_TIME:
+        elif stamps[index := self._index(stamp)] - stamp > SAME_TIME:
             self._insert(index, stamp, pose, self._corrections[index])
         else:
             self._poses[index] = pose
 
     def _index(self, stamp: float) -> int:
         """Of the first pose that is not before this time."""
-        return min(bisect_left(self._stamps, stamp - _SAME_TIME), len(self._stamps) - 1)
+        return min(bisect_left(self._stamps, stamp - SAME_TIME), len(self._stamps) - 1)
 
     def _insert(self, index: int, stamp: float, pose: Rigid, correction: Rigid) -> None:
         self._stamps.insert(index, stamp)
@@ -191,11 +191,11 @@ class PoseHistory:
 
     def rigid_at(self, stamp: float, *, continuous: bool = False) -> Rigid | None:
         """As `at`. Between the two sides of a jump it gives a pose on the far side."""
-        if not self.oldest - _SAME_TIME <= stamp <= self.newest + _SAME_TIME:
+        if not self.oldest - SAME_TIME <= stamp <= self.newest + SAME_TIME:
             return None
         index = self._index(stamp)
         end, pose, correction = self._stamps[index], self._poses[index], self._corrections[index]
-        if index and end - stamp > _SAME_TIME:
+        if index and end - stamp > SAME_TIME:
             start, before, earlier = self._stamps[index - 1], self._poses[index - 1], self._corrections[index - 1]
             if end - start > self.max_gap:
                 return None

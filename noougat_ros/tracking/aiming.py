@@ -1,6 +1,5 @@
 """Predictions, which are for a camera that stands still, as the camera sees them once it has turned."""
 
-import dataclasses
 import math
 from typing import Any, NamedTuple
 
@@ -45,20 +44,22 @@ class TargetEstimate(NamedTuple):
 
 def turned(tracks: Tracks, since: float, turns: CameraTurns) -> Tracks:
     """Objects that are in the pixels of the frame at `since`, in those of their own stamp."""
-    if not (turns.camera and len(tracks) and (turn := turns.between(since, tracks.stamp, turns.shot_with))):
+    if not (turns.active and len(tracks) and (turn := turns.between(since, tracks.stamp))):
         return tracks
-    lately = turns.between(since, tracks.stamp - RECENT, turns.shot_with) or turn
+    lately = turns.between(since, tracks.stamp - RECENT) or turn
     motion = np.array([tracks.boxes, tracks.velocities, tracks.stddev])
     motion = turn_rows(*turn.packed, lately.rotation, RECENT, turns.doubt(tracks.stamp), motion)
     motion.setflags(write=False)
-    return dataclasses.replace(tracks, boxes=motion[BOX], velocities=motion[VELOCITY], stddev=motion[STDDEV])
+    rows = tracks.ids, motion[BOX], tracks.scores, tracks.classes, motion[VELOCITY], motion[STDDEV]
+    flags = tracks.detection_index, tracks.coasting, tracks.existence
+    return Tracks(tracks.stamp, *rows, *flags, tracks.time_to_contact)
 
 
 def aimed(target: TargetEstimate, velocity: Array, stddev: Array, since: float, turns: CameraTurns) -> TargetEstimate:
     """With its angles, and with its box moved from the pixels of the frame at `since` to those of its own stamp."""
     if not (camera := turns.camera):
         return target
-    turn = turns.between(since, target.stamp, turns.shot_with) or Turn(camera, camera, NO_TURN)
+    turn = turns.between(since, target.stamp) or Turn(camera, camera, NO_TURN)
     box = np.reshape(target.box, (2, 2))
     centre, (across, down) = box.mean(axis=0), (stddev[:2] + stddev[2:]) / 2
     steps = np.array([(0, 0), (velocity[:2] + velocity[2:]) / 2 * _STEP, (across, 0), (0, down)])

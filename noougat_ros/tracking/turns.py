@@ -4,13 +4,13 @@ Only rotation is used: how far a translation moves a box depends on a depth that
 own velocities.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import Array
 from noougat_ros.core.camera import Camera
-from noougat_ros.core.poses import PoseHistory
+from noougat_ros.core.poses import SAME_TIME, PoseHistory
 from noougat_ros.core.rigid import (
     Quaternion,
     conjugate,
@@ -23,6 +23,7 @@ from .turning import local_warps, turned_rays
 
 LONGEST_GAP = 1.1  # between two poses that are still interpolated
 
+_MOST_ANSWERS = 64
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 5)] * 2), -1).reshape(-1, 2)
 
 
@@ -60,60 +61,87 @@ class Turn(NamedTuple):
         return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag], [0, 0, 1]])
 
 
+class MountedCamera(NamedTuple):
+    """A camera, and its mount's rotation."""
+
+    camera: Camera
+    rotation: Quaternion
+
+
 class CameraTurns:
     """A camera, and the poses of the robot that carries it.
 
     Attributes:
         camera: The newest calibration.
-        shot_with: That of the newest frame.
+        active: Whether there are poses.
     """
 
     def __init__(self) -> None:
-        self.poses = PoseHistory(LONGEST_GAP)
+        self._poses, self.active = PoseHistory(LONGEST_GAP), False
         self.camera: Camera | None = None
-        self.shot_with: Camera | None = None
-        self._mounts: dict[int, tuple[Camera, Quaternion]] = {}
-        self._guessed_from: object = None
-        self._guess: OnwardTurn
+        self._newest: MountedCamera | None = None
+        self._framed: MountedCamera | None = None  # as of the newest frame
+        self._orientations: dict[float, Quaternion | None] = {}  # a frame and its forecasts ask for the same few
+        self._guess: OnwardTurn | None = None
+
+    def set_camera(self, camera: Camera) -> None:
+        self.camera, self._newest = camera, MountedCamera(camera, from_rows(camera.mount.tolist())[1])
+        self._forget_answers()
+
+    def move(self, stamp: float, pose: Any) -> None:
+        self._poses.add(stamp, pose)
+        self.active = True
+        self._forget_answers()
+
+    def clear(self) -> None:
+        """Forget the poses."""
+        self._poses.clear()
+        self.active = False
+        self._forget_answers()
 
     def reaches(self, stamp: float) -> bool:
-        return self.poses.rigid_at(stamp) is not None
+        return stamp <= self._poses.newest + SAME_TIME and self._orientation(stamp) is not None
 
-    def between(self, start: float, stop: float, before: Camera | None = None) -> Turn | None:
-        """The turn from one time to another, or None where poses tell nothing. `before` is the earlier calibration."""
-        after = self.camera
-        if not (after and self.poses):
+    def between(self, start: float, stop: float) -> Turn | None:
+        """From the newest frame's calibration at one time to the newest at another. None where poses tell nothing."""
+        if not (self.active and (after := self._newest)):
             return None
-        first, second, before = self._orientation(start), self._orientation(stop), before or after
+        first, second, before = self._orientation(start), self._orientation(stop), self._framed or after
         if not (first and second):
             return None
-        first, second = product(first, self._mount(before)), product(second, self._mount(after))
-        return Turn(before, after, product(conjugate(second), first))
+        rotation = product(conjugate(product(second, after.rotation)), product(first, before.rotation))
+        return Turn(before.camera, after.camera, rotation)
+
+    def next_frame(self, start: float, stop: float) -> Turn | None:
+        """As `between`, from the newest frame to one that takes its place."""
+        turn, self._framed = self.between(start, stop), self._newest
+        return turn
 
     def doubt(self, stamp: float) -> float:
         """Radians by which the orientation at a time past the newest pose may be off."""
-        ahead = stamp - self.poses.newest
-        return self._onward().doubt(ahead) if self.poses and ahead > RECENT else 0.0
+        ahead = stamp - self._poses.newest
+        return self._onward().doubt(ahead) if self.active and ahead > RECENT else 0.0
 
-    def _mount(self, camera: Camera) -> Quaternion:
-        if id(camera) not in self._mounts:
-            kept = {key: one for key, one in self._mounts.items() if one[0] is self.camera or one[0] is self.shot_with}
-            self._mounts = kept | {id(camera): (camera, from_rows(camera.mount.tolist())[1])}
-        return self._mounts[id(camera)][1]
+    def _forget_answers(self) -> None:
+        self._orientations.clear()
+        self._guess = None
 
     def _known(self, stamp: float) -> Quaternion | None:
-        pose = self.poses.rigid_at(stamp, continuous=True)
+        pose = self._poses.rigid_at(stamp, continuous=True)
         return pose[1] if pose else None
 
     def _orientation(self, stamp: float) -> Quaternion | None:
-        newest = self.poses.newest
-        if stamp <= newest:
-            return self._known(stamp)
-        return self._onward().orientation(stamp - newest)
+        answers = self._orientations
+        if stamp not in answers:
+            if len(answers) >= _MOST_ANSWERS:
+                answers.clear()
+            ahead = stamp - self._poses.newest
+            answers[stamp] = self._onward().orientation(ahead) if ahead > SAME_TIME else self._known(stamp)
+        return answers[stamp]
 
     def _onward(self) -> OnwardTurn:
-        assert self.camera
-        newest, mount = self.poses.newest, self._mount(self.camera)
-        if (key := (newest, self._known(newest), mount)) != self._guessed_from:
-            self._guessed_from, self._guess = key, OnwardTurn(lambda ago: self._known(newest - ago), mount)
+        if not self._guess:
+            assert self._newest
+            newest = self._poses.newest
+            self._guess = OnwardTurn(lambda ago: self._known(newest - ago), self._newest.rotation)
         return self._guess

@@ -116,8 +116,8 @@ class FrameValidator:
     def _turned(self, stamp: float, order: StampOrder, boxes: Array) -> Described:
         """The frame before, in this one's pixels."""
         before, turns = self._described, self.turns
-        self.turn, turns.shot_with = turns.between(self.stamp, stamp, turns.shot_with), turns.camera
-        self._counts["frames_without_pose"] += bool(turns.poses) and not turns.reaches(stamp)
+        self.turn = turns.next_frame(self.stamp, stamp)
+        self._counts["frames_without_pose"] += turns.active and not turns.reaches(stamp)
         if self.turn:
             size = float(before.scene["usual_size"][0])
             if steadier := self._check.steadier(self.turn, stamp - self.stamp, size, before.detections, boxes):

@@ -69,11 +69,11 @@ def compile_turning(networks: Networks, frame: Frame) -> None:
     """So that the first pose does not hold up a frame."""
     trial = OnlineTracker(TrackerSettings(), networks)
     turns = trial.validator.turns
-    turns.camera = Camera(np.eye(3), (64, 64))
+    turns.set_camera(camera := Camera(np.eye(3), (64, 64)))
     for stamp in (0.0, 0.1):
-        turns.poses.add(stamp, np.eye(4))
+        turns.move(stamp, np.eye(4))
         turned(trial.push(frame._replace(stamp=stamp))[0], stamp, turns)
     assert trial.validator.turn
     trial.validator.turn.warps(np.ones((1, 2)))
     trial.validator.turn.rays(np.ones((1, 2)))
-    turns.camera.project(turns.camera.rays([1, 1]))
+    camera.project(camera.rays([1, 1]))
