@@ -133,6 +133,11 @@ class Tracker(_Base):
     def camera(self) -> Camera | None:
         return self._turns.camera
 
+    @property
+    def followed(self) -> int | None:
+        """The id that `follow` chose, until it is let go or tracking starts afresh."""
+        return self._engine.follower.id
+
     def set_camera(self, camera: Camera) -> None:
         """Give or change the calibration, as after zooming. Tracks are kept. It sets an `image_size` that is unset."""
         if not isinstance(camera, Camera):

@@ -63,7 +63,7 @@ class Metrics:
             **dict.fromkeys(_ALWAYS_COUNTED, 0),
             **(self._image_figures(pipeline.pairing) if pipeline.settings.use_images else {}),
             **(_pose_figures(pipeline.motion, now) if pipeline.motion else {}),
-            "followed_id": pipeline.followed or 0,
+            "followed_id": pipeline.tracker.followed or 0,
             **pipeline.health.counts,
         }
         problems = list(filter(None, [silence, *pipeline.health.take_recent()])) or list(filter(None, [cause]))

@@ -131,5 +131,5 @@ class TrackerNode(LoopNode):
                 response.success, response.message = True, f"Following object {chosen}" if chosen else "Let go"
             except ValueError as error:
                 response.message = str(error)
-            response.id = self._pipeline.followed or 0
+            response.id = self._pipeline.tracker.followed or 0
         return response

@@ -54,7 +54,6 @@ class Pipeline:
         tracks: The online tracker's objects at that frame.
         poses: What the detector last measured of each of them.
         motion: The camera's poses, if there is a `pose_source`. Give it that source's messages.
-        followed: The id that the tracker was last told to follow.
         health: Counts of drops, rejections and warnings by cause.
         publishers: The names of the nodes that publish its input, where the source knows them.
         unable: Why the source cannot read its input, while that is so.
@@ -83,7 +82,6 @@ class Pipeline:
         self._processor: ImageProcessor | None = None
         self._camera_size, self._camera_frame, self._counts = (0, 0), "", self.tracker.counts
         self.calibration = Calibration(settings.poses.rectified)
-        self.followed: int | None
         self.motion = (
             None if settings.poses.pose_source == "off" else CameraPoses(settings.poses, self.health, self.tracker.move)
         )
@@ -126,10 +124,6 @@ class Pipeline:
             return self.calibration.fault
         return self.motion.why_not(stamp, slack) if self.motion else "pose_source is off"
 
-    def follow(self, track_id: int | None) -> None:
-        self.tracker.follow(track_id)
-        self.followed = track_id
-
     def arrived(self, frame: SensorFrame, waited: int = 0) -> SensorFrame:
         """With what is known of the camera, and a receive time of `waited` ago."""
         received = self.scheduler.time() - waited
@@ -162,7 +156,9 @@ class Pipeline:
                 self.poses.update(frame, tracks)
             self._publish_frame(previous)
             if self.motion:
-                self.motion.review(frame.stamp, self.why_no_pose(frame.stamp / SECOND), tracks, bool(self.followed))
+                self.motion.review(
+                    frame.stamp, self.why_no_pose(frame.stamp / SECOND), tracks, bool(self.tracker.followed)
+                )
             if self.settings.use_images:
                 self.pairing.frame(frame.stamp, counts.frames_without_image == before.frames_without_image)
         self._counts = counts
@@ -239,7 +235,7 @@ class Pipeline:
         self.pairing.reset()
         self.adapter.reset()
         self.health.forget_faults()
-        self.poses, self.followed = LastPoses(), None
+        self.poses = LastPoses()
         self.scheduler.reset()
         self.frame, self.tracks = SensorFrame(0, stamped=False), self.tracker.forecast(0.0)
 

@@ -40,7 +40,7 @@ class TargetSink(Sink):
             if track_id:
                 raise ValueError("Give an id or a pixel, not both")
             track_id = self._pick(pixel, stamp)
-        self._pipeline.follow(track_id or None)
+        self._pipeline.tracker.follow(track_id or None)
         return track_id
 
     def tracked(self, result: Result) -> None:
