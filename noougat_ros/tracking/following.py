@@ -83,7 +83,7 @@ class TargetFollower:
         slots = np.flatnonzero(tracks["row"] >= 0)
         if not self._lost:
             self._traffic.forget()
-            rows = self._traffic.advance(elapsed, float(scene["interval"]), self._movers(slots))
+            rows = self._traffic.advance(elapsed, float(scene["ground"]["slope"]), self._movers(slots))
             self._search(slots, rows)
         elif self.id in tracks["id"][slots]:
             self._begin()
@@ -123,7 +123,8 @@ class TargetFollower:
         predictor, movers = self._engine.predictor, np.zeros(len(slots), MOVER)
         tails = predictor.tails
         boxes = tails["last"]["state"][slots]
-        movers["id"], movers["label"] = predictor.tracks["id"][slots], tails["label"][slots]
+        movers["id"] = movers["last_id"] = predictor.tracks["id"][slots]
+        movers["label"] = tails["label"][slots]
         movers["place"], movers["extent"] = boxes[:, :2], boxes[:, 2:4]
         movers["velocity"] = tails["slow"]["slope"][slots, :2]
         movers["cut"], movers["score"] = tails["last"]["cut"][slots].any(1), tails["usual_score"][slots]

@@ -20,14 +20,16 @@ SWERVE = 0.3  # sizes by which a box must miss its course for the course to be l
 FIRST_UNREST = 0.05**2
 FEWEST_VOTERS = 3
 OUTLIER = 0.15  # sizes by which a voter departs from the others when it has half a vote
-STIFFNESS = np.array([1.0, 1.0, 6.0, 3.0, 30.0, 30.0])  # votes against a shift, zoom, roll and stretch of the image
+_STIFFNESS = np.diag([0.1, 0.1, 6, 3, 30, 30])  # votes against a shift, zoom, roll and stretch of the image
 LEVER = 15.0  # sizes from the followed object at which a vote has as much say in the others as in the shift
 BESIDE, ALIKE = 3.0, 0.5  # a companion's distance in sizes, and its difference in velocity as a share of the speed
+GROUND_SHARE, FASTEST_GROWTH = 0.8, 0.2  # of the growth that the ground suggests, and its limit a second
 MOST_HIDDEN, HIDDEN_TIME = 256, 10.0  # other objects that are remembered, and for how many seconds
 
 MOVER = np.dtype(
     [
         ("id", "i8"),  # of its track, or 0 once that may be another object's
+        ("last_id", "i8"),
         ("label", "i8"),
         ("place", "f8", 2),  # the box's centre
         ("extent", "f8", 2),  # its width and height
@@ -59,6 +61,13 @@ def squares(vectors: Array) -> Array:
     return vectors[..., 0] ** 2 + vectors[..., 1] ** 2
 
 
+def _matches(known: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted id is among the known ones, the newest if twice, and whether it is there at all."""
+    order = np.argsort(known, kind="stable")
+    rows = order[np.searchsorted(known, wanted, "right", order) - 1]
+    return rows, known[rows] == wanted
+
+
 def _warp_terms(offsets: Array) -> Array:
     """How each point moves with a shift right and down, a zoom, a roll and two stretches, (n, 2, 6)."""
     terms, (x, y) = np.zeros((len(offsets), 2, 6)), offsets.T
@@ -84,18 +93,21 @@ class Traffic:
         movers["extent"] *= np.sqrt(np.abs(np.linalg.det(linear)))[:, None]
         self.drift = linear[FOLLOWED] @ self.drift
 
-    def advance(self, elapsed: float, interval: float, seen: Array) -> Array:
+    def advance(self, elapsed: float, ground_slope: float, seen: Array) -> Array:
         """Take in a frame's tracks, as movers. Returns the row of each."""
         movers = self.movers
         movers["place"] += elapsed * movers["velocity"]
+        movers["id"][movers["unseen"] > BRIEF] = 0  # a pause in the frames does not count
         movers["unseen"] += elapsed
-        movers["id"][movers["unseen"] > max(BRIEF, 2.5 * interval)] = 0
-        order = np.argsort(movers["id"])
-        rows = order[np.searchsorted(movers["id"], seen["id"], sorter=order) % len(order)]
-        known = movers["id"][rows] == seen["id"]
+        rows, known = _matches(movers["id"], seen["id"])
         again = picked(seen, known)
-        self._follow_camera(rows[known], again, elapsed)
+        if len(again) < FEWEST_VOTERS:  # as after a blur: those that the network finds again must do
+            former, recognised = _matches(movers["last_id"], seen["id"])
+            self._follow_camera(former[recognised], picked(seen, recognised), elapsed)
+        else:
+            self._follow_camera(rows[known], again, elapsed)
         turns = self._correct(rows[known], again)
+        self._follow_ground(elapsed, ground_slope)
         if movers["unseen"][FOLLOWED]:
             self._keep_company(rows[known], turns)
         if len(again) < len(seen):
@@ -112,6 +124,7 @@ class Traffic:
         movers = self.movers
         movers["id"][movers["id"] == track_id] = 0
         movers["suspect"], movers["odds"], movers["id"][row] = False, 0.0, track_id
+        movers["last_id"][row] = track_id
         movers[FOLLOWED] = movers[row]
         self.movers = picked(movers, np.arange(len(movers)) != row)
 
@@ -130,17 +143,18 @@ class Traffic:
         movers, shift = self.movers, np.zeros(2)
         sizes, size = size_of(seen), size_of(movers[FOLLOWED])
         votes = np.minimum(movers["age"][rows] / SETTLED, 1) ** 2 * ~seen["cut"]
-        if np.count_nonzero(votes > 0.5) >= FEWEST_VOTERS:
+        if np.count_nonzero(settled := votes > 0.5) >= FEWEST_VOTERS:
             votes *= np.minimum(size / sizes, 2)  # small boxes jitter by fewer pixels
             lever = LEVER * size
             terms = _warp_terms((movers["place"] - movers["place"][FOLLOWED]) / lever)
-            voters, misses = terms[rows].reshape(-1, 6), (seen["place"] - movers["place"][rows]).ravel()
-            weights = votes
+            misses = seen["place"] - movers["place"][rows]
+            typical = np.sort(misses[settled], axis=0)[np.count_nonzero(settled) // 2]
+            voters, misses, warp = terms[rows].reshape(-1, 6), (misses - typical).ravel(), np.zeros(6)
             for _ in range(2):
-                weighted = voters.T * np.repeat(weights, 2)
-                warp = np.linalg.solve(weighted @ voters + np.diag(STIFFNESS), weighted @ misses)
                 weights = votes / (1 + squares((misses - voters @ warp).reshape(-1, 2)) / (OUTLIER * sizes) ** 2)
-            shifts = terms @ warp
+                weighted = voters.T * np.repeat(weights, 2)
+                warp = np.linalg.solve(weighted @ voters + _STIFFNESS, weighted @ misses)
+            shifts = typical + terms @ warp
             movers["place"] += shifts
             movers["velocity"] += shifts / max(CAMERA_MEMORY, elapsed)
             movers["extent"] *= math.exp(min(max(warp[2] / lever, -0.1), 0.1))
@@ -166,6 +180,12 @@ class Traffic:
         for name in ("label", "cut", "score"):
             movers[name][rows] = seen[name]
         return turns
+
+    def _follow_ground(self, elapsed: float, slope: float) -> None:
+        """A hidden object that moves down the image comes nearer, and grows as the scene's other boxes do."""
+        movers = self.movers
+        rates = GROUND_SHARE * slope * movers["velocity"][:, 1] / movers["extent"][:, 1] * (movers["unseen"] > 0)
+        movers["extent"] *= np.exp(elapsed * rates.clip(-FASTEST_GROWTH, FASTEST_GROWTH))[:, None]
 
     def _keep_company(self, rows: Array, turns: Array) -> None:
         followed, others = self.movers[FOLLOWED], picked(self.movers, rows)

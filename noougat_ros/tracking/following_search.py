@@ -21,7 +21,7 @@ STRAY, STRAY_RATE, ALONG, ACROSS = 0.15, 0.022, 0.13, 0.018
 RESTLESS = 0.34  # and by this many of its usual misses a second
 VELOCITY_STRAY, VELOCITY_SHARE = 0.07, 0.07  # sizes a second, and a share of the speed
 BEND = 1.7  # an object found off its course is moving away from it, this much faster than it did on average
-SIZE_STRAY, SIZE_RATE, SHAPE = 0.06, 0.07, 0.4  # of a size's log, at once and a second; a shape's, as a share of that
+SIZE_STRAY, SIZE_RATE, SHAPE = 0.06, 0.045, 0.6  # of a size's log, at once and a second; a shape's, as a share of that
 
 NEW = 0.0014  # the density of new objects in mid-image, against that of a hidden object's return
 AT_BORDER, FAINT = 300.0, 1000.0  # how much more of them come in over the border, and with the lowest score

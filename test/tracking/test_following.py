@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from noougat_ros import Tracker
+from noougat_ros import Camera, Tracker
 
 RATE, SIZE = 15, (1280, 720)
 SHAPE = np.array([40.0, 24.0])
@@ -161,6 +161,37 @@ def test_it_is_predicted_outside_the_image_and_found_when_the_camera_turns_back(
     assert flight.centre == pytest.approx(np.add(driving(flight.time), (pan(flight.time), 0)), abs=10)
     assert flight.centre[0] < -100
     assert flight.fly(8.5, scene, pan, told=True).found
+
+
+@pytest.mark.parametrize(("pixels", "blurred"), [(45, 0), (25, 0.5)])
+def test_the_neighbours_show_a_jerk_even_if_it_blurs_them_all(pixels, blurred):
+    def scene(time):
+        return {} if 3 <= time < 3 + blurred else hiding(2, 6)(time)
+
+    def pan(time):
+        return pixels * (time >= 3)
+
+    flight = Flight().fly(3.7, scene, pan)
+    assert flight.centre[0] == pytest.approx(driving(flight.time)[0] + pixels, abs=5)
+    assert flight.fly(6.7, scene, pan).found
+
+
+def test_it_is_found_after_the_camera_has_looked_away_with_known_poses():
+    flight = Flight(camera=(camera := Camera([[900, 0, 640], [0, 900, 360], [0, 0, 1]], SIZE)))
+    rays = {f"parked {i}": np.array([np.sin(i / 5), 0.2 * (-1) ** i, np.cos(i / 5)]) for i in range(-3, 9)}
+    for frame in range(8 * RATE):
+        stamp = frame / RATE
+        yaw = -1.1 * np.sin(np.pi * np.clip((stamp - 2) / 5, 0, 1)) ** 2
+        cos, sin = np.cos(yaw), np.sin(yaw)
+        flight.tracker.move(stamp, [[cos, -sin, 0, 0], [sin, cos, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+        rays["car"] = np.array([0.03 * stamp - 0.2, 0, 1])
+        points = camera.project(np.array([*rays.values()]) @ [[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
+        flight.show(stamp, dict(zip(rays, points, strict=True)))
+        flight.frames += 1
+        if frame == 4 * RATE:
+            assert flight.target.state == "coasting"
+            assert flight.target.bearing == pytest.approx(-np.arctan(rays["car"][0]) - yaw, abs=0.05)
+    assert flight.found
 
 
 def test_it_brakes_with_the_traffic_beside_it():
