@@ -40,6 +40,9 @@ def _of_one(run: Summary) -> Iterator[str]:
     on_time, latency = overall.get("on_time", {}), overall["latency_ms"]["median"]
     assumed = all(one["latency_source"] == "assumed" for one in run["inputs"])
     late = f"{latency} ms late" + " (an assumed figure)" * assumed
+    if on_time and not (on_time["found"] or on_time["false"]):
+        yield f"The tracker reports nothing that is scored, so it misses all {_count(on_time['objects'], 'object')}."
+        return
     if key is None:
         yield "No object was tracked for longer than the latency, so there is no forecast to score."
         return
@@ -67,7 +70,8 @@ def _of_one(run: Summary) -> Iterator[str]:
     if key.unit != "HOTA":
         yield "There is no ground truth, so this tells nothing of missed objects, false ones or wrong identities."
     elif not all(one["truth"] for one in run["inputs"]):
-        yield f"These figures are of the {sum(one['truth'] for one in run['inputs'])} inputs that have ground truth."
+        labelled = sum(one["truth"] for one in run["inputs"])
+        yield f"These figures are of the {_count(labelled, 'input')} with ground truth."
 
 
 def _finding(run: Summary) -> str:

@@ -17,9 +17,10 @@ _KEY = {
 }
 
 
-def section(labels: Sequence[str], runs: Sequence[Sequence[IdentityTimeline]]) -> Iterator[Markup]:
+def section(labels: Sequence[str], runs: Sequence[Sequence[IdentityTimeline | None]]) -> Iterator[Markup]:
     """Each run has a timeline for each input. Those with the most switches are shown, and of several runs only one."""
-    inputs = [same for same in zip(*runs, strict=True) if any(timeline.lanes for timeline in same)]
+    drawn = (list(filter(None, same)) for same in zip(*runs, strict=True) if all(same))
+    inputs = [same for same in drawn if any(timeline.lanes for timeline in same)]
     inputs.sort(key=lambda same: -sum(timeline.switches or 0 for timeline in same))
     if not (shown := inputs[: _MOST_INPUTS if len(runs) == 1 else 1]):
         return

@@ -32,7 +32,7 @@ def render(runs: Sequence[Summary], assessments: Sequence[Sequence[Assessment]],
     extent = f"{overall['frames']:,} {'messages' if world else 'frames'}, {_duration(overall['seconds'])}, "
     extent += f"{overall['tracks']:,} tracks" if len(runs) == 1 else f"{len(runs)} runs side by side"
     headline, *sentences = verdict(runs)
-    timelines = [[one.timeline for one in run if one.timeline] for run in assessments]
+    timelines = [[one.timeline for one in run] for run in assessments]
     head = element(
         "head",
         element("meta", charset="utf-8"),
