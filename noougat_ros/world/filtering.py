@@ -7,6 +7,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
 from .association import lateness_variance, offset_of, shift
+from .flow import leave_precedent
 from .ground import clearance, follow_class, fresh_ground, size_variance, stand, teach_class, teach_ground
 from .measurement import DEPTH, STRAY, add_row, assign, correct, dot, keep_on_wheels, linearise, stray_channel_of
 from .motion import advance, merge_modes
@@ -22,10 +23,12 @@ SOLID_MEMORY = 0.35  # seconds
 DEPTH_PATIENCE = 3.0  # readings
 DEPTH_AGREEMENT = 0.08
 DEPTH_MEMORY = 1.0  # seconds
-SIZE_MEMORY = 2.0  # seconds for which the size of what moves is known from one camera alone
-STILL_SIZE_MEMORY = 10.0
+SIZE_MEMORY = 3.0  # seconds for which the size of what moves is known from one camera alone
+STILL_SIZE_MEMORY = 30.0
 TRIANGULATED = 0.9  # the probability of standing still from which the robot's own motion measures a size
-CAMERA_SLIP = 3.0  # the factor on the wheels' slip where no sensor measures the yaw
+PARALLAX = 0.1  # radians between two cameras' views, from which they measure a distance
+PERSISTENCE = 0.1  # seconds within which a sensor's errors are much the same
+CAMERA_SLIP = 6.0  # the factor on the wheels' slip where no sensor measures the yaw
 TRENDS = (0.25, 0.8, 2.5)  # seconds
 DRIFTS = (0.2, 0.7)
 
@@ -107,9 +110,11 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
     factor = DISTRUSTED if sensor.dissent > DISTRUST else BESIDE_SOLID if guided else 1.0
     travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
     ground = fresh_ground(track, scene, seconds, travel) if in_image and kind.grounded and not guided else 0.0
-    alone = (
-        in_image and not guided and sensor.stamp - track.ranged > DEPTH_MEMORY and not track.held & ~(1 << sensor.index)
-    )
+    baseline = math.hypot(track.origin[X] - sensor.origin[X], track.origin[Y] - sensor.origin[Y])
+    if track.held & ~(1 << sensor.index) and baseline > PARALLAX * math.hypot(mean[X] - sensor.origin[X], mean[Y] - sensor.origin[Y]):
+        track.ranged = track.stamp
+    alone = in_image and not guided and sensor.stamp - track.ranged > DEPTH_MEMORY
+    persistence = max(PERSISTENCE / sensor.interval, 1.0) ** 0.5
     likeliest, total, misfit, depth_fits = track.weights.argmax(), 0.0, 0.0, False
     for mode in range(MODES):
         own = track.modes[mode]
@@ -122,7 +127,7 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
         linearise(rows, own, kind, seen, sensor)
         for row in range(rows.count):
             slope = rows.jacobian[row, X] ** 2 + rows.jacobian[row, Y] ** 2
-            rows.variance[row] = factor * rows.variance[row] + slope * lateness_variance(kind, late) * (
+            rows.variance[row] = factor * persistence * rows.variance[row] + slope * lateness_variance(kind, late) * (
                 mode != STATIONARY
             )
         ratio = correct(own, rows, stray_channel_of(sensor))
@@ -150,6 +155,7 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
         driving = math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
         if not (alone and kind.family) or (driving and track.weights[STATIONARY] > TRIANGULATED):
             teach_class(kind, track)
+        leave_precedent(scene, track, kind)
         if kind.grounded:
             teach_ground(scene, track.estimate, min(seconds, 0.5))
     return misfit

@@ -178,6 +178,7 @@ def step(
             tracks[count] = tracks[-1]  # which stays blank
             track, misfit, count, scene.serials = tracks[count], 0.0, count + 1, scene.serials + 1
             track.serial, track.label, track.stamp, track.born = scene.serials, seen.label, stamp, stamp
+            track.precedent = stamp
             track.frames, track.step, track.ranged = 1, sensor.interval, stamp if seen.depths[0] else -math.inf
             begin(track, kinds[seen.label], seen, sensor, scene, rows)
         else:

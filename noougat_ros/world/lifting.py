@@ -5,6 +5,7 @@ import math
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
+from .flow import usual_flow
 from .ground import clearance, clearance_of, follow_class, size_variance, stand
 from .measurement import DEPTH, NEAR_SURFACE, correct, dot, linearise, nearest_depth, reach, stray_channel_of
 from .motion import add_variance, merge_modes
@@ -21,6 +22,7 @@ from .state import (
     STATIONARY,
     TOP,
     VX,
+    VY,
     VZ,
     YAW,
     YAW_RATE,
@@ -32,6 +34,7 @@ from .state import (
 YAWS = 12  # that are tried for a vehicle in an image
 ALIGNED = 3.0  # the log of how much likelier one is to lie along the robot's own way
 CROSSING = 1.0  # and across it
+IN_LINE = 12.0  # and like a precedent on the very spot
 FIRST_YAW = 0.2  # radians
 ASKEW_YAW = 0.5
 STRAY_YAW = 0.5  # more for one that manoeuvres
@@ -41,6 +44,10 @@ STANDING = 0.25  # and of those without wheels
 FIRST_ACCELERATION = 0.7
 FIRST_YAW_RATE = 0.08
 FIRST_SIDEWAYS = 1.0  # metres a second
+FIRST_CLIMB = 0.02  # a slope
+FLOW_TRUST = 5.0  # the weight of a precedent on the very spot, against all other guesses
+FLOW_FOLLOWING = 10.0
+FLOW_SPREAD = 0.25  # of the speed around a precedent's, as a share of the class's
 DEPTH_GATE = 6.0
 
 
@@ -53,18 +60,20 @@ def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> f
     return size / (dot(seen.ray, seen.normals[first]) + dot(seen.ray, seen.normals[first + 1]))
 
 
-@subroutine
-def _choose_yaw(rows: Record, kind: Record, seen: Record, scene: Record) -> float:
+@kernel
+def _choose_yaw(rows: Record, kind: Record, seen: Record, scene: Record, usual: float, vote: float) -> float:
     """Give the trial state the yaw that best explains the box's shape, and return how far off that may be."""
     mean, own = rows.trial[MODES].mean, math.atan2(scene.base[Y, X], scene.base[X, X])
-    best, least = 0, math.inf
-    for step in range(YAWS if kind.wheeled and not seen.cut.any() else 1):
-        mean[YAW] = own + step * math.pi / YAWS
+    best, least, doubt = own, math.inf, FIRST_YAW
+    for step in range(YAWS + 1):
+        mean[YAW] = own + step * math.pi / YAWS if step < YAWS else usual
+        likely = ALIGNED if step == 0 else CROSSING if 2 * step == YAWS else IN_LINE * vote if step == YAWS else 0.0
         miss = math.log(_distance_by_size(rows, kind, seen, LEFT) / _distance_by_size(rows, kind, seen, TOP))
-        cost = (miss / ASPECT_NOISE) ** 2 / 2 - (ALIGNED if step == 0 else CROSSING if 2 * step == YAWS else 0.0)
-        best, least = (step, cost) if cost < least else (best, least)
-    mean[YAW] = own + best * math.pi / YAWS
-    return ASKEW_YAW if best else FIRST_YAW
+        cost = (miss / ASPECT_NOISE) ** 2 / 2 * (not seen.cut.any()) - likely
+        if cost < least:
+            best, least, doubt = mean[YAW], cost, FIRST_YAW if likely > CROSSING else ASKEW_YAW
+    mean[YAW] = best
+    return doubt
 
 
 @kernel
@@ -96,6 +105,31 @@ def _guess_distance(rows: Record, kind: Record, seen: Record, sensor: Record, sc
 
 
 @kernel
+def _guess_motion(track: Record, kind: Record, flow: tuple[float, float, float, float, float]) -> None:
+    """It may stand still, cruise as others did there, or do anything."""
+    still, moving, vx, vy, _ = flow
+    yaw, speed = track.modes[CRUISING].mean[YAW], math.hypot(vx, vy)
+    if kind.wheeled:
+        moving *= ((vx * math.cos(yaw) + vy * math.sin(yaw)) / (speed + 1e-9)) ** 4
+    usual = PARKED if kind.wheeled else STANDING
+    free = (1 - usual) / 2
+    weights = usual + FLOW_TRUST * still, free + FLOW_TRUST * moving, free
+    for mode in range(MODES):
+        track.weights[mode] = weights[mode] / sum(weights)
+    for mode in (CRUISING, MANOEUVRING):
+        own, brisk = track.modes[mode], mode == MANOEUVRING
+        share = 0.0 if brisk else FLOW_FOLLOWING * moving / (FLOW_FOLLOWING * moving + free)
+        own.mean[VX], own.mean[VY] = share * vx, share * vy
+        along = (1 - share) * kind.speed**2 + share * ((FLOW_SPREAD * kind.speed) ** 2 + (1 - share) * speed**2)
+        sideways = FIRST_SIDEWAYS**2 + (along + (share * speed) ** 2) * own.covariance[YAW, YAW]
+        add_variance(own, VX, yaw, along, min(sideways, kind.speed**2) if kind.wheeled else along)
+        own.covariance[VZ, VZ] = (kind.speed * (FIRST_CLIMB if kind.grounded else 0.5)) ** 2
+        if kind.wheeled:
+            own.covariance[ACCELERATION, ACCELERATION] = (1.0 if brisk else 0.1) * FIRST_ACCELERATION**2
+            own.covariance[YAW_RATE, YAW_RATE] = (1.0 if brisk else 0.1) * FIRST_YAW_RATE**2
+
+
+@kernel
 def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, rows: Record) -> None:
     """Set the track's estimates from this detection alone."""
     first = rows.trial[MODES]
@@ -104,13 +138,19 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
     for axis in range(3):
         mean[LENGTH + axis] = kind.size[axis]
     if sensor.modality == CAMERA:
-        covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene) ** 2
+        mean[YAW], covariance[YAW, YAW] = math.atan2(scene.base[Y, X], scene.base[X, X]), 1.0
         distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
+        sight = distance * seen.ray[X], distance * seen.ray[Y]
+        flow = usual_flow(scene, kind, sensor.origin[X] + sight[X], sensor.origin[Y] + sight[Y], sight)
+        if kind.wheeled:
+            covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene, flow[4], max(flow[0], flow[1])) ** 2
+            distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
         for axis in range(3):
             mean[X + axis], covariance[axis, axis] = sensor.origin[axis] + distance * seen.ray[axis], distance**2
             mean[LENGTH + axis] *= scale
     else:
         covariance[YAW, YAW], mean[YAW], scale = 1.0, seen.box[6], 1.0
+        flow = usual_flow(scene, kind, seen.box[X], seen.box[Y], (0.0, 0.0))
         for axis in range(3):
             mean[X + axis], mean[LENGTH + axis], covariance[axis, axis] = seen.box[axis], seen.box[3 + axis], 100.0
     for axis in range(3):
@@ -139,20 +179,6 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
         track.modes[mode] = first
     if sensor.modality == CAMERA:
         track.modes[MANOEUVRING].covariance[YAW, YAW] += STRAY_YAW**2
-    for mode in (CRUISING, MANOEUVRING):
-        moving = track.modes[mode]
-        sideways = FIRST_SIDEWAYS**2 + kind.speed**2 * moving.covariance[YAW, YAW] if kind.wheeled else kind.speed**2
-        add_variance(moving, VX, mean[YAW], kind.speed**2, min(sideways, kind.speed**2))
-        moving.covariance[VZ, VZ] = (kind.speed * (0.02 if kind.grounded else 0.5)) ** 2
-        if kind.wheeled:
-            brisk = 1.0 if mode == MANOEUVRING else 0.1
-            moving.covariance[ACCELERATION, ACCELERATION] = brisk * FIRST_ACCELERATION**2
-            moving.covariance[YAW_RATE, YAW_RATE] = brisk * FIRST_YAW_RATE**2
-    still = PARKED if kind.wheeled else STANDING
-    track.weights[STATIONARY], track.weights[CRUISING], track.weights[MANOEUVRING] = (
-        still,
-        0.7 * (1 - still),
-        0.3 * (1 - still),
-    )
+    _guess_motion(track, kind, flow)
     follow_class(track, kind)
     merge_modes(track)

@@ -31,12 +31,12 @@ CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
 """A camera's channels. A 3D detector's are the seven numbers of its box."""
 
 # A camera's errors, as shares of the box's width or height.
-CENTRE_X_NOISE = 0.03
-WIDTH_NOISE = 0.07
+CENTRE_X_NOISE = 0.018
+WIDTH_NOISE = 0.22
 LIMBS = 0.15  # more, in the width of what has no wheels
 CENTRE_Y_NOISE = 0.03
 HEIGHT_NOISE = 0.035
-CUT_NOISE = 3.0  # the factor for a side whose opposite is cut
+CUT_NOISE = 6.0  # the factor for a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0

@@ -21,6 +21,7 @@ CHANNELS = 7
 """The kinds of number that one detection measures. Each has a noise of its own, which a sensor learns."""
 
 SECTORS = 36
+PRECEDENTS = 128
 CORRECTIONS = 16
 
 GAUSSIAN = np.dtype([("mean", "f8", STATE), ("covariance", "f8", (STATE, STATE))])
@@ -85,11 +86,12 @@ TRACK = np.dtype(
         ("crowded", "f8"),
         ("depth_doubts", "f8"),  # depth readings in a row that missed it alike
         ("depth_scale", "f8"),  # the last one, over the estimate's
-        ("ranged", "f8"),  # when a depth reading last fitted
+        ("ranged", "f8"),  # when a depth reading or a second viewpoint last gave its distance
         ("assumed_size", "f8", 3),  # the class's size and variances that the estimates rest on
         ("assumed_variance", "f8", 3),
         ("size_given", "f8"),  # evidence that it has given its class
         ("ground_information", "f8"),
+        ("precedent", "f8"),  # when it last left one
         ("twin", "i8"),  # the serial of a track that may be the same object
         ("twin_votes", "f8"),
         ("trend", "f8", (3, 2)),  # the velocity, smoothed over three spans
@@ -150,6 +152,8 @@ SENSOR = np.dtype(
     ]
 )
 
+PRECEDENT = np.dtype([("family", "i8"), *((name, "f8") for name in ("stamp", "x", "y", "vx", "vy", "yaw", "stationary"))])
+
 SCENE = np.dtype(
     [
         ("now", "f8"),  # the newest stamp of any sensor
@@ -167,6 +171,8 @@ SCENE = np.dtype(
         ("ground", "f8", 3),  # the learned departure from it: the height at the robot, and the slopes along x and y
         ("ground_moments", "f8", (3, 4)),  # the normal equations that give it
         ("roughness", "f8"),  # the slope by which single objects depart from that
+        ("precedent_count", "i8"),
+        ("precedents", PRECEDENT, PRECEDENTS),
     ]
 )
 
