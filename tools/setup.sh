@@ -55,11 +55,12 @@ build)
     . "$venv/env.sh"
     packages=(.)
     python -c "from vision_msgs.msg import Detection3DArray" 2> /dev/null || packages+=(test/vision_msgs)
-    if [ -f "$venv/dev.done" ]; then # only the tests need the detectors' interfaces
-        for package in test/interfaces/*/; do
-            python -c "import $(basename "$package").msg" 2> /dev/null || packages+=("$package")
-        done
-    fi
+    others=(test/interfaces/tf2_msgs/)
+    if [ -f "$venv/dev.done" ]; then others=(test/interfaces/*/); fi # only the tests need detectors' and planners' types
+    for package in "${others[@]}"; do
+        types=$(basename -s .msg "$package"msg/*.msg | paste -sd,)
+        python -c "from $(basename "$package").msg import $types" 2> /dev/null || packages+=("$package")
+    done
     rm -rf "$venv"/install/{,local/}lib/python3*/*-packages/noougat_ros # colcon would leave deleted modules there
     quietly "Building with colcon" colcon --log-base "$venv/log" build --merge-install --paths "${packages[@]}" \
         --build-base "$venv/build" --install-base "$venv/install" \

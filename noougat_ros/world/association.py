@@ -83,7 +83,8 @@ def _gate(track: Record, kind: Record, sensor: Record) -> tuple[float, float, fl
     )
     across = _margin(track, kind, sideways, seconds) + size / 2
     upwards = _margin(track, kind, (axes[X, Y], axes[Y, Y], axes[Z, Y]), seconds) + size / 2
-    return right, down, across / distance + 0.01, upwards / distance + 0.02
+    near = 1 + size / distance  # then a box's centre is far from the object's
+    return right, down, near * across / distance + 0.01, near * upwards / distance + 0.02
 
 
 @subroutine

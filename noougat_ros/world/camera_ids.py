@@ -12,6 +12,7 @@ from noougat_ros.tracking.boxes import STILL, Warp
 from noougat_ros.tracking.detections import Described, describe
 from noougat_ros.tracking.networks import Networks
 from noougat_ros.tracking.scores import SCALE
+from noougat_ros.tracking.screening import LARGEST
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.track_manager import TrackManager
 
@@ -86,7 +87,7 @@ class CameraIds:
         slots, real, sureness = link_frame(self._link, manager.tails, detections, scene, _SETTINGS.max_age)
         manager.extend(scene, detections, slots, real, _SETTINGS)
         links = _links(manager.tracks, detections, len(boxes), sureness, real)
-        corners = camera.rays(boxes.take(_CORNERS, 1).reshape(-1, 2))
+        corners = camera.rays(boxes.take(_CORNERS, 1).reshape(-1, 2).clip(-LARGEST, LARGEST))
         count = from_image(
             room, sensors, index, pose, camera.mount, camera.size, detections, boxes, corners, depths, links
         )

@@ -14,6 +14,7 @@ from .state import (
     ACCELERATION,
     CAMERA,
     CRUISING,
+    HEIGHT,
     LENGTH,
     MANOEUVRING,
     MODALITIES,
@@ -47,19 +48,19 @@ EVIDENCE = np.dtype(
 
 SITUATION = _floats(
     *("wheeled", "person", "stationary", "stationary_odds", "manoeuvring", "age", "step", "range", "cut", "crowded"),
-    *("solid", "ranged", "cameras", "level", "misfit", ("position_doubt", 2), ("velocity_doubt", 2), "side", "facing"),
+    *("solid", "ranged", "cameras", "level", "misfit", ("position_doubt", 2), ("velocity_doubt", 2), "side", "facing", "stature", "clearance"),
 )
 """For its motion: numbers that a mirror leaves as they are."""
 
 MOTION_CUES = np.dtype(
     [
         *((name, "f4", 2) for name in ("velocity", "cruising", "manoeuvring", "acceleration", "sharp_acceleration")),
-        *((name, "f4", 2) for name in ("robot", "road", "sight")),
+        *((name, "f4", 2) for name in ("robot", "road", "sight", "far", "still")),
         ("trend", "f4", (3, 2)),
         ("drift", "f4", (2, 2)),
     ]
 )
-"""And vectors, in metres a second. The network's corrections are sums of these."""
+"""And vectors, in metres and seconds. The network's corrections are sums of these."""
 
 
 @subroutine
@@ -161,13 +162,20 @@ def _motion(out: Record, cues: Record, track: Record, kind: Record, scene: Recor
     out.ranged, out.cameras = track.stamp - track.ranged < 0.5, min(_count_bits(track.held), 3) - 1
     history = track.histories[SOLID if out.solid else CAMERA]
     out.level, out.misfit = history.recent_level, history.misfit
-    _doubts(out.position_doubt, track.estimate.covariance, X, course)
+    spread = _doubts(out.position_doubt, track.estimate.covariance, X, course)
     doubt = _doubts(out.velocity_doubt, track.estimate.covariance, VX, course)
     east, north, forwards = mean[X] - track.origin[X], mean[Y] - track.origin[Y], scene.base[:, X]
     driving = min(math.hypot(scene.base_velocity[X], scene.base_velocity[Y]), 1.0)
     out.side = driving * min(abs(north * forwards[X] - east * forwards[Y]) / 5, 3.0)
     out.facing = driving * (course[0] * forwards[X] + course[1] * forwards[Y])
 
+    height, variance = clearance_of(scene, mean)
+    out.stature = clamp((mean[HEIGHT] / kind.size[2] - 1) / kind.spread[2], -3.0, 3.0)
+    out.clearance = clamp(height / math.sqrt(variance), -3.0, 3.0) * kind.grounded
+
+    parked, share = track.modes[STATIONARY].mean, min(4 * weights[STATIONARY], 1.0)
+    _store(cues.still, share * (parked[X] - mean[X]), share * (parked[Y] - mean[Y]), course)
+    _store(cues.far, spread * east / distance / 2, spread * north / distance / 2, course)
     _store(cues.velocity, vx, vy, course)
     for cue, mode in ((cues.cruising, CRUISING), (cues.manoeuvring, MANOEUVRING)):
         share = min(4 * (1 - weights[STATIONARY]), 1.0)

@@ -7,6 +7,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
 from .association import lateness_variance, offset_of, shift
+from .classes import PERSON
 from .flow import leave_precedent
 from .ground import clearance, follow_class, fresh_ground, size_variance, stand, teach_class, teach_ground
 from .measurement import DEPTH, STRAY, add_row, assign, correct, dot, keep_on_wheels, linearise, stray_channel_of
@@ -28,6 +29,9 @@ STILL_SIZE_MEMORY = 30.0
 TRIANGULATED = 0.9  # the probability of standing still from which the robot's own motion measures a size
 PARALLAX = 0.1  # radians between two cameras' views, from which they measure a distance
 PERSISTENCE = 0.1  # seconds within which a sensor's errors are much the same
+WALKING = 1.5  # metres a second
+CREEP = 1.5  # metres a second, under which vehicles seldom drive for long
+CREEPING = 1.0  # the log of how much less likely that gets in a second
 CAMERA_SLIP = 6.0  # the factor on the wheels' slip where no sensor measures the yaw
 TRENDS = (0.25, 0.8, 2.5)  # seconds
 DRIFTS = (0.2, 0.7)
@@ -56,6 +60,9 @@ def _recall_size(gaussian: Record, kind: Record, rows: Record, share: float) -> 
         size, variance = LENGTH + axis, size_variance(kind, axis)
         gaussian.covariance[size, size] += share * variance * (size != HEIGHT)
         add_row(rows, kind.size[axis] - gaussian.mean[size], variance / share, 0.0, -1)[size] = 1.0
+    if kind.family == PERSON:
+        for axis in (VX, VY):
+            add_row(rows, -gaussian.mean[axis], WALKING**2 / share, 0.0, -1)[axis] = 1.0
     correct(gaussian, rows, DEPTH)
 
 
@@ -132,6 +139,8 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
             )
         ratio = correct(own, rows, stray_channel_of(sensor))
         track.weights[mode] *= math.exp((EVIDENCE if in_image else SOLID_EVIDENCE) * ratio)
+        if in_image and kind.wheeled and mode != STATIONARY:
+            track.weights[mode] *= math.exp(-CREEPING * min(seconds, 1.0) / (1 + (math.hypot(own.mean[VX], own.mean[VY]) / CREEP) ** 4))
         total += track.weights[mode]
         if mode == likeliest and rows.count:
             misfit = math.log1p(rows.misfit[: rows.count].mean())

@@ -1,4 +1,4 @@
-"""Where a track will be: the filter's estimate carried along its turn and its braking, plus the network's correction."""
+"""Where a track will be: its estimate, carried along its turn and its braking, and corrected by the network."""
 
 import math
 
@@ -12,22 +12,23 @@ from .measurement import dot, wrapped
 from .motion import WANDER
 from .state import ACCELERATION, STATIONARY, VX, VY, VZ, YAW, YAW_RATE, X, Y, Z
 
-STEPS = 4
+STEP = 0.04  # radians of a turn that count as straight
+NEGLIGIBLE = 0.002  # metres a second
 SPEEDING = 2.0  # seconds for which an acceleration lasts
 BRAKING = 3.0  # and more, for each metre a second squared of braking
 TURNING = 2.0
 
-SHIFTS, POSITION_TRUST, VELOCITY_TRUST, SPREADS = 0, 6, 7, 8
-"""Where a track's corrections start: three shifts and four variances, each along and across, and two factors."""
+SHIFTS, POSITION_TRUST, VELOCITY_TRUST, SPREADS = 0, 8, 9, 10
+"""Where a track's corrections start: four shifts, two factors and four variances. Pairs are along and across."""
 
 POSITION, VELOCITY, HEADING, TURN_RATE, COVARIANCE, MOTION = 0, 3, 6, 7, 8, 44
 """Where the parts of a row of motion start, and its length."""
 
 
 @kernel
-def shift_weights(seconds: float) -> tuple[float, float, float]:
-    """How far each of the network's shifts has moved the object: one is a velocity, and two are fading accelerations."""
-    return seconds, seconds**2 / (2 + 4 * seconds), seconds**2 / (2 + seconds / 3)
+def shift_weights(seconds: float) -> tuple[float, float, float, float]:
+    """How far each of the network's shifts has moved the object: an offset, a velocity and two fading accelerations."""
+    return 1.0, seconds, seconds**2 / (2 + 4 * seconds), seconds**2 / (2 + seconds / 3)
 
 
 @kernel
@@ -38,14 +39,17 @@ def spread_weights(seconds: float) -> tuple[float, float, float, float]:
 @kernel
 def coast(mean: Array, seconds: float) -> tuple[float, float, float, float, float, float]:
     """The way gone and the velocity, in x and y, the turn and its rate. What brakes comes to rest, and stays."""
+    if (abs(mean[ACCELERATION]) + abs(mean[YAW_RATE]) * (1 + abs(mean[VX]) + abs(mean[VY]))) * seconds < NEGLIGIBLE:
+        return mean[VX] * seconds, mean[VY] * seconds, mean[VX], mean[VY], 0.0, mean[YAW_RATE]
     speed, direction = math.hypot(mean[VX], mean[VY]), math.atan2(mean[VY], mean[VX])
     push = mean[ACCELERATION] * math.cos(direction - mean[YAW])
     lasting = SPEEDING + BRAKING * max(-push, 0.0)
     if speed + push * lasting < 0:
         seconds = min(seconds, -lasting * math.log1p(speed / (push * lasting)))
     x = y = gone = turn = 0.0
-    for step in range(1, STEPS + 1 if seconds else 0):
-        time = seconds * step / STEPS
+    steps = 1 + int(min(abs(mean[YAW_RATE]) * seconds / STEP, 8.0))
+    for step in range(1, steps + 1):
+        time = seconds * step / steps
         further = speed * time + push * lasting * (time + lasting * math.expm1(-time / lasting))
         before, turn = turn, -mean[YAW_RATE] * TURNING * math.expm1(-time / TURNING)
         x += (further - gone) * math.cos(direction + (before + turn) / 2)
@@ -127,7 +131,7 @@ def motions(tracks: Array, kinds: Array, slots: Array, stamps: Array, frame: Arr
             own, seconds = out[row, column], max(stamps[column] - track.stamp, 0.0)
             x, y, vx, vy, turn, own[TURN_RATE] = coast(mean, seconds)
             weights, later = shift_weights(seconds), shift_weights(seconds + 1e-4)
-            for term in range(3):
+            for term in range(4):
                 along, across = track.corrections[SHIFTS + 2 * term], track.corrections[SHIFTS + 2 * term + 1]
                 east, north = along * course[0] - across * course[1], along * course[1] + across * course[0]
                 rate = (later[term] - weights[term]) / 1e-4

@@ -22,6 +22,7 @@ PLANE_RATE = 0.3  # independent readings that one object gives the plane in a se
 PATCH = 30.0  # metres over which the ground under one object is forgotten
 PATCH_MEMORY = 20.0  # and seconds
 SIZE_EVIDENCE = 30.0  # objects by which a class's size is remembered
+LEAST_SIZE = 0.005
 SIZE_RATE = 1.0  # objects' worth that one gives its class in a second
 LEAST_MEASURED = 0.6  # share of the variance of its height that must be gone
 
@@ -118,6 +119,8 @@ def follow_class(track: Record, kind: Record) -> None:
                 share = pull / max(track.assumed_variance[axis], own.covariance[LENGTH + axis, LENGTH + axis])
                 for k in range(STATE):
                     own.mean[k] += share * own.covariance[LENGTH + axis, k]
+                for k in range(LENGTH, HEIGHT + 1):
+                    own.mean[k] = max(own.mean[k], LEAST_SIZE)
 
 
 @kernel

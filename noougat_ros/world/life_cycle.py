@@ -13,10 +13,10 @@ from noougat_ros.tracking.settings import SLACK
 from .association import build_edges, offset_of
 from .filtering import absorb, note, note_chance
 from .ground import follow_ground, lay_ground
-from .lifting import begin
+from .lifting import begin, find_hidden_feet
 from .measurement import assign
 from .sensors import DISTRUST, follow_dissent, in_view, sector_of
-from .state import MODALITIES, SOLID, STATE, X, Y
+from .state import CAMERA, MODALITIES, SOLID, STATE, X, Y
 
 TENTATIVE_FRAMES = 2.5  # a track that has no id ends once unseen for so many messages
 SILENT_FRAMES, SILENT_TIME = 3.0, 0.3  # a sensor is silent once both have passed, on top of its usual delay
@@ -166,6 +166,8 @@ def step(
             tracks[count].touched = False
             count += 1
 
+    if sensor.modality == CAMERA:
+        find_hidden_feet(observations, kinds, rows)
     edges = build_edges(tracks[:count], kinds, observations, sensor, rows)
     owners = match(edges[0].astype(np.int64), edges[1].astype(np.int64), edges[2].copy(), 0.0, len(observations))
     touched = 0

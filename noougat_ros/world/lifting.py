@@ -2,12 +2,14 @@
 
 import math
 
+from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
+from .classes import PERSON
 from .flow import usual_flow
 from .ground import clearance, clearance_of, follow_class, size_variance, stand
-from .measurement import DEPTH, NEAR_SURFACE, correct, dot, linearise, nearest_depth, reach, stray_channel_of
+from .measurement import DEPTH, NEAR_SURFACE, assign, correct, dot, linearise, nearest_depth, reach, stray_channel_of
 from .motion import add_variance, merge_modes
 from .state import (
     ACCELERATION,
@@ -19,11 +21,13 @@ from .state import (
     LENGTH,
     MANOEUVRING,
     MODES,
+    RIGHT,
     STATIONARY,
     TOP,
     VX,
     VY,
     VZ,
+    WIDTH,
     YAW,
     YAW_RATE,
     X,
@@ -35,10 +39,14 @@ YAWS = 12  # that are tried for a vehicle in an image
 ALIGNED = 3.0  # the log of how much likelier one is to lie along the robot's own way
 CROSSING = 1.0  # and across it
 IN_LINE = 12.0  # and like a precedent on the very spot
+FIRST_DOUBT = 1.0
+PASSING_YAW = 0.06
+BESIDE = 1.5  # metres from the camera to the flank of a vehicle that passes it
 FIRST_YAW = 0.2  # radians
 ASKEW_YAW = 0.5
 STRAY_YAW = 0.5  # more for one that manoeuvres
 ASPECT_NOISE = 0.15
+STOUT = 2.0  # times as wide for its height as its class
 PARKED = 0.5  # the share of new objects that stand still
 STANDING = 0.25  # and of those without wheels
 FIRST_ACCELERATION = 0.7
@@ -58,6 +66,19 @@ def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> f
     size = reach(mean, kind.roundness, seen.normals[first], spare, 0.0)
     size += reach(mean, kind.roundness, seen.normals[first + 1], spare, 0.0)
     return size / (dot(seen.ray, seen.normals[first]) + dot(seen.ray, seen.normals[first + 1]))
+
+
+@kernel
+def find_hidden_feet(observations: Array, kinds: Array, rows: Record) -> None:
+    """A person's box that is far too wide shows only the upper body. Taken for the whole, it would seem far away."""
+    mean = rows.trial[MODES].mean
+    for seen in observations:
+        kind = kinds[seen.label]
+        if kind.family == PERSON and not seen.cut.any():
+            assign(mean[LENGTH:], kind.size)
+            mean[YAW] = 0.0
+            by_width, by_height = _distance_by_size(rows, kind, seen, LEFT), _distance_by_size(rows, kind, seen, TOP)
+            seen.cut[BOTTOM] = by_height > STOUT * by_width
 
 
 @kernel
@@ -129,6 +150,23 @@ def _guess_motion(track: Record, kind: Record, flow: tuple[float, float, float, 
             own.covariance[YAW_RATE, YAW_RATE] = (1.0 if brisk else 0.1) * FIRST_YAW_RATE**2
 
 
+@subroutine
+def _pass_by(first: Record, seen: Record, sensor: Record) -> bool:
+    """A vehicle that reaches out of the image to one side is not in the camera's own place. Is it close beside?"""
+    mean, outwards = first.mean, seen.normals[RIGHT if seen.cut[LEFT] else LEFT]
+    cos, sin = math.cos(mean[YAW]), math.sin(mean[YAW])
+    side = math.copysign(1.0, seen.ray[Y] * cos - seen.ray[X] * sin)
+    aside = side * ((mean[Y] - sensor.origin[Y]) * cos - (mean[X] - sensor.origin[X]) * sin)
+    if side * (outwards[Y] * cos - outwards[X] * sin) <= 0 or aside > 2 * BESIDE + mean[WIDTH]:
+        return False
+    push = side * max(BESIDE + mean[WIDTH] / 2 - aside, 0.0)
+    mean[X], mean[Y] = mean[X] - push * sin, mean[Y] + push * cos
+    first.covariance[X, X] = first.covariance[Y, Y] = 0.0
+    first.covariance[YAW, YAW] = PASSING_YAW**2
+    add_variance(first, X, mean[YAW], mean[LENGTH] ** 2, (BESIDE / 2) ** 2)
+    return True
+
+
 @kernel
 def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, rows: Record) -> None:
     """Set the track's estimates from this detection alone."""
@@ -146,7 +184,7 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
             covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene, flow[4], max(flow[0], flow[1])) ** 2
             distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
         for axis in range(3):
-            mean[X + axis], covariance[axis, axis] = sensor.origin[axis] + distance * seen.ray[axis], distance**2
+            mean[X + axis], covariance[axis, axis] = sensor.origin[axis] + distance * seen.ray[axis], (FIRST_DOUBT * distance) ** 2
             mean[LENGTH + axis] *= scale
     else:
         covariance[YAW, YAW], mean[YAW], scale = 1.0, seen.box[6], 1.0
@@ -161,6 +199,9 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
             variance, size_variance(kind, axis) + 4 * odd
         )
 
+    passing = kind.wheeled != 0 and seen.cut[LEFT] != seen.cut[RIGHT] and _pass_by(first, seen, sensor)
+    if passing:  # it may well be overtaking
+        flow = flow[0], 1.0, scene.base_velocity[X], scene.base_velocity[Y], flow[4]
     for _ in range(3 if sensor.modality == CAMERA and seen.cut.any() else 0):  # the box's centre is not the object's
         rows.trial[0] = first
         linearise(rows, first, kind, seen, sensor)
@@ -177,7 +218,7 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
 
     for mode in range(MODES):
         track.modes[mode] = first
-    if sensor.modality == CAMERA:
+    if sensor.modality == CAMERA and not passing:
         track.modes[MANOEUVRING].covariance[YAW, YAW] += STRAY_YAW**2
     _guess_motion(track, kind, flow)
     follow_class(track, kind)

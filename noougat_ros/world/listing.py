@@ -20,11 +20,12 @@ SCORE, EXISTENCE, STILL, SIZE = range(4)
 
 
 @subroutine
-def _existence(track: Record, sensor: Record, real: float) -> float:
+def _existence(track: Record, scene: Record, sensor: Record, real: float) -> float:
     history = track.histories[sensor.modality]
     if sensor.dissent > DISTRUST and track.held == 1 << sensor.index:
         return min(real, 0.9 * SURE)
-    if track.frames == 1 and track.held == 1 << sensor.index and history.probability < AT_ONCE:
+    sliver = track.cut > 0 and scene.live != 1 << sensor.index  # of what another sensor may have whole
+    if track.frames == 1 and track.held == 1 << sensor.index and (history.probability < AT_ONCE or sliver):
         return min(real, 0.9 * SURE)
     steady = history.hits >= PERSISTENT and history.shown > OFTEN * history.chances and track.rivalled < PLAIN_VIEW
     established = (
@@ -41,7 +42,7 @@ def judge(tracks: Array, scenes: Array, sensors: Array, index: int, real: Array,
     scene, sensor, row = scenes[0], sensors[index], 0
     for track in tracks[: scene.count]:
         if track.touched:
-            track.existence = _existence(track, sensor, real[row, 0])
+            track.existence = _existence(track, scene, sensor, real[row, 0])
             for k in range(corrections.shape[1]):
                 track.corrections[k] = corrections[row, k]
             if track.existence >= SURE:

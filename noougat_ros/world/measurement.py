@@ -8,7 +8,7 @@ import math
 
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
-from noougat_ros.tracking.boxes import Record
+from noougat_ros.tracking.boxes import Record, clamp
 
 from .state import (
     BOTTOM,
@@ -16,6 +16,7 @@ from .state import (
     HEIGHT,
     LEFT,
     LENGTH,
+    RIGHT,
     STATE,
     TOP,
     VX,
@@ -33,11 +34,13 @@ CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
 # A camera's errors, as shares of the box's width or height.
 CENTRE_X_NOISE = 0.018
 WIDTH_NOISE = 0.22
-LIMBS = 0.15  # more, in the width of what has no wheels
+ROUND_WIDTH_NOISE = 0.15  # of what has no wheels, whose width hardly depends on its yaw
 CENTRE_Y_NOISE = 0.03
 HEIGHT_NOISE = 0.035
-CUT_NOISE = 6.0  # the factor for a side whose opposite is cut
+CUT_NOISE = 3.0  # the factor on the variances of a box that is cut across them
+EDGE_NOISE = 2.0  # and on that of a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
+UNSEEN_EXTENT = 0.3  # radians
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
 CROWD_NOISE = 3.0  # and as the box overlaps others
@@ -123,24 +126,42 @@ def _add_sides(
         gradient[k] = weight * (own[k] + sign * opposite[k])
 
 
+@subroutine
+def _trim(mean: Array, offset: tuple[float, float, float], border: Array) -> None:
+    """Shorten a state to the part of its length that is inside the image, which is all that a detector's box bounds."""
+    cos, sin = math.cos(mean[YAW]), math.sin(mean[YAW])
+    along, across = border[X] * cos + border[Y] * sin, border[Y] * cos - border[X] * sin
+    inside = dot(offset, border) + mean[WIDTH] / 2 * abs(across)
+    lost = clamp(mean[LENGTH] / 2 - inside / (abs(along) + 1e-6), 0.0, 0.9 * mean[LENGTH])
+    mean[X], mean[Y] = mean[X] + math.copysign(lost / 2, along) * cos, mean[Y] + math.copysign(lost / 2, along) * sin
+    mean[LENGTH] -= lost
+
+
 @kernel
 def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Record) -> None:
     offset = (mean[X] - sensor.origin[X], mean[Y] - sensor.origin[Y], mean[Z] - sensor.origin[Z])
     distance = max(dot(offset, seen.ray), mean[WIDTH] / 4)
+    visible = rows.start
+    assign(visible, mean)
     for side in range(4):
+        if side == TOP and kind.wheeled and seen.cut[LEFT] != seen.cut[RIGHT]:
+            _trim(visible, offset, seen.normals[RIGHT if seen.cut[RIGHT] else LEFT])
         gradient, normal = rows.sides[side], seen.normals[side]
-        angle = (dot(offset, normal) - reach(mean, kind.roundness, normal, gradient, -1 / distance)) / distance
+        inside = dot(offset, normal) + (visible[X] - mean[X]) * normal[X] + (visible[Y] - mean[Y]) * normal[Y]
+        angle = (inside - reach(visible, kind.roundness, normal, gradient, -1 / distance)) / distance
         for axis in range(3):
             gradient[axis] = (normal[axis] - angle * seen.ray[axis]) / distance
         gradient[STATE] = angle
 
     doubt = 1 + DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2 + CROWD_NOISE * seen.crowded
-    floor, limbs = (PIXELS * sensor.pixel) ** 2, 0.0 if kind.wheeled else LIMBS
+    floor = (PIXELS * sensor.pixel) ** 2
     for first, centre_noise, size_noise, shake in (
-        (LEFT, math.hypot(CENTRE_X_NOISE, limbs / 3), math.hypot(WIDTH_NOISE, limbs), 0.0),
+        (LEFT, CENTRE_X_NOISE, WIDTH_NOISE if kind.wheeled else ROUND_WIDTH_NOISE, 0.0),
         (TOP, CENTRE_Y_NOISE, HEIGHT_NOISE, SHAKE),
     ):
         extent = seen.extent[first // 2]
+        if seen.cut[first] or seen.cut[first + 1]:  # its errors are those of the whole object's box
+            extent += clamp(-rows.sides[first, STATE] - rows.sides[first + 1, STATE], 0.0, UNSEEN_EXTENT)
         clipped = seen.cut[TOP - first] or seen.cut[BOTTOM - first]  # then the outline's widest part may be unseen
         factor = doubt * (CUT_NOISE if clipped else 1.0)
         centre = ((centre_noise * extent) ** 2 + floor + shake**2) * factor * sensor.noise[first]
@@ -148,8 +169,12 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
         if not (seen.cut[first] or seen.cut[first + 1]):
             _add_sides(rows, first, -1.0, 0.5, centre, 2 * extent, first)
             _add_sides(rows, first, 1.0, 1.0, size, extent, first + 1)
-        elif not (seen.cut[first] and seen.cut[first + 1]):
-            _add_sides(rows, first + seen.cut[first], 0.0, 1.0, CUT_NOISE * (centre + size / 4), 2 * extent, -1)
+        else:
+            for side in (first, first + 1):
+                if not seen.cut[side]:
+                    _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 2 * extent, -1)
+                elif rows.sides[side, STATE] > 0:  # it does reach the border
+                    _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 0.0, -1)
 
     if seen.depths[0]:
         axis = sensor.rotation[:, Z]

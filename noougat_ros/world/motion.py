@@ -28,16 +28,17 @@ MANOEUVRE_SHARE = 4.0
 WHEELED_CRUISE = 0.1  # and of a wheeled class's, along its length
 WHEELED_MANOEUVRE = 0.5
 SIDEWAYS = 0.05
+MANOEUVRE_SIDEWAYS = 0.6
 CRUISE_JERK = 0.05
-MANOEUVRE_JERK = 1.5
+MANOEUVRE_JERK = 8.0
 CRUISE_STEERING = 0.0003
-MANOEUVRE_STEERING = 0.02
+MANOEUVRE_STEERING = 0.06
 YAW_WANDER = 0.001
 MANOEUVRE_YAW_WANDER = 0.003
 SPIN = 0.5  # of the yaw of what has no wheels
 CLIMB = 0.0005  # of the vertical speed, for each metre a second
 
-ACCELERATION_MEMORY = 3.0  # seconds
+ACCELERATION_MEMORY = 6.0  # seconds
 STEERING_MEMORY = 2.0
 
 # Switches between modes, a second.
@@ -120,7 +121,7 @@ def predict(gaussian: Record, mode: int, kind: Record, seconds: float) -> None:
     carry(gaussian, seconds)
     if kind.wheeled:
         along = kind.agility * (WHEELED_MANOEUVRE if brisk else WHEELED_CRUISE)
-        add_variance(gaussian, VX, yaw, along * seconds, SIDEWAYS * seconds)
+        add_variance(gaussian, VX, yaw, along * seconds, (MANOEUVRE_SIDEWAYS if brisk else SIDEWAYS) * seconds)
         _scale(gaussian, ACCELERATION, math.exp(-seconds / ACCELERATION_MEMORY))
         _scale(gaussian, YAW_RATE, math.exp(-seconds / STEERING_MEMORY))
         rolling = min(speed / 3 + 0.1, 1.0) / (1 + (speed / 15) ** 2)  # it turns neither at rest nor sharply at speed

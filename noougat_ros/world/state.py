@@ -22,7 +22,7 @@ CHANNELS = 7
 
 SECTORS = 36
 PRECEDENTS = 128
-CORRECTIONS = 16
+CORRECTIONS = 18
 
 GAUSSIAN = np.dtype([("mean", "f8", STATE), ("covariance", "f8", (STATE, STATE))])
 

@@ -21,16 +21,18 @@ class Placement(enum.Enum):
 
 
 class Timeline:
-    """`strays` holds, for each sensor that is passed over, how far its stamps are ahead of the others'."""
+    """`strays` holds, for each sensor that is passed over, its newest stamp."""
 
     def __init__(self) -> None:
         self.now = -math.inf
         self.strays: dict[str, float] = {}
         self._stamps: dict[str, float] = {}
+        self._steps: dict[str, float] = {}
         self._alone_since: dict[str, float] = {}
         self._before: tuple[float, dict[str, float], str, float] | None = None  # time, stamps, who left it, and to when
 
-    def place(self, sensor: str, stamp: float) -> Placement:
+    def place(self, sensor: str, stamp: float, attested: bool) -> Placement:
+        """`attested` is whether the robot's poses have just reached this time too."""
         step = stamp - self._stamps.get(sensor, -math.inf)
         if -RESTART <= step < SAME_TIME:
             return Placement.LATE if step <= -SAME_TIME else Placement.REPEATED
@@ -39,19 +41,19 @@ class Timeline:
         elif self._returns(sensor, stamp):
             assert self._before
             self.now, self._stamps, culprit, wrong = self._before
-            self.strays[culprit], self._before, placement = wrong - self.now, None, Placement.RETURN
-        elif (sensor in self.strays or (step > 0 and stamp < self.now)) and self._is_outvoted(sensor, stamp):
-            self.strays[sensor] = stamp - self.now
+            self.strays[culprit], self._before, placement = wrong, None, Placement.RETURN
+        elif not attested and self._is_outvoted(sensor, stamp, step):
+            self.strays[sensor] = stamp
             return Placement.STRAY
         else:
             self._before = self.now, self._stamps.copy(), sensor, stamp
             placement = Placement.LEAP if stamp > self.now else Placement.RESTART
+            self.strays.clear()
             if placement is Placement.RESTART:
                 self.now, self._stamps = stamp, {}
-        self.now, self._stamps[sensor] = max(self.now, stamp), stamp
-        if self.strays:
-            self.strays.pop(sensor, None)
-            self._alone_since.clear()
+        self.now, self._stamps[sensor], self._steps[sensor] = max(self.now, stamp), stamp, step
+        self.strays.pop(sensor, None)
+        self._alone_since.clear()
         return placement
 
     def _returns(self, sensor: str, stamp: float) -> bool:
@@ -61,5 +63,12 @@ class Timeline:
         fits = stamp >= stamps.get(sensor, -math.inf) + SAME_TIME and abs(stamp - now) <= MAX_DELAY
         return fits and self.now - wrong <= MAX_DELAY
 
-    def _is_outvoted(self, sensor: str, stamp: float) -> bool:
+    def _is_outvoted(self, sensor: str, stamp: float, step: float) -> bool:
+        """By sensors that keep the present time, unless one of them has come over to this one's."""
+        others = [name for name, last in self._stamps.items() if name != sensor and self.now - last <= MAX_DELAY]
+        if any(abs(self.strays.get(name, math.inf) - stamp) <= MAX_DELAY for name in others):
+            return False
+        brisk = any(0 < self._steps[name] <= MAX_DELAY for name in others)
+        if not (brisk or sensor in self.strays or (step > 0 and stamp < self.now)):
+            return False
         return abs(stamp - self._alone_since.setdefault(sensor, stamp)) < PATIENCE

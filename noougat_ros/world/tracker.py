@@ -11,7 +11,7 @@ from noougat_ros.core.camera import Camera
 from noougat_ros.core.poses import PoseHistory
 from noougat_ros.tracking.foreign import unpacked
 from noougat_ros.tracking.networks import Networks
-from noougat_ros.tracking.validation import checked_boxes, checked_stamp
+from noougat_ros.tracking.validation import RESTART, checked_boxes, checked_stamp
 
 from .camera_ids import CameraIds
 from .depth import NO_DEPTHS, box_depths
@@ -83,8 +83,8 @@ class WorldTracker:
         dissenting = zip(self._indices, self.engine.sensors["dissent"].tolist(), strict=True)
         lost = "It has lost the objects that other sensors still see in its view. Is it blocked, or has it moved?"
         return {name: lost for name, dissent in dissenting if dissent > DISTRUST} | {
-            name: f"Its stamps are {abs(ahead):.1f} s {'ahead of' if ahead > 0 else 'behind'} the other sensors'"
-            for name, ahead in self._timeline.strays.items()
+            name: f"Its stamps are {abs(stamp - self.stamp):.1f} s {'ahead of' if stamp > self.stamp else 'behind'} the other sensors'"
+            for name, stamp in self._timeline.strays.items()
         }
 
     def configure(self, **settings: Any) -> None:
@@ -202,7 +202,7 @@ class WorldTracker:
         return pose
 
     def _admits(self, name: str, stamp: float) -> bool:
-        placement = self._timeline.place(name, stamp)
+        placement = self._timeline.place(name, stamp, abs(self.poses.newest - stamp) < RESTART < abs(self.poses.newest - self.stamp))
         if placement is not Placement.NEXT:
             if placement in _DROPPED:
                 self._counts[_DROPPED[placement]] += 1

@@ -17,7 +17,7 @@ INSIDE, CHI_SQUARED = 0.9, 4.605  # the share of true positions that an ellipse 
 _SECONDS = torch.tensor(HORIZONS)
 _SHIFTS = torch.tensor([forecast.shift_weights(horizon) for horizon in HORIZONS])
 _SPREADS = torch.tensor([forecast.spread_weights(horizon) for horizon in HORIZONS])
-_WORTH = torch.tensor([0.0, 0.5, 1.0, 0.7, 0.7, 0.3])  # of each horizon's error
+_WORTH = torch.tensor([1.0, 0.5, 1.0, 0.7, 0.7, 0.3])  # of each horizon's error
 
 
 def _covariances(corrections: Tensor, filtered: Tensor) -> Tensor:
@@ -33,7 +33,7 @@ def _covariances(corrections: Tensor, filtered: Tensor) -> Tensor:
 
 def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered: Tensor) -> Tensor:
     """Distances, each against its own expected size; and the ellipses' areas, against the share that they miss."""
-    shifts = corrections[:, : forecast.POSITION_TRUST].view(-1, 3, 2)
+    shifts = corrections[:, : forecast.POSITION_TRUST].view(-1, 4, 2)
     known, left = misses[..., 0].isfinite(), misses.nan_to_num() - _SHIFTS @ shifts
     covariance = _covariances(corrections, filtered)
     xx, xy, yy = covariance[..., 0, 0] + 1e-4, covariance[..., 0, 1], covariance[..., 1, 1] + 1e-4
@@ -44,7 +44,7 @@ def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered:
 
     scales = ((xx + yy).detach() + 0.05) ** 0.25 * (0.3 + _SECONDS) ** 0.5
     distances = (left.square().sum(-1) + 1e-4).sqrt() / scales * _WORTH
-    speeds = ((velocity.nan_to_num() - shifts[:, 0]).square().sum(-1) + 1e-4).sqrt() / scales[:, 2]
+    speeds = ((velocity.nan_to_num() - shifts[:, 1]).square().sum(-1) + 1e-4).sqrt() / scales[:, 2]
     return ((distances + 0.05 * ellipses) * known).sum(1).mean() + 2 * (speeds * velocity[:, 0].isfinite()).mean()
 
 

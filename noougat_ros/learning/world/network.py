@@ -9,7 +9,7 @@ from noougat_ros.learning.export import trace
 from noougat_ros.world.network import INPUTS, OUTPUTS, interface
 
 WIDTHS = {name: layout.itemsize // 4 for name, layout in INPUTS.items()}
-CUES, SHIFTS = WIDTHS["cues"] // 2, 3
+CUES, SHIFTS = WIDTHS["cues"] // 2, 4
 HIDDEN = 48
 FIRST_SPREADS = (0.01, 0.01, 0.02, 0.01, 0.02, 0.01, 0.005, 0.002)
 
