@@ -1,4 +1,4 @@
-"""Scenes in metres with a plain right answer: solids on a flat road, seen by cameras and a lidar with a little noise."""
+"""Scenes in metres with a plain right answer: solids on a road, seen by cameras and a lidar with a little noise."""
 
 import itertools
 from typing import NamedTuple

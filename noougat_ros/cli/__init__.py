@@ -20,6 +20,7 @@ COMMANDS = {
     "propagate": "Follow a mask, keypoints or a box from one marked frame through the rest.",
     "fetch": "Download COCO weights for tracking from images alone.",
     "train": "Train the networks from scratch, or adapt them to your own data.",
+    "train-world": "Train the network that judges and corrects objects in metres.",
     "compile": "Compile the tracker ahead of time, so that no later start has to.",
 }
 

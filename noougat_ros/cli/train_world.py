@@ -41,7 +41,9 @@ def run(args: argparse.Namespace) -> int:
         if not data.is_dir():
             raise InputError(f"{data} is not a folder")
     args.output.mkdir(parents=True, exist_ok=True)
-    model, losses = train_world(args.data, weights, **plan.values(), progress=partial(progress, unit="it", quiet=args.quiet))
+    model, losses = train_world(
+        args.data, weights, **plan.values(), progress=partial(progress, unit="it", quiet=args.quiet)
+    )
     (args.output / MODEL).write_bytes(model.serialized())
     for name in (*MODELS, TENSORS, MANIFEST):  # the manifest goes last, so a folder that has one is whole
         shutil.copyfile(source / name, args.output / name)

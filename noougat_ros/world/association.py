@@ -10,17 +10,18 @@ from noougat_ros.tracking.boxes import Record
 
 from .classes import CYCLE, PERSON
 from .measurement import assign, correct, dot, linearise, stray_channel_of
-from .motion import add_variance, carry, predict, steer
+from .motion import add_variance, carry, loosen_scale, predict, steer
 from .observations import sorted_keys
 from .sensors import angles
 from .state import CAMERA, HEIGHT, LENGTH, MANOEUVRING, MODES, SOLID, VX, X, Y, Z
 
 GATE = 4.0  # standard deviations
+UNMEASURED = 0.12  # the share by which a camera's distance may be off, beyond its covariance
 MOST_RIVALS = 64  # observations that one track is tried against
 
 # An edge's weight is a log likelihood ratio, plus these.
 LEAST_WEIGHT = -2.0
-LEAST_SOLID_WEIGHT = -2.0
+LEAST_SOLID_WEIGHT = -3.0
 SAME_ID = 5.0  # where the camera's own tracker links the two
 ID_INTERVAL = 0.25  # seconds between frames, at which that counts for half
 OTHER_CLASS = 1.5
@@ -57,6 +58,12 @@ def offset_of(track: Record, sensor: Record) -> tuple[float, float, float]:
 
 
 @subroutine
+def is_unmeasured(track: Record, sensor: Record) -> bool:
+    """Whether this 3D detector would be the first to measure a distance that a camera has only inferred."""
+    return sensor.modality == SOLID and not track.histories[SOLID].hits
+
+
+@subroutine
 def _margin(track: Record, kind: Record, direction: tuple[float, float, float], seconds: float) -> float:
     """Metres along a direction by which an observation may miss the track."""
     covariance, variance = track.estimate.covariance, 4 * lateness_variance(kind, seconds)
@@ -73,7 +80,8 @@ def _gate(track: Record, kind: Record, sensor: Record) -> tuple[float, float, fl
     size = max(mean[LENGTH], mean[LENGTH + 1], mean[HEIGHT])
     if sensor.modality == SOLID:
         east, north = _margin(track, kind, (1.0, 0.0, 0.0), seconds), _margin(track, kind, (0.0, 1.0, 0.0), seconds)
-        return offset[X] + sensor.origin[X], offset[Y] + sensor.origin[Y], east + size / 2, north + size / 2
+        slack = size / 2 + 2 * UNMEASURED * math.hypot(offset[X], offset[Y]) * is_unmeasured(track, sensor)
+        return offset[X] + sensor.origin[X], offset[Y] + sensor.origin[Y], east + slack, north + slack
     right, down = angles(sensor, offset)
     distance, cos, sin, axes = math.sqrt(dot(offset, offset)) + 1e-3, math.cos(right), math.sin(right), sensor.rotation
     sideways = (
@@ -114,7 +122,7 @@ def _doubled(edges: Array) -> Array:
 
 
 @kernel
-def build_edges(tracks: Array, kinds: Array, observations: Array, sensor: Record, rows: Record) -> Array:
+def build_edges(tracks: Array, kinds: Array, observations: Array, sensor: Record, scene: Record, rows: Record) -> Array:
     """(3, edges): each one's track, observation and weight, which is positive. They are grouped by track."""
     order, keys = sorted_keys(observations)
     edges, count = np.empty((3, 2 * len(observations) + MOST_RIVALS)), 0
@@ -136,6 +144,8 @@ def build_edges(tracks: Array, kinds: Array, observations: Array, sensor: Record
                 continue
             if not tried:
                 rows.trial[MODES] = track.estimate
+                if is_unmeasured(track, sensor):
+                    loosen_scale(rows.trial[MODES], scene, track.origin, True, UNMEASURED**2)
                 if seconds > 0:
                     predict(rows.trial[MODES], MANOEUVRING, kind, seconds)
                 elif seconds < 0:

@@ -31,7 +31,7 @@ class ClassPrior(NamedTuple):
 
 _OTHER = ClassPrior(UNKNOWN, (1.2, 1.2, 1.3), (0.5, 0.5, 0.3), 0.7, False, True, 1.0, 5.0, 1.0)
 _PERSON = ClassPrior(PERSON, (0.6, 0.6, 1.7), (0.25, 0.25, 0.055), 0.04, False, True, 1.0, 1.1, 0.15)
-_CAR = ClassPrior(VEHICLE, (4.2, 1.75, 1.52), (0.1, 0.06, 0.07), 0.06, True, True, 0.5, 10.0, 1.0)
+_CAR = ClassPrior(VEHICLE, (4.2, 1.75, 1.52), (0.1, 0.07, 0.07), 0.045, True, True, 0.5, 10.0, 1.0)
 _TRUCK = _CAR._replace(size=(7.0, 2.4, 2.8), spread=(0.35, 0.12, 0.22), size_doubt=0.15, roundness=0.2)
 _CYCLE = ClassPrior(CYCLE, (1.8, 0.65, 1.7), (0.12, 0.25, 0.08), 0.06, True, True, 0.8, 4.5, 0.7)
 _ANIMAL = _OTHER._replace(family=ANIMAL, speed=2.0)

@@ -48,7 +48,19 @@ EVIDENCE = np.dtype(
 
 SITUATION = _floats(
     *("wheeled", "person", "stationary", "stationary_odds", "manoeuvring", "age", "step", "range", "cut", "crowded"),
-    *("solid", "ranged", "cameras", "level", "misfit", ("position_doubt", 2), ("velocity_doubt", 2), "side", "facing", "stature", "clearance"),
+    *(
+        "solid",
+        "ranged",
+        "cameras",
+        "level",
+        "misfit",
+        ("position_doubt", 2),
+        ("velocity_doubt", 2),
+        "side",
+        "facing",
+        "stature",
+        "clearance",
+    ),
 )
 """For its motion: numbers that a mirror leaves as they are."""
 

@@ -2,25 +2,33 @@
 
 import math
 
-from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
-from .association import lateness_variance, offset_of, shift
+from .association import UNMEASURED, is_unmeasured, lateness_variance, offset_of, shift
 from .classes import PERSON
 from .flow import leave_precedent
 from .ground import clearance, follow_class, fresh_ground, size_variance, stand, teach_class, teach_ground
-from .measurement import DEPTH, STRAY, add_row, assign, correct, dot, keep_on_wheels, linearise, stray_channel_of
-from .motion import advance, merge_modes
-from .sensors import DISTRUST, learn_noise, score_floor
-from .state import CAMERA, HEIGHT, LENGTH, MODES, SOLID, STATE, STATIONARY, VX, VY, WIDTH, YAW, X, Y, Z
+from .measurement import (
+    DEPTH,
+    STRAY,
+    add_row,
+    correct,
+    dot,
+    keep_on_wheels,
+    linearise,
+    stray_channel_of,
+)
+from .motion import advance, loosen_scale, merge_modes
+from .sensors import DISTRUST, learn_noise
+from .state import CAMERA, HEIGHT, LENGTH, MODES, SOLID, STATIONARY, VX, VY, WIDTH, X, Y, Z
 
 SAME_TIME = 1e-4  # seconds
 EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes
 SOLID_EVIDENCE = 0.8
 BESIDE_SOLID = 30.0  # the factor on a camera's variances while a 3D detector has the object too
 DISTRUSTED = 1000.0
-SOLID_MEMORY = 0.35  # seconds
+SOLID_MEMORY = 0.35  # seconds for which a 3D detector that has shown an object is counted on
 DEPTH_PATIENCE = 3.0  # readings
 DEPTH_AGREEMENT = 0.08
 DEPTH_MEMORY = 1.0  # seconds
@@ -35,18 +43,6 @@ CREEPING = 1.0  # the log of how much less likely that gets in a second
 CAMERA_SLIP = 6.0  # the factor on the wheels' slip where no sensor measures the yaw
 TRENDS = (0.25, 0.8, 2.5)  # seconds
 DRIFTS = (0.2, 0.7)
-
-
-@kernel
-def _loosen_scale(gaussian: Record, scene: Record, sensor: Record, moving: bool, variance: float) -> None:
-    """One camera sees the same if an object is larger, further away and faster in proportion."""
-    mean, origin, own = gaussian.mean, sensor.origin, scene.base_velocity
-    velocity = moving * (mean[VX] - own[X]), moving * (mean[VY] - own[Y])
-    motion = (mean[X] - origin[X], mean[Y] - origin[Y], mean[Z] - origin[Z], *velocity, 0.0, 0.0, 0.0, 0.0)
-    line = (*motion, mean[LENGTH], mean[WIDTH], mean[HEIGHT])
-    for i in range(STATE):
-        for k in range(STATE):
-            gaussian.covariance[i, k] += variance * line[i] * line[k]
 
 
 @kernel
@@ -84,7 +80,7 @@ def _review_depth(track: Record, kind: Record, seen: Record, sensor: Record, sce
     if usual or (height**2 < 4 * variance and 0.45 < scale < 1 and seen.crowded < 0.1):
         track.depth_doubts, track.ranged = 0.0, sensor.stamp
         for mode in range(MODES):
-            _loosen_scale(track.modes[mode], scene, sensor, mode != STATIONARY, 4 * (scale - 1) ** 2)
+            loosen_scale(track.modes[mode], scene, sensor.origin, mode != STATIONARY, 4 * (scale - 1) ** 2)
         for axis in range(3):
             track.assumed_variance[axis] += (2 * (scale - 1) * mean[LENGTH + axis]) ** 2
 
@@ -101,109 +97,96 @@ def _follow_motion(track: Record, expected: tuple[float, float], seconds: float)
             track.drift[k, axis] = track.drift[k, axis] * math.exp(-seconds / DRIFTS[k]) + pull
 
 
+@subroutine
+def _weigh(rows: Record, sensor: Record, guided: bool, lateness: float) -> None:
+    factor = DISTRUSTED if sensor.dissent > DISTRUST else BESIDE_SOLID if guided else 1.0
+    factor *= max(PERSISTENCE / sensor.interval, 1.0) ** 0.5
+    for row in range(rows.count):
+        slope = rows.jacobian[row, X] ** 2 + rows.jacobian[row, Y] ** 2
+        rows.variance[row] = factor * rows.variance[row] + lateness * slope
+
+
+@subroutine
+def _creeping(gaussian: Record) -> float:
+    return 1 / (1 + (math.hypot(gaussian.mean[VX], gaussian.mean[VY]) / CREEP) ** 4)
+
+
+@subroutine
+def _has_parallax(track: Record, sensor: Record) -> bool:
+    offset, other = offset_of(track, sensor), track.origin
+    baseline = math.hypot(other[X] - sensor.origin[X], other[Y] - sensor.origin[Y])
+    return track.held & ~(1 << sensor.index) != 0 and baseline > PARALLAX * math.hypot(offset[X], offset[Y])
+
+
+@subroutine
+def _teach(track: Record, kind: Record, scene: Record, alone: bool) -> None:
+    triangulated = (
+        track.weights[STATIONARY] > TRIANGULATED and math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
+    )
+    if triangulated or not (alone and kind.family):
+        teach_class(kind, track)
+    leave_precedent(scene, track, kind)
+    if kind.grounded:
+        teach_ground(scene, track.estimate, min(track.step, 0.5))
+
+
 @kernel
 def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Record, rows: Record) -> float:
     """Returns how badly the observation fitted. An older one than the track's newest is applied where it was then."""
     seconds, mean = sensor.stamp - track.stamp, track.estimate.mean
-    late, seconds = (seconds, 0.0) if seconds < SAME_TIME else (0.0, seconds)
+    late, seconds = (seconds * (seconds < -SAME_TIME), 0.0) if seconds < SAME_TIME else (0.0, seconds)
     expected = mean[X] + seconds * mean[VX], mean[Y] + seconds * mean[VY]
     follow_class(track, kind)
+    for mode in range(MODES * is_unmeasured(track, sensor)):
+        loosen_scale(track.modes[mode], scene, track.origin, mode != STATIONARY, UNMEASURED**2)
+    if _has_parallax(track, sensor):
+        track.ranged = track.stamp
     if seconds:
         advance(track, kind, seconds, rows.trial)
         track.stamp, track.step, track.frames = sensor.stamp, seconds, track.frames + 1
 
-    in_image = sensor.modality == CAMERA
+    in_image, trusted = sensor.modality == CAMERA, sensor.dissent <= DISTRUST
     guided = in_image and track.histories[SOLID].hits > 0 and sensor.stamp - track.histories[SOLID].seen < SOLID_MEMORY
-    factor = DISTRUSTED if sensor.dissent > DISTRUST else BESIDE_SOLID if guided else 1.0
+    inferred = in_image and not guided  # whether cameras are all that place it
+    alone = inferred and sensor.stamp - track.ranged > DEPTH_MEMORY
     travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
-    ground = fresh_ground(track, scene, seconds, travel) if in_image and kind.grounded and not guided else 0.0
-    baseline = math.hypot(track.origin[X] - sensor.origin[X], track.origin[Y] - sensor.origin[Y])
-    if track.held & ~(1 << sensor.index) and baseline > PARALLAX * math.hypot(mean[X] - sensor.origin[X], mean[Y] - sensor.origin[Y]):
-        track.ranged = track.stamp
-    alone = in_image and not guided and sensor.stamp - track.ranged > DEPTH_MEMORY
-    persistence = max(PERSISTENCE / sensor.interval, 1.0) ** 0.5
-    likeliest, total, misfit, depth_fits = track.weights.argmax(), 0.0, 0.0, False
+    ground = fresh_ground(track, scene, seconds, travel) if inferred and kind.grounded else 0.0
+    likeliest, misfit, depth_fits = track.weights.argmax(), 0.0, False
     for mode in range(MODES):
-        own = track.modes[mode]
+        own, moving = track.modes[mode], mode != STATIONARY
         if alone and seconds:
-            share = min(seconds / (STILL_SIZE_MEMORY if mode == STATIONARY else SIZE_MEMORY), 0.5)
-            _loosen_scale(own, scene, sensor, mode != STATIONARY, share * size_variance(kind, 2) / kind.size[2] ** 2)
+            share = min(
+                seconds / (SIZE_MEMORY if moving and not track.histories[SOLID].hits else STILL_SIZE_MEMORY), 0.5
+            )
+            loosen_scale(own, scene, sensor.origin, moving, share * size_variance(kind, 2) / kind.size[2] ** 2)
             _recall_size(own, kind, rows, share)
-        if late < -SAME_TIME:
+        if late:
             shift(own, late)
         linearise(rows, own, kind, seen, sensor)
-        for row in range(rows.count):
-            slope = rows.jacobian[row, X] ** 2 + rows.jacobian[row, Y] ** 2
-            rows.variance[row] = factor * persistence * rows.variance[row] + slope * lateness_variance(kind, late) * (
-                mode != STATIONARY
-            )
-        ratio = correct(own, rows, stray_channel_of(sensor))
-        track.weights[mode] *= math.exp((EVIDENCE if in_image else SOLID_EVIDENCE) * ratio)
-        if in_image and kind.wheeled and mode != STATIONARY:
-            track.weights[mode] *= math.exp(-CREEPING * min(seconds, 1.0) / (1 + (math.hypot(own.mean[VX], own.mean[VY]) / CREEP) ** 4))
-        total += track.weights[mode]
+        _weigh(rows, sensor, guided, lateness_variance(kind, late) * moving)
+        evidence = (EVIDENCE if in_image else SOLID_EVIDENCE) * correct(own, rows, stray_channel_of(sensor))
+        if in_image and kind.wheeled and moving:
+            evidence -= CREEPING * min(seconds, 1.0) * _creeping(own)
+        track.weights[mode] *= math.exp(evidence)
         if mode == likeliest and rows.count:
             misfit = math.log1p(rows.misfit[: rows.count].mean())
             depth_fits = rows.channel[rows.count - 1] == DEPTH and rows.misfit[rows.count - 1] < STRAY
-            if track.sure_for and factor == 1:
+            if track.sure_for and trusted and not guided:
                 learn_noise(sensor, rows)
-        if late < -SAME_TIME:
+        if late:
             shift(own, -late)
         if ground > 0:
             stand(own, scene, ground, rows)
-        if kind.wheeled and seconds and mode != STATIONARY:
-            keep_on_wheels(own, rows, min(seconds, 1.0) / (CAMERA_SLIP**2 if in_image and not guided else 1.0))
+        if kind.wheeled and seconds and moving:
+            keep_on_wheels(own, rows, min(seconds, 1.0) / (CAMERA_SLIP**2 if inferred else 1.0))
+    total = track.weights.sum()
     for mode in range(MODES):
         track.weights[mode] = max(track.weights[mode] / total, 1e-6)
     merge_modes(track)
     _follow_motion(track, expected, seconds)
 
-    if seen.depths[0] and not guided:
+    if seen.depths[0] and inferred:
         _review_depth(track, kind, seen, sensor, scene, depth_fits)
-    if track.sure_for and seconds and factor == 1 and not seen.cut.any():
-        driving = math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
-        if not (alone and kind.family) or (driving and track.weights[STATIONARY] > TRIANGULATED):
-            teach_class(kind, track)
-        leave_precedent(scene, track, kind)
-        if kind.grounded:
-            teach_ground(scene, track.estimate, min(seconds, 0.5))
+    if track.sure_for and seconds and trusted and not guided and not seen.cut.any():
+        _teach(track, kind, scene, alone)
     return misfit
-
-
-@subroutine
-def note_chance(history: Record, shown: bool) -> None:
-    history.chances, history.shown = 0.85 * history.chances + 1, 0.85 * history.shown + shown
-
-
-@kernel
-def note(track: Record, kinds: Array, seen: Record, sensor: Record, misfit: float) -> None:
-    """Record all about an observation but its geometry."""
-    history = track.histories[sensor.modality]
-    history.hits += 1
-    history.seen, history.level, history.probability, history.belief = (
-        sensor.stamp,
-        seen.level,
-        seen.probability,
-        seen.belief,
-    )
-    quick, slow = max(1 / history.hits, 0.3), max(1 / history.hits, 0.06)
-    history.recent_level += quick * (seen.level - history.recent_level)
-    history.mean_level += slow * (seen.level - history.mean_level)
-    history.mean_probability += slow * (seen.probability - history.mean_probability)
-    history.mean_belief += quick * (seen.belief - history.mean_belief)
-    history.misfit += quick * (misfit - history.misfit)
-    history.best_level, history.floor = max(history.best_level, seen.level), score_floor(sensor)
-    note_chance(history, True)
-
-    rate = max(1 / (track.histories[CAMERA].hits + track.histories[SOLID].hits), 0.3)
-    track.rivalled += rate * (seen.rivalled - track.rivalled)
-    track.crowded += rate * (seen.crowded - track.crowded)
-    track.score, track.cut, track.touched = seen.score, seen.cut.sum() / 4, True
-    assign(track.origin, sensor.origin)
-    track.links[sensor.index] = seen.link
-    if sensor.modality == SOLID:
-        track.forwards = 0.95 * track.forwards + math.cos(seen.box[6] - track.estimate.mean[YAW]) * seen.probability
-    vote = seen.probability * (1.0 if kinds[seen.label].family else 0.2)  # a name that is known says more
-    track.label_lead = min(track.label_lead + (vote if seen.label == track.label else -vote), 10.0)
-    if track.label_lead < 0:
-        track.label, track.label_lead = seen.label, vote

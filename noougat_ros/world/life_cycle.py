@@ -11,8 +11,9 @@ from noougat_ros.tracking.rounding import match
 from noougat_ros.tracking.settings import SLACK
 
 from .association import build_edges, offset_of
-from .filtering import absorb, note, note_chance
+from .filtering import absorb
 from .ground import follow_ground, lay_ground
+from .history import note, note_chance
 from .lifting import begin, find_hidden_feet
 from .measurement import assign
 from .sensors import DISTRUST, follow_dissent, in_view, sector_of
@@ -168,7 +169,7 @@ def step(
 
     if sensor.modality == CAMERA:
         find_hidden_feet(observations, kinds, rows)
-    edges = build_edges(tracks[:count], kinds, observations, sensor, rows)
+    edges = build_edges(tracks[:count], kinds, observations, sensor, scene, rows)
     owners = match(edges[0].astype(np.int64), edges[1].astype(np.int64), edges[2].copy(), 0.0, len(observations))
     touched = 0
     for j in range(len(observations)):

@@ -9,7 +9,18 @@ from noougat_ros.tracking.boxes import Record
 from .classes import PERSON
 from .flow import usual_flow
 from .ground import clearance, clearance_of, follow_class, size_variance, stand
-from .measurement import DEPTH, NEAR_SURFACE, assign, correct, dot, linearise, nearest_depth, reach, stray_channel_of
+from .measurement import (
+    DEPTH,
+    NEAR_SURFACE,
+    WHEELBASE,
+    assign,
+    correct,
+    dot,
+    linearise,
+    nearest_depth,
+    reach,
+    stray_channel_of,
+)
 from .motion import add_variance, merge_modes
 from .state import (
     ACCELERATION,
@@ -22,7 +33,6 @@ from .state import (
     MANOEUVRING,
     MODES,
     RIGHT,
-    STATIONARY,
     TOP,
     VX,
     VY,
@@ -63,8 +73,11 @@ DEPTH_GATE = 6.0
 def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> float:
     """At which the trial state would fill the box from one side to its opposite."""
     mean, spare = rows.trial[MODES].mean, rows.gain
+    length = mean[LENGTH]
+    mean[LENGTH] *= WHEELBASE if kind.wheeled and first == TOP else 1.0
     size = reach(mean, kind.roundness, seen.normals[first], spare, 0.0)
     size += reach(mean, kind.roundness, seen.normals[first + 1], spare, 0.0)
+    mean[LENGTH] = length
     return size / (dot(seen.ray, seen.normals[first]) + dot(seen.ray, seen.normals[first + 1]))
 
 
@@ -184,7 +197,10 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
             covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene, flow[4], max(flow[0], flow[1])) ** 2
             distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
         for axis in range(3):
-            mean[X + axis], covariance[axis, axis] = sensor.origin[axis] + distance * seen.ray[axis], (FIRST_DOUBT * distance) ** 2
+            mean[X + axis], covariance[axis, axis] = (
+                sensor.origin[axis] + distance * seen.ray[axis],
+                (FIRST_DOUBT * distance) ** 2,
+            )
             mean[LENGTH + axis] *= scale
     else:
         covariance[YAW, YAW], mean[YAW], scale = 1.0, seen.box[6], 1.0

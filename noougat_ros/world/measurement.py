@@ -29,6 +29,7 @@ from .state import (
 )
 
 CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
+SOLID_YAW = 6
 """A camera's channels. A 3D detector's are the seven numbers of its box."""
 
 # A camera's errors, as shares of the box's width or height.
@@ -41,12 +42,13 @@ CUT_NOISE = 3.0  # the factor on the variances of a box that is cut across them
 EDGE_NOISE = 2.0  # and on that of a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
 UNSEEN_EXTENT = 0.3  # radians
+WHEELBASE = 0.7  # the share of a vehicle's length that bounds its box above and below: its roof, and its wheels
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
 CROWD_NOISE = 3.0  # and as the box overlaps others
 DEPTH_NOISE = 0.15  # metres
 STEREO_NOISE = 0.0008  # metres for each square metre of depth
-NEAR_SURFACE = 0.7  # the share of the way from the centre to the nearest corner at which a depth reading lies
+NEAR_SURFACE = 0.7  # the share of the way from a vehicle's centre to its nearest corner at which a depth lies
 
 # A 3D detector's, in metres and radians.
 SOLID_NOISE = 0.04
@@ -146,12 +148,15 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
     for side in range(4):
         if side == TOP and kind.wheeled and seen.cut[LEFT] != seen.cut[RIGHT]:
             _trim(visible, offset, seen.normals[RIGHT if seen.cut[RIGHT] else LEFT])
+        if side == TOP and kind.wheeled:
+            visible[LENGTH] *= WHEELBASE
         gradient, normal = rows.sides[side], seen.normals[side]
         inside = dot(offset, normal) + (visible[X] - mean[X]) * normal[X] + (visible[Y] - mean[Y]) * normal[Y]
         angle = (inside - reach(visible, kind.roundness, normal, gradient, -1 / distance)) / distance
         for axis in range(3):
             gradient[axis] = (normal[axis] - angle * seen.ray[axis]) / distance
         gradient[STATE] = angle
+        gradient[LENGTH] *= visible[LENGTH] / mean[LENGTH]
 
     doubt = 1 + DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2 + CROWD_NOISE * seen.crowded
     floor = (PIXELS * sensor.pixel) ** 2
@@ -182,7 +187,8 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
         variance = (DEPTH_NOISE**2 + (STEREO_NOISE * depth**2) ** 2) * sensor.noise[DEPTH]
         gradient = add_row(rows, 0.0, variance, depth, DEPTH)
         rows.strays = min(STRAY_DEPTHS + HIDDEN_DEPTHS * seen.crowded, 0.8)
-        near = NEAR_SURFACE * reach(mean, kind.roundness, axis, gradient, -NEAR_SURFACE)
+        share = NEAR_SURFACE if kind.wheeled else 1.0
+        near = share * reach(mean, kind.roundness, axis, gradient, -share)
         gradient[X], gradient[Y], gradient[Z] = axis[X], axis[Y], axis[Z]
         rows.innovation[rows.count - 1] = depth + near - dot(offset, axis)
 
@@ -203,7 +209,7 @@ def _solid_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: R
         variance = ((SIZE_NOISE * box[3 + k]) ** 2 + floor) * doubt * sensor.noise[3 + k]
         add_row(rows, box[3 + k] - mean[LENGTH + k], variance, 0.0, 3 + k)[LENGTH + k] = 1.0
     variance = YAW_NOISE**2 * doubt * sensor.noise[6] if kind.wheeled else WALKER_YAW_NOISE**2
-    add_row(rows, wrapped(box[6] - mean[YAW], math.pi), variance, math.pi, 6)[YAW] = 1.0
+    add_row(rows, wrapped(box[6] - mean[YAW], math.pi), variance, math.pi, SOLID_YAW)[YAW] = 1.0
     rows.strays = STRAY_YAWS
 
 
@@ -257,7 +263,7 @@ def correct(gaussian: Record, rows: Record, stray_channel: int) -> float:
 @subroutine
 def stray_channel_of(sensor: Record) -> int:
     """A depth may be that of an occluder, and a yaw may be a quarter turn off."""
-    return DEPTH if sensor.modality == CAMERA else 6
+    return DEPTH if sensor.modality == CAMERA else SOLID_YAW
 
 
 @kernel

@@ -2,12 +2,15 @@
 
 import math
 
+from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
 from .state import (
     ACCELERATION,
     CRUISING,
+    HEIGHT,
+    LENGTH,
     MANOEUVRING,
     MODES,
     STATE,
@@ -15,9 +18,11 @@ from .state import (
     VX,
     VY,
     VZ,
+    WIDTH,
     YAW,
     YAW_RATE,
     X,
+    Y,
     Z,
 )
 
@@ -28,11 +33,11 @@ MANOEUVRE_SHARE = 4.0
 WHEELED_CRUISE = 0.1  # and of a wheeled class's, along its length
 WHEELED_MANOEUVRE = 0.5
 SIDEWAYS = 0.05
-MANOEUVRE_SIDEWAYS = 0.6
-CRUISE_JERK = 0.05
+MANOEUVRE_SIDEWAYS = 2.5
+CRUISE_JERK = 0.1
 MANOEUVRE_JERK = 8.0
 CRUISE_STEERING = 0.0003
-MANOEUVRE_STEERING = 0.06
+MANOEUVRE_STEERING = 0.1
 YAW_WANDER = 0.001
 MANOEUVRE_YAW_WANDER = 0.003
 SPIN = 0.5  # of the yaw of what has no wheels
@@ -46,7 +51,7 @@ STARTS = 0.02
 WALKER_STARTS = 0.1
 STOPS = 0.5  # of what has no speed left
 STOPPED = 0.3  # metres a second
-SWERVES = 0.15
+SWERVES = 0.1
 SETTLES = 0.3
 
 
@@ -76,6 +81,18 @@ def add_variance(gaussian: Record, first: int, yaw: float, along: float, across:
     gaussian.covariance[first + 1, first + 1] += along * sin * sin + across * cos * cos
     gaussian.covariance[first, first + 1] += (along - across) * cos * sin
     gaussian.covariance[first + 1, first] += (along - across) * cos * sin
+
+
+@kernel
+def loosen_scale(gaussian: Record, scene: Record, origin: Array, moving: bool, variance: float) -> None:
+    """One camera sees the same if an object is larger, further away and faster in proportion."""
+    mean, own = gaussian.mean, scene.base_velocity
+    velocity = moving * (mean[VX] - own[X]), moving * (mean[VY] - own[Y])
+    motion = (mean[X] - origin[X], mean[Y] - origin[Y], mean[Z] - origin[Z], *velocity, 0.0, 0.0, 0.0, 0.0)
+    line = (*motion, mean[LENGTH], mean[WIDTH], mean[HEIGHT])
+    for i in range(STATE):
+        for k in range(STATE):
+            gaussian.covariance[i, k] += variance * line[i] * line[k]
 
 
 @kernel

@@ -98,7 +98,7 @@ def in_view(sensor: Record, offset: tuple[float, float, float]) -> bool:
 
 @subroutine
 def follow_dissent(sensor: Record, kept: int, lost: int) -> None:
-    """Of the objects that it once showed and that other sensors still see in its view, some it has kept and some lost."""
+    """It has kept or lost so many of the objects that it once showed, and that others still see in its view."""
     rate = min(sensor.interval / DISSENT_MEMORY, 0.3)
     if kept * 4 > lost:
         sensor.dissent *= 1 - rate

@@ -152,7 +152,9 @@ SENSOR = np.dtype(
     ]
 )
 
-PRECEDENT = np.dtype([("family", "i8"), *((name, "f8") for name in ("stamp", "x", "y", "vx", "vy", "yaw", "stationary"))])
+PRECEDENT = np.dtype(
+    [("family", "i8"), *((name, "f8") for name in ("stamp", "x", "y", "vx", "vy", "yaw", "stationary"))]
+)
 
 SCENE = np.dtype(
     [

@@ -83,7 +83,7 @@ class WorldTracker:
         dissenting = zip(self._indices, self.engine.sensors["dissent"].tolist(), strict=True)
         lost = "It has lost the objects that other sensors still see in its view. Is it blocked, or has it moved?"
         return {name: lost for name, dissent in dissenting if dissent > DISTRUST} | {
-            name: f"Its stamps are {abs(stamp - self.stamp):.1f} s {'ahead of' if stamp > self.stamp else 'behind'} the other sensors'"
+            name: f"Its stamps are {stamp - self.stamp:+.1f} s from the other sensors'. Is its clock right?"
             for name, stamp in self._timeline.strays.items()
         }
 
@@ -202,7 +202,9 @@ class WorldTracker:
         return pose
 
     def _admits(self, name: str, stamp: float) -> bool:
-        placement = self._timeline.place(name, stamp, abs(self.poses.newest - stamp) < RESTART < abs(self.poses.newest - self.stamp))
+        placement = self._timeline.place(
+            name, stamp, abs(self.poses.newest - stamp) < RESTART < abs(self.poses.newest - self.stamp)
+        )
         if placement is not Placement.NEXT:
             if placement in _DROPPED:
                 self._counts[_DROPPED[placement]] += 1

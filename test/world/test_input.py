@@ -113,7 +113,10 @@ def test_bad_input_gets_a_clear_error_and_changes_nothing(call, message):
 
 def test_a_class_may_be_given_a_size_or_a_built_in_namesake():
     street = Street(class_sizes=["2=car", "pallet jack = 1.6 x 0.6 x 1.2"])
-    both = [Thing(2, 40, 3, size=(4.3, 1.8, 1.5), ground=1), Thing("Pallet_Jack", 30, -3, size=(1.6, 0.6, 1.2), ground=1)]
+    both = [
+        Thing(2, 40, 3, size=(4.3, 1.8, 1.5), ground=1),
+        Thing("Pallet_Jack", 30, -3, size=(1.6, 0.6, 1.2), ground=1),
+    ]
     for t in times(0.5):
         objects = street.film(t, both)
     assert [nearest(objects, one)[1] < 0.15 * one.x for one in both] == [True, True]
@@ -140,7 +143,9 @@ def test_any_input_gives_finite_rows_unique_ids_true_covariances_and_bounded_mem
         labels = [rng.choice(["car", "person", "bird", f"word {frame} {k}"]) for k in range(len(values))]
         if frame % 3:
             boxes = np.c_[values[:, :2], values[:, :2] + values[:, 2:4] / 3]
-            objects = tracker.update(stamp, boxes, values[:, 4], labels, camera="ab"[frame % 2], depths=values[:, 5] / 9)
+            objects = tracker.update(
+                stamp, boxes, values[:, 4], labels, camera="ab"[frame % 2], depths=values[:, 5] / 9
+            )
         else:
             objects = tracker.update_3d(stamp, values / [9, 9, 400, 150, 300, 300, 1], values[:, 6], labels)
         for result in (objects, tracker.forecast(stamp + 4)):

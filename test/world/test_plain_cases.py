@@ -51,7 +51,9 @@ def test_a_pedestrian_who_steps_out_from_behind_a_van_is_forecast_into_our_lane(
 @each_sensor
 def test_parked_cars_stay_put_while_we_drive_past_and_turn(weights, sensor):
     street, ids, place = Street(weights=weights, max_age=6), {}, np.zeros(2)
-    cars = [Thing("car", 15 + 7 * k, -3.6) for k in range(4)] + [Thing("car", 52, 22 + 7 * k, np.pi / 2) for k in range(3)]
+    cars = [Thing("car", 15 + 7 * k, -3.6) for k in range(4)] + [
+        Thing("car", 52, 22 + 7 * k, np.pi / 2) for k in range(3)
+    ]
     for t in times(8):
         yaw = np.clip((t - 4.5) * 0.7, 0, np.pi / 2)
         place += 0.8 * np.array([np.cos(yaw), np.sin(yaw)])
@@ -131,7 +133,10 @@ def test_a_drone_looks_down_from_any_height(weights, height, pitch):
     street = Street({"front": camera(0, pitch, (0, 0, 0), 1500)}, weights=weights, ground="world", ground_height=420.0)
     for t in times(3):
         middle = height / np.tan(pitch) + 2 * t
-        things = [Thing("car", middle, height / 9, ground=420), Thing("person", middle - t / 2, -height / 7, ground=420)]
+        things = [
+            Thing("car", middle, height / 9, ground=420),
+            Thing("person", middle - t / 2, -height / 7, ground=420),
+        ]
         street.move(t, pose(2 * t, z=420 + height))
         objects = street.film(t, things)
     for thing, speed in zip(things, (2.0, 1.5), strict=True):

@@ -1,4 +1,4 @@
-"""Simulated cameras and 3D detectors, whose errors persist, and which miss what is hidden and invent what is not there."""
+"""Simulated cameras and 3D detectors. Their errors persist; they miss what is hidden and invent what is not there."""
 
 import itertools
 from typing import NamedTuple
@@ -67,14 +67,17 @@ def _with_ghosts(rng: np.random.Generator, stage: Stage) -> tuple[Stage, Array]:
     """Adds things that stand beside the way and sometimes look like objects, and second boxes on real ones."""
     times, real = stage.boxes.shape[:2]
     count = rng.integers(0, 2 * real + 2)
-    models, when = rng.integers(0, real, count), rng.integers(0, times, count)
+    _, kinds, sizes = np.unique(stage.classes, return_inverse=True, return_counts=True)
+    models, when = rng.choice(real, count, p=1 / sizes[kinds] / len(sizes)), rng.integers(0, times, count)
     ghosts, doubles = stage.boxes[:, models].copy(), rng.random(count) < 0.15
     fixed = ghosts[when, np.arange(count)]
     fixed[:, :2] += rng.normal(0, 6, (count, 2))
     fixed[:, 6] += rng.normal(0, 0.7, count)
     ghosts[:, ~doubles] = fixed[~doubles]
     ghosts[..., :6] += rng.normal(0, 0.15, (count, 6)).clip(-0.5, 0.5) * ghosts[..., [4, 4, 5, 3, 4, 5]]
-    ghosts[abs(stage.stamps[:, None] - stage.stamps[when]) > rng.exponential(rng.choice([0.1, 1, 3]), count)] = np.nan
+    ghosts[abs(stage.stamps[:, None] - stage.stamps[when]) > rng.exponential(rng.choice([0.1, 1, 3, 10]), count)] = (
+        np.nan
+    )
     staged = Stage(
         stage.stamps, stage.poses, np.r_[stage.classes, stage.classes[models]], np.hstack([stage.boxes, ghosts])
     )
@@ -85,7 +88,7 @@ def _scores(rng: np.random.Generator, stage: Stage, ghosts: Array, ease: Array) 
     """Logits, and whether each box is given. `ease` is from 0 for what cannot be seen to 1 for what is plain."""
     best, floor = rng.uniform(1.5, 6), rng.choice([-2.2, -2.2, -1.1, -0.8, 0.0])
     usual = np.where(
-        ghosts, rng.normal(-1.6, 0.9, len(ghosts)), -2.5 + (best + 2.5) * ease * rng.normal(1, 0.12, len(ghosts))
+        ghosts, rng.normal(-1.4, 0.9, len(ghosts)), -2.5 + (best + 2.5) * ease * rng.normal(1, 0.12, len(ghosts))
     )
     logits = usual + _errors(rng, stage, 1)[..., 0] * (0.4 + best / 8)
     return logits, (logits > floor) & (ease > 0) & (rng.random(ease.shape) > rng.uniform(0, 0.1))

@@ -6,10 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from noougat_ros.learning.export import trace
+from noougat_ros.tracking.features import names
+from noougat_ros.world.features import MOTION_CUES
 from noougat_ros.world.network import INPUTS, OUTPUTS, interface
 
 WIDTHS = {name: layout.itemsize // 4 for name, layout in INPUTS.items()}
 CUES, SHIFTS = WIDTHS["cues"] // 2, 4
+PLACES = ("far", "still")  # the cues that may move the present position
+LARGEST_CUE = 2.0
 HIDDEN = 48
 FIRST_SPREADS = (0.01, 0.01, 0.02, 0.01, 0.02, 0.01, 0.005, 0.002)
 
@@ -35,7 +39,11 @@ class WorldModel(nn.Module):
         self.sums: Tensor
         self.register_buffer("first", torch.tensor([1.0, 1.0, *FIRST_SPREADS]).log())
         self.register_buffer("across", torch.tensor([False, True] * CUES))
-        self.register_buffer("sums", torch.block_diag(*[torch.eye(2).repeat(CUES, 1)] * SHIFTS))
+        sums, places = (
+            torch.eye(2).repeat(CUES, 1),
+            torch.tensor([name.split(".")[0] in PLACES for name in names(MOTION_CUES)]),
+        )
+        self.register_buffer("sums", torch.block_diag(sums * places[:, None], *[sums] * (SHIFTS - 1)))
 
     def correct(self, situations: Tensor, cues: Tensor) -> Tensor:
         """(n, CORRECTIONS), as `world.forecast` reads them."""
@@ -44,7 +52,13 @@ class WorldModel(nn.Module):
             self.motion(torch.cat([situations, torch.where(self.across, squashed.abs(), squashed)], 1)) / 3
         )
         gains, scales = answers.split([SHIFTS * 2 * CUES, len(self.first)], 1)
-        return torch.cat([(gains * torch.cat([cues] * SHIFTS, 1)) @ self.sums, torch.exp(6 * scales + self.first)], 1)
+        return torch.cat(
+            [
+                (gains * torch.cat([cues.clamp(-LARGEST_CUE, LARGEST_CUE)] * SHIFTS, 1)) @ self.sums,
+                torch.exp(6 * scales + self.first),
+            ],
+            1,
+        )
 
     def forward(self, evidence: Tensor, situations: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
         return torch.sigmoid(self.existence(evidence)), self.correct(situations, cues)

@@ -60,7 +60,7 @@ def play(tracker: WorldTracker, stamp: float, pose: Array, messages: list[Sensor
 
 @kernel
 def _estimates(tracks: Array, kinds: Array, horizons: Array) -> tuple[Array, Array, Array]:
-    """Of the touched tracks: their family, course, height and tolerance; their physical paths; and their covariances."""
+    """Of the touched tracks: family, course, height and tolerance; physical paths; and covariances."""
     slots = [slot for slot in range(len(tracks)) if tracks[slot].touched]
     facts, paths, covariances = (
         np.empty((len(slots), 4)),
