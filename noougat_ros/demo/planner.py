@@ -19,7 +19,7 @@ from noougat_ros.msg import ObjectArray
 
 REACH, HALF_WIDTH = 12.0, 1.5  # metres: the zone ahead of the base frame, which no object's centre may enter
 HORIZON = 2.0  # seconds for which it must stay clear
-MARGIN = 0.1  # metres by which the zone grows, for errors in the objects' places
+MARGIN = 0.2  # metres by which the zone grows, for errors in the objects' places
 TURN_TIME = 0.5  # seconds in which the car is taken to straighten out
 WATCHDOG = 0.5  # seconds of silence, after which world_node itself may be gone
 
