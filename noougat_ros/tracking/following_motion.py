@@ -107,7 +107,8 @@ class Traffic:
         else:
             self._follow_camera(rows[known], again, elapsed)
         turns = self._correct(rows[known], again)
-        self._follow_ground(elapsed, ground_slope)
+        if len(again) < len(movers):
+            self._follow_ground(elapsed, ground_slope)
         if movers["unseen"][FOLLOWED]:
             self._keep_company(rows[known], turns)
         if len(again) < len(seen):
@@ -131,6 +132,8 @@ class Traffic:
     def forget(self) -> None:
         """Drop the objects that were never well known, or have been gone for longest."""
         movers = self.movers
+        if movers["id"][FOLLOWED + 1 :].all():
+            return
         patience = np.where(movers["age"] < SETTLED, 0.0, HIDDEN_TIME)
         if len(hidden := movers["unseen"][movers["id"] == 0]) > MOST_HIDDEN:
             patience = np.minimum(patience, np.partition(hidden, MOST_HIDDEN)[MOST_HIDDEN])
