@@ -12,7 +12,7 @@ from noougat_ros.core import Array
 
 from .chains import picked
 from .following_motion import FIRST_UNREST, FOLLOWED, MOVER, Traffic, size_of
-from .following_search import KEEP, TRIAL, likeness, standing_out, straying, weigh
+from .following_search import TRIAL, is_refuted, likeness, standing_out, straying, weigh
 from .prediction import Predictor
 from .settings import SLACK, TrackerSettings
 from .validation import FrameValidator, StampOrder
@@ -172,10 +172,11 @@ class TargetFollower:
         self._compare_looks(slots, rows)
         weigh(movers, rows)
         scene = self._engine.validator.scene[0]
-        found = standing_out(movers, rows, float(scene["image_size"].prod() or max(scene["extent"].prod(), 1.0)))
+        area = float(scene["image_size"].prod() or max(scene["extent"].prod(), 1.0))
+        found = standing_out(movers, rows, area)
         if found is None and linked.any():
             row = int(rows[linked][0])
-            if movers["odds"][row] < KEEP:
+            if is_refuted(movers, row, area):
                 movers["id"][row] = predictor.renumber(int(slots[linked][0]))
                 self.last_seen = self._stamp - float(movers["unseen"][FOLLOWED])
             elif movers["age"][row] < TRIAL:

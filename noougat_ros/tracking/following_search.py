@@ -122,6 +122,16 @@ def weigh(movers: Array, rows: Array) -> None:
         movers["odds"][rows] = odds * np.exp(suspects["likeness"]) / (1 + ONCOMING * opposed)
 
 
+def _others(movers: Array, row: int) -> Array:
+    return movers["suspect"] & (np.arange(len(movers)) != row)
+
+
+def _bustle(movers: Array, row: int, image_area: float) -> float:
+    """How often other objects have turned up in mid-image during the search. It is under 1 in a quiet scene."""
+    arrivals = np.count_nonzero(_others(movers, row) & (movers["age"] >= TRIAL) & ~movers["entered"])
+    return float(arrivals / (movers["unseen"][FOLLOWED] + 1) * size_of(movers[row]) ** 2 / image_area / QUIET)
+
+
 def standing_out(movers: Array, rows: Array, image_area: float) -> int | None:
     """The one of these suspects that is the followed object, if that is clear.
 
@@ -130,8 +140,11 @@ def standing_out(movers: Array, rows: Array, image_area: float) -> int | None:
     best = int(rows[movers["odds"][rows].argmax()])
     if movers["age"][best] < TRIAL:
         return None
-    others = movers["suspect"] & (np.arange(len(movers)) != best)
-    arrivals = np.count_nonzero(others & (movers["age"] >= TRIAL) & ~movers["entered"])
-    bustle = arrivals / (movers["unseen"][FOLLOWED] + 1) * size_of(movers[best]) ** 2 / image_area
-    needed = TAKE * (1 + bustle / QUIET) ** 2 + LEAD * movers["odds"][others & (movers["id"] > 0)].max(initial=0)
+    runner_up = movers["odds"][_others(movers, best) & (movers["id"] > 0)].max(initial=0)
+    needed = TAKE * (1 + _bustle(movers, best, image_area)) ** 2 + LEAD * runner_up
     return best if movers["odds"][best] >= needed else None
+
+
+def is_refuted(movers: Array, row: int, image_area: float) -> bool:
+    """Whether to overrule the network's choice. The busier the scene, the less the search knows better."""
+    return bool(movers["odds"][row] < KEEP / (1 + _bustle(movers, row, image_area) ** 2))
