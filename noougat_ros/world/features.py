@@ -171,7 +171,7 @@ def _motion(out: Record, cues: Record, track: Record, kind: Record, scene: Recor
     )
     out.range, out.cut, out.crowded = min(distance / 30, 2.5), 2 * track.cut, track.crowded
     out.solid = track.histories[SOLID].hits > 0 and track.stamp - track.histories[SOLID].seen < 0.5
-    out.ranged, out.cameras = track.stamp - track.ranged < 0.5, min(_count_bits(track.held), 3) - 1
+    out.ranged, out.cameras = track.stamp - track.ranged < 0.5, math.log(min(_count_bits(track.held), 8))
     history = track.histories[SOLID if out.solid else CAMERA]
     out.level, out.misfit = history.recent_level, history.misfit
     spread = _doubts(out.position_doubt, track.estimate.covariance, X, course)

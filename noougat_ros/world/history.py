@@ -7,7 +7,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
 from .measurement import assign
-from .sensors import score_floor
+from .sensors import score_probability
 from .state import CAMERA, SOLID, YAW
 
 
@@ -33,7 +33,7 @@ def note(track: Record, kinds: Array, seen: Record, sensor: Record, misfit: floa
     history.mean_probability += slow * (seen.probability - history.mean_probability)
     history.mean_belief += quick * (seen.belief - history.mean_belief)
     history.misfit += quick * (misfit - history.misfit)
-    history.best_level, history.floor = max(history.best_level, seen.level), score_floor(sensor)
+    history.best_level, history.floor = max(history.best_level, seen.level), score_probability(sensor, sensor.lowest)
     note_chance(history, True)
 
     rate = max(1 / (track.histories[CAMERA].hits + track.histories[SOLID].hits), 0.3)

@@ -12,7 +12,6 @@ from .ground import clearance, clearance_of, follow_class, size_variance, stand
 from .measurement import (
     DEPTH,
     NEAR_SURFACE,
-    WHEELBASE,
     assign,
     correct,
     dot,
@@ -20,6 +19,7 @@ from .measurement import (
     nearest_depth,
     reach,
     stray_channel_of,
+    upright_share,
 )
 from .motion import add_variance, merge_modes
 from .state import (
@@ -74,7 +74,7 @@ def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> f
     """At which the trial state would fill the box from one side to its opposite."""
     mean, spare = rows.trial[MODES].mean, rows.gain
     length = mean[LENGTH]
-    mean[LENGTH] *= WHEELBASE if kind.wheeled and first == TOP else 1.0
+    mean[LENGTH] *= upright_share(seen) if kind.wheeled and first == TOP else 1.0
     size = reach(mean, kind.roundness, seen.normals[first], spare, 0.0)
     size += reach(mean, kind.roundness, seen.normals[first + 1], spare, 0.0)
     mean[LENGTH] = length

@@ -8,10 +8,11 @@ from noougat_ros.tracking.boxes import Record
 from noougat_ros.tracking.existence import ESTABLISHED, OFTEN, PERSISTENT, SECOND_BOX, SURE
 from noougat_ros.tracking.settings import SLACK
 
-from .sensors import DISTRUST
-from .state import LENGTH, STATIONARY
+from .sensors import DISTRUST, score_probability
+from .state import CAMERA, LENGTH, STATIONARY
 
 AT_ONCE = 0.8  # the probability from which one detection may be sure
+CONFIDENT = 0.85  # and from which it is
 TYPICAL = 0.75  # the level from which a box that recurs is sure, whatever the network says
 PLAIN_VIEW = 0.1
 
@@ -20,20 +21,26 @@ SCORE, EXISTENCE, STILL, SIZE = range(4)
 
 
 @subroutine
+def _is_plain(track: Record, history: Record, sensor: Record) -> bool:
+    """Whether a detection is as good as its sensor gives, or its track has lasted with such detections."""
+    if history.probability >= CONFIDENT and (sensor.modality == CAMERA or history.level > TYPICAL):
+        return track.rivalled < SECOND_BOX
+    if history.hits < PERSISTENT or history.shown < OFTEN * history.chances or track.rivalled > PLAIN_VIEW:
+        return False
+    best = score_probability(sensor, sensor.highest)
+    modest = best < CONFIDENT and history.mean_probability > TYPICAL * best  # some detectors are never confident
+    unbroken = track.sure_for >= ESTABLISHED and history.shown > 0.95 * history.chances
+    return modest or history.mean_level > TYPICAL or (unbroken and history.best_level > TYPICAL)
+
+
+@subroutine
 def _existence(track: Record, scene: Record, sensor: Record, real: float) -> float:
-    history = track.histories[sensor.modality]
-    if sensor.dissent > DISTRUST and track.held == 1 << sensor.index:
+    history, own = track.histories[sensor.modality], 1 << sensor.index
+    sliver = track.cut > 0 and scene.live != own  # of what another sensor may have whole
+    unproven = track.frames == 1 and (history.probability < AT_ONCE or sliver)
+    if track.held == own and (unproven or sensor.dissent > DISTRUST):
         return min(real, 0.9 * SURE)
-    sliver = track.cut > 0 and scene.live != 1 << sensor.index  # of what another sensor may have whole
-    if track.frames == 1 and track.held == 1 << sensor.index and (history.probability < AT_ONCE or sliver):
-        return min(real, 0.9 * SURE)
-    steady = history.hits >= PERSISTENT and history.shown > OFTEN * history.chances and track.rivalled < PLAIN_VIEW
-    established = (
-        track.sure_for >= ESTABLISHED and history.best_level > TYPICAL and history.shown > 0.95 * history.chances
-    )
-    if steady and (history.mean_level > TYPICAL or established):
-        return max(real, SURE + real / 10)
-    return real
+    return max(real, SURE + real / 10) if _is_plain(track, history, sensor) else real
 
 
 @kernel

@@ -34,7 +34,7 @@ SOLID_YAW = 6
 
 # A camera's errors, as shares of the box's width or height.
 CENTRE_X_NOISE = 0.018
-WIDTH_NOISE = 0.22
+WIDTH_NOISE = 0.12
 ROUND_WIDTH_NOISE = 0.15  # of what has no wheels, whose width hardly depends on its yaw
 CENTRE_Y_NOISE = 0.03
 HEIGHT_NOISE = 0.035
@@ -42,7 +42,7 @@ CUT_NOISE = 3.0  # the factor on the variances of a box that is cut across them
 EDGE_NOISE = 2.0  # and on that of a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
 UNSEEN_EXTENT = 0.3  # radians
-WHEELBASE = 0.7  # the share of a vehicle's length that bounds its box above and below: its roof, and its wheels
+WHEELBASE = 0.8  # a vehicle's roof and wheels span less than its length
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
 CROWD_NOISE = 3.0  # and as the box overlaps others
@@ -129,6 +129,12 @@ def _add_sides(
 
 
 @subroutine
+def upright_share(seen: Record) -> float:
+    """Of a vehicle's length, that which bounds its box above and below. From high up it is all."""
+    return WHEELBASE + (1 - WHEELBASE) * clamp(4 * abs(seen.ray[Z]) - 0.8, 0.0, 1.0)
+
+
+@subroutine
 def _trim(mean: Array, offset: tuple[float, float, float], border: Array) -> None:
     """Shorten a state to the part of its length that is inside the image, which is all that a detector's box bounds."""
     cos, sin = math.cos(mean[YAW]), math.sin(mean[YAW])
@@ -149,7 +155,7 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
         if side == TOP and kind.wheeled and seen.cut[LEFT] != seen.cut[RIGHT]:
             _trim(visible, offset, seen.normals[RIGHT if seen.cut[RIGHT] else LEFT])
         if side == TOP and kind.wheeled:
-            visible[LENGTH] *= WHEELBASE
+            visible[LENGTH] *= upright_share(seen)
         gradient, normal = rows.sides[side], seen.normals[side]
         inside = dot(offset, normal) + (visible[X] - mean[X]) * normal[X] + (visible[Y] - mean[Y]) * normal[Y]
         angle = (inside - reach(visible, kind.roundness, normal, gradient, -1 / distance)) / distance

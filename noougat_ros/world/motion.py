@@ -35,7 +35,7 @@ WHEELED_MANOEUVRE = 0.5
 SIDEWAYS = 0.05
 MANOEUVRE_SIDEWAYS = 2.5
 CRUISE_JERK = 0.1
-MANOEUVRE_JERK = 8.0
+MANOEUVRE_JERK = 18.0
 CRUISE_STEERING = 0.0003
 MANOEUVRE_STEERING = 0.1
 YAW_WANDER = 0.001
@@ -44,14 +44,14 @@ SPIN = 0.5  # of the yaw of what has no wheels
 CLIMB = 0.0005  # of the vertical speed, for each metre a second
 
 ACCELERATION_MEMORY = 6.0  # seconds
-STEERING_MEMORY = 2.0
+STEERING_MEMORY = 8.0
 
 # Switches between modes, a second.
 STARTS = 0.02
 WALKER_STARTS = 0.1
 STOPS = 0.5  # of what has no speed left
 STOPPED = 0.3  # metres a second
-SWERVES = 0.1
+SWERVES = 0.25
 SETTLES = 0.3
 
 

@@ -12,9 +12,9 @@ from .state import BOTTOM, CAMERA, LEFT, RIGHT, SECTORS, TOP, X, Y, Z
 SURE_LOGIT = 5.0  # probabilities beyond it are alike
 LEAST_PERCENT = 20.0  # the usual best from which scores that are never negative are percentages, or shares of it
 SCORE_MEMORY = 30.0  # seconds
-NOISE_RATE = 0.01
+NOISE_RATE = 0.025
 USUAL_MISFIT = 0.6
-LEAST_NOISE = 0.3
+LEAST_NOISE = 0.15
 MOST_NOISE = 30.0
 DISSENT_MEMORY = 1.0  # seconds
 DISTRUST = 0.7
@@ -60,8 +60,8 @@ def read_scores(sensor: Record, observations: Array) -> None:
 
 
 @subroutine
-def score_floor(sensor: Record) -> float:
-    return _sigmoid(_logit(sensor, sensor.lowest))
+def score_probability(sensor: Record, score: float) -> float:
+    return _sigmoid(_logit(sensor, score))
 
 
 @subroutine

@@ -50,7 +50,7 @@ def test_a_pedestrian_who_steps_out_from_behind_a_van_is_forecast_into_our_lane(
 
 @each_sensor
 def test_parked_cars_stay_put_while_we_drive_past_and_turn(weights, sensor):
-    street, ids, place = Street(weights=weights, max_age=6), {}, np.zeros(2)
+    street, ids, place = Street(weights=weights), {}, np.zeros(2)
     cars = [Thing("car", 15 + 7 * k, -3.6) for k in range(4)] + [
         Thing("car", 52, 22 + 7 * k, np.pi / 2) for k in range(3)
     ]
@@ -58,7 +58,7 @@ def test_parked_cars_stay_put_while_we_drive_past_and_turn(weights, sensor):
         yaw = np.clip((t - 4.5) * 0.7, 0, np.pi / 2)
         place += 0.8 * np.array([np.cos(yaw), np.sin(yaw)])
         street.move(t, pose(*place, yaw))
-        objects = sure(street.sense(sensor, t, cars))
+        objects = sure(street.sense(sensor, t, cars if t > 4 else cars[:4]))  # the rest are round the corner
         ahead = sure(street.tracker.forecast(t + 3))
         for row, later in zip(objects, ahead, strict=True):
             misses = [np.hypot(row.position[0] - car.x, row.position[1] - car.y) for car in cars]

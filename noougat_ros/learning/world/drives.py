@@ -20,7 +20,7 @@ def _cameras(rng: np.random.Generator, rig: str) -> list[Camera]:
     if rig == "surround":
         return [aimed_camera((1, 0, 1.7), yaw, 0, 1450, (1920, 1280)) for yaw in np.arange(6) * np.pi / 3]
     if rig == "overlap":
-        bearings = rng.uniform(0, 7, rng.integers(2, 7))
+        bearings = rng.uniform(0, 7, rng.integers(2, 9))
         places = rng.uniform(11, 20, len(bearings)) * np.exp(1j * bearings)
         return [
             aimed_camera((place.real, place.imag, rng.uniform(1.7, 5)), bearing + np.pi, 0.2, 1600, (1920, 1080))

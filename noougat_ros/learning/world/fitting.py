@@ -13,7 +13,8 @@ from .network import WorldModel
 from .samples import HORIZONS, WorldSamples
 
 BATCH = 512
-INSIDE, CHI_SQUARED = 0.9, 4.605  # the share of true positions that an ellipse of this size should hold
+CHI_SQUARED = 4.605  # of the 90 % ellipse
+_INSIDE = torch.tensor([0.9] + [0.92] * (len(HORIZONS) - 1))  # real objects surprise more than generated ones
 _SECONDS = torch.tensor(HORIZONS)
 _SHIFTS = torch.tensor([forecast.shift_weights(horizon) for horizon in HORIZONS])
 _SPREADS = torch.tensor([forecast.spread_weights(horizon) for horizon in HORIZONS])
@@ -39,7 +40,7 @@ def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered:
     xx, xy, yy = covariance[..., 0, 0] + 1e-4, covariance[..., 0, 1], covariance[..., 1, 1] + 1e-4
     area, (x, y) = (xx * yy - xy**2).clamp(min=1e-4 * xx * yy), left.detach().unbind(-1)
     misfit = ((yy * x**2 - 2 * xy * x * y + xx * y**2) / area).clamp(min=1e-9)
-    outside = functional.softplus(torch.log(misfit / CHI_SQUARED), beta=4) / (1 - INSIDE)
+    outside = functional.softplus(torch.log(misfit / CHI_SQUARED), beta=4) / (1 - _INSIDE)
     ellipses = 1.3 * area.log() / 2 + outside + 0.3 * 4 * torch.log1p(misfit / 6)
 
     scales = ((xx + yy).detach() + 0.05) ** 0.25 * (0.3 + _SECONDS) ** 0.5

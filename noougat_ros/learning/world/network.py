@@ -12,8 +12,10 @@ from noougat_ros.world.network import INPUTS, OUTPUTS, interface
 
 WIDTHS = {name: layout.itemsize // 4 for name, layout in INPUTS.items()}
 CUES, SHIFTS = WIDTHS["cues"] // 2, 4
-PLACES = ("far", "still")  # the cues that may move the present position
+PLACES = ("still",)  # the cues that may move the present position
 LARGEST_CUE = 2.0
+HARD = 3.0  # metres a second squared
+_PUSH = names(MOTION_CUES).index("acceleration.0")
 HIDDEN = 48
 FIRST_SPREADS = (0.01, 0.01, 0.02, 0.01, 0.02, 0.01, 0.005, 0.002)
 
@@ -27,6 +29,7 @@ def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
 class WorldModel(nn.Module):
     """Its shifts are sums of the track's own cues with bounded gains, so a track that shows no motion is given none.
 
+    They fade where a vehicle brakes or speeds up hard: there the physics decides.
     The gains do not depend on the cues' signs across the course, so a mirrored scene gets mirrored answers.
     """
 
@@ -54,7 +57,15 @@ class WorldModel(nn.Module):
         gains, scales = answers.split([SHIFTS * 2 * CUES, len(self.first)], 1)
         return torch.cat(
             [
-                (gains * torch.cat([cues.clamp(-LARGEST_CUE, LARGEST_CUE)] * SHIFTS, 1)) @ self.sums,
+                (
+                    gains
+                    * torch.cat(
+                        [cues.clamp(-LARGEST_CUE, LARGEST_CUE) / (1 + (cues[:, _PUSH : _PUSH + 1] / HARD) ** 4)]
+                        * SHIFTS,
+                        1,
+                    )
+                )
+                @ self.sums,
                 torch.exp(6 * scales + self.first),
             ],
             1,
