@@ -43,6 +43,7 @@ EDGE_NOISE = 2.0  # and on that of a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
 UNSEEN_EXTENT = 0.3  # radians
 WHEELBASE = 0.8  # a vehicle's roof and wheels span less than its length
+BONNET = 0.5  # the share of its length in view, under which a box's top may be below the roof
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
 CROWD_NOISE = 3.0  # and as the box overlaps others
@@ -164,6 +165,8 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
         gradient[STATE] = angle
         gradient[LENGTH] *= visible[LENGTH] / mean[LENGTH]
 
+    roofless = visible[LENGTH] < BONNET * mean[LENGTH]
+    cut = (seen.cut[LEFT], seen.cut[RIGHT], seen.cut[TOP] | roofless, seen.cut[BOTTOM])
     doubt = 1 + DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2 + CROWD_NOISE * seen.crowded
     floor = (PIXELS * sensor.pixel) ** 2
     for first, centre_noise, size_noise, shake in (
@@ -171,18 +174,18 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
         (TOP, CENTRE_Y_NOISE, HEIGHT_NOISE, SHAKE),
     ):
         extent = seen.extent[first // 2]
-        if seen.cut[first] or seen.cut[first + 1]:  # its errors are those of the whole object's box
+        if cut[first] or cut[first + 1]:  # its errors are those of the whole object's box
             extent += clamp(-rows.sides[first, STATE] - rows.sides[first + 1, STATE], 0.0, UNSEEN_EXTENT)
-        clipped = seen.cut[TOP - first] or seen.cut[BOTTOM - first]  # then the outline's widest part may be unseen
+        clipped = cut[TOP - first] or cut[BOTTOM - first]  # then the outline's widest part may be unseen
         factor = doubt * (CUT_NOISE if clipped else 1.0)
         centre = ((centre_noise * extent) ** 2 + floor + shake**2) * factor * sensor.noise[first]
         size = ((size_noise * extent) ** 2 + 2 * floor) * factor * sensor.noise[first + 1]
-        if not (seen.cut[first] or seen.cut[first + 1]):
+        if not (cut[first] or cut[first + 1]):
             _add_sides(rows, first, -1.0, 0.5, centre, 2 * extent, first)
             _add_sides(rows, first, 1.0, 1.0, size, extent, first + 1)
         else:
             for side in (first, first + 1):
-                if not seen.cut[side]:
+                if not cut[side]:
                     _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 2 * extent, -1)
                 elif rows.sides[side, STATE] > 0:  # it does reach the border
                     _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 0.0, -1)

@@ -132,7 +132,7 @@ def in_base_frame(stage: Stage) -> Array:
 def scan(rng: np.random.Generator, stage: Stage, name: str) -> list[SensorMessage]:
     stage, ghosts = _with_ghosts(rng, stage)
     boxes = in_base_frame(stage)
-    ranges, bearings = np.hypot(boxes[..., 0], boxes[..., 1]), np.arctan2(boxes[..., 1], boxes[..., 0])
+    ranges, bearings = np.hypot(boxes[..., 0], boxes[..., 1]) + 0.01, np.arctan2(boxes[..., 1], boxes[..., 0])
     there, halves = (ranges < 70) & (abs(bearings) < rng.choice([0.8, 4])), boxes[..., 4] / 1.6 / ranges
     depths = np.where(there, np.where(ghosts, 1e3, ranges), np.nan)
     hidden = _hidden((bearings - halves)[..., None], (bearings + halves)[..., None], depths)
