@@ -37,9 +37,11 @@ SUITES = (*REAL, *boxes("drone-val", "dtb70-val"))
 TRAINING = boxes("dance-train", "mot17-train", "kitti-train", "drone-train", "sports-train")
 STREETS = ("DATA/video/MOT17-09", "DATA/video/MOT17-11")
 FILMED = (*boxes("mot17-val"), *STREETS, "DATA/video/PETS09-S2L1", "DATA/video/TUD-Campus")
+WORLD = tuple(f"DATA/world/{name}-val" for name in ("kitti", "argoverse", "wildtrack"))
 DETECTOR = "OUT/people.safetensors"
 
 PEERS = ("trackers", "trackforge")
+WORLD_PEERS = ("scipy", "trackers", "pure_ab_3d_mot")
 TRAIN = ("torch", "torch_geometric", "onnxscript", "safetensors")
 DETECT = ("torch", "torchvision", "safetensors")
 PROPAGATE = ("torch", "timm", "transformers", "huggingface_hub")
@@ -64,6 +66,13 @@ BENCHMARKS = [
     Benchmark("windows", "weights", 1, "windows.py DATA --plot OUT/windows.svg", REAL, ("matplotlib",)),
     Benchmark("calibration", "weights", 0.5, "calibration.py DATA", REAL, ("scipy",)),
     Benchmark("growth", "weights", 0.3, "growth.py DATA", boxes("mot17-val"), ("scipy",)),
+    Benchmark("poses", "weights", 1, "poses.py DATA", (*boxes("kitti-val"), "DATA/world/kitti-val")),
+    Benchmark("following", "weights", 4, "following.py DATA", (*REAL, *boxes("drone-val"), *STREETS)),
+    Benchmark("world", "weights", 2, "world.py DATA -t noougat kalman bytetrack+kalman ab3dmot", WORLD, WORLD_PEERS),
+    Benchmark("world-commercial", "weights", 0.5, "world.py DATA --weights commercial", WORLD),
+    Benchmark("braking", "ros", 0.3, "braking.py DATA/world/kitti-val", modules=ROS),
+    Benchmark("detector", "weights", 5, "detector.py DATA/video/TUD-Campus", modules=("torch", "transformers", "timm")),
+    Benchmark("world-scaling", "speed", 1, "world_scaling.py"),
     Benchmark("camera", "weights", 2, "camera.py DATA --parts cues", FILMED),
     Benchmark("ablation", "weights", 4, "ablation.py DATA", (*REAL, *TRAINING), (*TRAIN, "scipy")),
     Benchmark(
@@ -127,6 +136,8 @@ BENCHMARKS = [
     node("yolo", 1.5, "node_latency.py --detector yolo_ros", "trackforge"),
     node("images", 1.5, "node_latency.py --contenders noougat windowed --images compressed --objects 6 45"),
     node("crowd", 1, "node_latency.py --contenders noougat echo --objects 1000 5000"),
+    node("poses", 3, "node_poses.py", "psutil"),
+    node("world", 10, "world_soak.py --seconds 600", "psutil"),
     node("soak", 10, "node_soak.py", "psutil"),
     Benchmark(
         "training",

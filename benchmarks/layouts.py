@@ -251,6 +251,16 @@ def davis(raw, out):
             write_joints(raw.one(f"BADJA/joint_annotations/{name}.json"), out / name / "keypoints.csv")
 
 
+WORLD = ("kitti-train", "kitti-val", "argoverse-train", "argoverse-val", "wildtrack-val", "paths-train")
+
+
+def scenes(name, raw, out):
+    """These are not converted: they must already be scene folders, or files of paths."""
+    out.mkdir(exist_ok=True)
+    for part in raw.one(f"world/{name}").iterdir():
+        (out / part.name).symlink_to(part.resolve())
+
+
 def write_joints(source, path):
     """BADJA gives row and column in the 1080p frames."""
     rows = [
@@ -277,4 +287,5 @@ PARTS = {
     **{f"video/{name}": partial(mot17_video, name) for name in ("MOT17-09", "MOT17-11")},
     **{f"video/{name}": partial(mot15_video, name) for name in ("PETS09-S2L1", "TUD-Campus")},
     "davis": davis,
+    **{f"world/{name}": partial(scenes, name) for name in WORLD},
 }

@@ -27,7 +27,7 @@ def expanded(word, data):
 def commands(data):
     """The words after `noougat`, less the output, by the output's name."""
     card, found = (SHIPPED / "MODEL_CARD.md").read_text().replace("\\\n", " "), {}
-    for line in re.findall(r"^noougat (train .*)", card, re.MULTILINE):
+    for line in re.findall(r"^noougat (train(?:-world)? .*)", card, re.MULTILINE):
         words = [one for word in shlex.split(line, comments=True) for one in expanded(word, data)]
         at = words.index("-o")
         found[Path(words[at + 1]).name] = words[:at] + words[at + 2 :]

@@ -1,6 +1,6 @@
 """WorldTracker beside its peers, in metres: accuracy, the ellipses' coverage and the time for a frame.
 
-    python benchmarks/world.py DATA/world [-s SUITE...] [-t TRACKER...] [--weights commercial]
+    python benchmarks/world.py DATA [-s SUITE...] [-t TRACKER...] [--weights commercial]
 
 The peers need `pip install scipy trackers pure-ab-3d-mot`. Compare times only within one run.
 """
@@ -17,7 +17,7 @@ from noougat_ros import WorldTracker
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import FramesBuilder
 from noougat_ros.evaluation.world.records import HORIZONS, GroundBuilder
-from noougat_ros.evaluation.world.scoring import SHOWN, against_truth, hota_of, mean_errors
+from noougat_ros.evaluation.world.scoring import SHOWN, GroundScorer, hota_of, mean_errors
 from noougat_ros.evaluation.world.truth import WorldTruth
 from noougat_ros.formats.scene import NONE, read_scene
 
@@ -130,8 +130,9 @@ def measure(create, suite, scenes):
                 covariance=covariance,
                 seen=0 * velocity,
             )
-        for name, tally in against_truth(scene.truth, shown.build(), set(suite.classes), metrics.all_metrics).items():
-            tallies.get(name, []).append(tally)
+        scorer = GroundScorer(scene.truth, suite.classes, set(suite.classes))
+        for name, tally in scorer.with_errors(shown.build(), metrics.all_metrics).items():
+            tallies[name].append(tally)
     classes = {
         name: metrics.total({key: value for key, value in one.items() if key != "errors"} for one in own)
         | {"errors": metrics.total(one["errors"] for one in own)}
@@ -159,7 +160,7 @@ def contender(name, suite, weights):
 
 
 def scenes_of(data, suite):
-    return [load(folder, suite) for folder in sorted((data / suite.folder).iterdir())]
+    return [load(folder, suite) for folder in sorted((data / "world" / suite.folder).iterdir())]
 
 
 def main():

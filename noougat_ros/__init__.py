@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .tracker import Tracker as Tracker
     from .tracker import WindowTracker as WindowTracker
     from .tracker import track_sequence as track_sequence
+    from .tracking.aiming import TargetEstimate as TargetEstimate
     from .tracking.tracks import Counts as Counts
     from .tracking.tracks import Frame as Frame
     from .tracking.tracks import Tracks as Tracks
@@ -35,6 +36,7 @@ _NAMES = {
     "formats.drawing": ["Painter", "draw"],
     "formats.top_view": ["TopView"],
     "tracker": ["Tracker", "WindowTracker", "track_sequence"],
+    "tracking.aiming": ["TargetEstimate"],
     "tracking.tracks": ["Counts", "Frame", "Tracks"],
     "world.objects": ["Objects"],
     "world.tracker": ["MissingPose", "WorldTracker"],

@@ -1,105 +1,89 @@
-"""Scenes in metres with a plain right answer: solids on a road, seen by cameras and a lidar with a little noise."""
-
-import itertools
-from typing import NamedTuple
+"""A short drive around a bend past a parked car, as a scene folder and as KITTI's own files."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from noougat_ros import Camera, WorldTracker
-
-SIZES = {"car": (4.3, 1.8, 1.5), "van": (5.0, 1.9, 2.1), "person": (0.55, 0.55, 1.72)}
-CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-
-
-def camera(yaw=0.0, pitch=0.0, place=(0, 0, 1.6), focal=800, size=(1280, 720), **lens):
-    ahead = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), -np.sin(pitch)])
-    right, mount = np.array([np.sin(yaw), -np.cos(yaw), 0]), np.eye(4)
-    mount[:3] = np.c_[right, np.cross(ahead, right), ahead, place]
-    return Camera([[focal, 0, size[0] / 2], [0, focal, size[1] / 2], [0, 0, 1]], size, mount=mount, **lens)
+FRAMES, RATE, SPEED, TURN = 20, 10, 5.0, 0.1
+SIZE, MATRIX = (1242, 375), np.array([[721.5377, 0, 609.5], [0, 721.5377, 172.8], [0, 0, 1]])
+CAR = np.array([24.0, 12.0, 0.75, 4.2, 1.8, 1.5, 0.4])
+OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 1.65], [0, 0, 0, 1]])
 
 
-def pose(x=0.0, y=0.0, yaw=0.0, z=0.0):
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]])
+def pose(frame):
+    yaw, matrix = 0.3 + TURN * frame / RATE, np.eye(4)
+    matrix[:3, :3] = Rotation.from_euler("z", yaw).as_matrix()
+    matrix[:2, 3] = SPEED / TURN * np.array([np.sin(yaw) - np.sin(0.3), np.cos(0.3) - np.cos(yaw)])
+    return matrix
 
 
-class Thing(NamedTuple):
-    label: str
-    x: float
-    y: float
-    yaw: float = 0.0
-    size: tuple = ()
-    ground: float = 0.0
-
-    @property
-    def box(self):
-        size = self.size or SIZES[self.label]
-        return np.array([self.x, self.y, self.ground + size[2] / 2, *size, self.yaw])
+def car_in_base(frame):
+    centre = np.linalg.solve(pose(frame), [*CAR[:3], 1])[:3]
+    return np.array([*centre, *CAR[3:6], CAR[6] - 0.3 - TURN * frame / RATE])
 
 
-def outline(thing, lens, robot):
-    """The box around what the camera sees of it and the depth of its near surface, or None."""
-    box, placed = thing.box, robot @ lens.mount
-    shares = np.linspace(0, 1, 30)[:, None, None, None]
-    points = (CORNERS[:, None] * shares + CORNERS * (1 - shares)).reshape(-1, 3)
-    if thing.label == "person":
-        points[:, :2] /= np.maximum(2 * np.hypot(*points[:, :2].T), 1)[:, None]
-    points = ((points * box[3:6]) @ pose(yaw=box[6])[:3, :3].T + box[:3] - placed[:3, 3]) @ placed[:3, :3]
-    pixels = lens.project(points)
-    inside = ((pixels > -20) & (pixels < np.add(lens.size, 20))).all(1)
-    if inside.mean() < 0.1:
-        return None
-    corners = np.r_[pixels[inside].min(0), pixels[inside].max(0)].clip(0, np.tile(lens.size, 2))
-    return (corners, points[inside, 2].min() + 0.1 * box[3]) if (corners[2:] - corners[:2]).min() > 4 else None
+def car_in_image(frame):
+    """Its box, and the depth of its nearest corner."""
+    car, signs = car_in_base(frame), np.array(np.meshgrid(*[[-0.5, 0.5]] * 3)).reshape(3, -1).T
+    corners = (Rotation.from_euler("z", car[6]).apply(signs * car[3:6]) + car[:3] - OPTICAL[:3, 3]) @ OPTICAL[:3, :3]
+    pixels = (corners @ MATRIX.T)[:, :2] / corners[:, 2:]
+    return [*pixels.min(axis=0), *pixels.max(axis=0)], corners[:, 2].min()
 
 
-class Street:
-    """A tracker, and its sensors. `shift` is added to the poses that the tracker is told."""
-
-    def __init__(self, cameras=None, seed=0, **settings):
-        self.cameras, self.rng = {"front": camera()} if cameras is None else cameras, np.random.default_rng(seed)
-        self.tracker, self.robot, self.shift = WorldTracker(self.cameras, **settings), pose(), np.eye(4)
-
-    def move(self, stamp, robot):
-        self.robot = robot
-        self.tracker.move(stamp, self.shift @ robot)
-
-    def boxes(self, things, name="front", robot=None):
-        seen = [(outline(one, self.cameras[name], self.robot if robot is None else robot), one.label) for one in things]
-        seen = [(*found, label) for found, label in seen if found]
-        boxes = np.reshape([one[0] for one in seen], (-1, 4))
-        boxes = (boxes + self.rng.normal(0, 0.7, boxes.shape)).clip(0, np.tile(self.cameras[name].size, 2))
-        return boxes, np.array([one[1] for one in seen]), [one[2] for one in seen]
-
-    def film(self, stamp, things, name="front", depth=False, robot=None, score=0.9):
-        boxes, depths, labels = self.boxes(things, name, robot)
-        depths = depths + self.rng.normal(0, 0.05, len(depths)) if depth else None
-        return self.tracker.update(stamp, boxes, [score] * len(boxes), labels, camera=name, depths=depths)
-
-    def scan(self, stamp, things, name="lidar", robot=None, score=0.9):
-        robot = self.robot if robot is None else robot
-        boxes = np.reshape([one.box for one in things], (-1, 7))
-        boxes[:, :3] = (boxes[:, :3] - robot[:3, 3]) @ robot[:3, :3]
-        boxes[:, 6] -= np.arctan2(robot[1, 0], robot[0, 0])
-        boxes += self.rng.normal(0, (0.05, 0.05, 0.03, 0.05, 0.03, 0.03, 0.02), boxes.shape)
-        scores = np.broadcast_to(score, len(boxes))
-        return self.tracker.update_3d(stamp, boxes, scores, [one.label for one in things], sensor=name)
-
-    def sense(self, sensor, stamp, things):
-        return self.scan(stamp, things) if sensor == "lidar" else self.film(stamp, things, depth=sensor == "depth")
+def placement(matrix):
+    return [*matrix[:3, 3], *Rotation.from_matrix(matrix[:3, :3]).as_quat()]
 
 
-def times(seconds, rate=10):
-    return np.arange(round(seconds * rate) + 1) / rate
+def write(path, header, rows, mark=","):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = [*filter(None, [header]), *(mark.join(map(str, row)) for row in rows)]
+    path.write_text("\n".join(lines) + "\n")
 
 
-def sure(objects):
-    return objects[~objects.coasting & (objects.existence >= 0.5)]
+def write_scene(folder, cameras=("front",), frames=FRAMES):
+    """Every camera has the same view."""
+    each, place, solid = range(frames), "x,y,z,qx,qy,qz,qw", "x,y,z,length,width,height,yaw"
+    write(folder / "poses.csv", f"frame,stamp,{place}", ([i, i / RATE, *placement(pose(i))] for i in each))
+    lens = [*SIZE, *MATRIX[[0, 1, 0, 1], [0, 1, 2, 2]], *placement(OPTICAL)]
+    write(folder / "cameras.csv", f"name,width,height,fx,fy,cx,cy,{place}", ([name, *lens] for name in cameras))
+    write(folder / "gyro.csv", "frame,wx,wy,wz", ([i, 0, 0, TURN] for i in each))
+    write(folder / "gt.csv", f"frame,id,class,{solid},scored", ([i, 7, "car", *CAR, int(i > 0)] for i in each))
+    write(folder / "ignore.csv", "frame,x1,y1,x2,y2", [[1, 0, 0, 50, 60]])
+    seen = (
+        [i, name, "car", *car_in_image(i)[0], 0.9, car_in_image(i)[1] if i else ""] for i in each for name in cameras
+    )
+    write(folder / "boxes2d/yolo.csv", "frame,camera,class,x1,y1,x2,y2,score,depth", seen)
+    for name in ("pillars", "voxels"):
+        write(
+            folder / f"boxes3d/{name}.csv",
+            f"frame,class,{solid},score",
+            ([i, "car", *car_in_base(i), 0.9] for i in each),
+        )
+    return folder
 
 
-def nearest(objects, thing):
-    """The sure row that is closest to it, with its distance."""
-    objects = sure(objects)
-    assert len(objects), f"nothing is listed for {thing}"
-    distances = np.hypot(*(objects.positions[:, :2] - (thing.x, thing.y)).T)
-    return objects[int(distances.argmin())], distances.min()
+def write_kitti(folder):
+    """The IMU sits behind and to the left of the camera, askew. The world's origin is its first place."""
+    imu, rectify, lidar = np.eye(4), np.eye(4), np.eye(4)
+    imu[:3] = np.column_stack([Rotation.from_euler("xyz", [0.02, -0.03, 0.05]).as_matrix(), [-1.1, 0.3, 0.9]])
+    rectify[:3, :3], lidar[:3, 3] = Rotation.from_euler("z", 0.01).as_matrix(), [-0.3, 0, 1.7]
+    matrices = {
+        "P2:": MATRIX @ np.column_stack([np.eye(3), [0.06, 0, 0]]),
+        "R_rect": rectify[:3, :3],
+        "Tr_velo_cam": np.linalg.solve(OPTICAL @ rectify, lidar)[:3],
+        "Tr_imu_velo": np.linalg.solve(lidar, imu)[:3],
+    }
+    write(folder / "calib/0000.txt", "", ([key, *matrix.ravel()] for key, matrix in matrices.items()), " ")
+    readings, labels = [], []
+    for frame in range(FRAMES):
+        placed, (x, y, z, length, width, height, yaw) = pose(frame) @ imu, car_in_base(frame)
+        north, east = np.degrees(placed[1::-1, 3] / 6378137)
+        angles, rates = Rotation.from_matrix(placed[:3, :3]).as_euler("xyz"), TURN * imu[2, :3]
+        place = [49 + north, 8 + east / np.cos(np.radians(49)), 110 + placed[2, 3]]
+        readings.append([*place, *angles, *[0] * 11, *rates, *[0] * 10])
+        solid = [height, width, length, -y, 1.65 - z + height / 2, x, -yaw - np.pi / 2]
+        labels.append([frame, 7, "Car", int(frame == 0), 0, 0, *car_in_image(frame)[0], *solid])
+    write(folder / "oxts/0000.txt", "", readings, " ")
+    write(folder / "det_02/0000.txt", "", ([row[0], -1, *row[2:], 0.9] for row in labels), " ")
+    labels.append([3, -1, "DontCare", -1, -1, -10, 0, 0, 50, 60, -1000, -1000, -1000, -10, -1, -1, -1])
+    write(folder / "label_02/0000.txt", "", labels, " ")
+    return folder / "det_02/0000.txt", (pose(0) @ imu)[:3, 3]

@@ -15,7 +15,7 @@ from noougat_ros.tracking.settings import TrackerSettings
 @dataclass(frozen=True)
 class WorldPlan(Settings):
     drives: int = setting(160, "Generated drives of 20 s to learn from, beside any DATA.", bounds=(1, 10_000))
-    steps: int = setting(5000, "Steps of the optimiser.", bounds=(100, 100_000))
+    steps: int = setting(7000, "Steps of the optimiser.", bounds=(100, 100_000))
     seed: int = setting(0, "Of all that is random.", bounds=(0, 2**31 - 1))
 
 

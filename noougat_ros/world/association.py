@@ -9,7 +9,8 @@ from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
 from .classes import CYCLE, PERSON
-from .measurement import assign, correct, dot, linearise, stray_channel_of
+from .kalman import assign, correct, dot
+from .measurement import linearise, stray_channel_of
 from .motion import add_variance, carry, loosen_scale, predict, steer
 from .observations import sorted_keys
 from .sensors import angles

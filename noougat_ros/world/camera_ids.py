@@ -16,7 +16,7 @@ from noougat_ros.tracking.screening import LARGEST
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.track_manager import TrackManager
 
-from .measurement import dot
+from .kalman import dot
 from .observations import from_image
 from .state import X, Y, Z
 

@@ -9,19 +9,11 @@ from .association import UNMEASURED, is_unmeasured, lateness_variance, offset_of
 from .classes import PERSON
 from .flow import leave_precedent
 from .ground import clearance, follow_class, fresh_ground, size_variance, stand, teach_class, teach_ground
-from .measurement import (
-    DEPTH,
-    STRAY,
-    add_row,
-    correct,
-    dot,
-    keep_on_wheels,
-    linearise,
-    stray_channel_of,
-)
+from .kalman import add_row, correct, dot
+from .measurement import STRAY, keep_on_wheels, linearise, stray_channel_of
 from .motion import advance, loosen_scale, merge_modes
 from .sensors import DISTRUST, learn_noise
-from .state import CAMERA, HEIGHT, LENGTH, MODES, SOLID, STATIONARY, VX, VY, WIDTH, X, Y, Z
+from .state import CAMERA, DEPTH, HEIGHT, LENGTH, MODES, SOLID, STATIONARY, VX, VY, WIDTH, X, Y, Z
 
 SAME_TIME = 1e-4  # seconds
 EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes

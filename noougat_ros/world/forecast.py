@@ -8,7 +8,7 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
-from .measurement import dot, wrapped
+from .kalman import dot, wrapped
 from .motion import WANDER
 from .state import ACCELERATION, STATIONARY, VX, VY, VZ, YAW, YAW_RATE, X, Y, Z
 

@@ -6,8 +6,8 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record, clamp
 
-from .measurement import DEPTH, add_row, correct, dot
-from .state import HEIGHT, LENGTH, MODES, STATE, X, Y, Z
+from .kalman import add_row, correct, dot
+from .state import DEPTH, HEIGHT, LENGTH, MODES, STATE, X, Y, Z
 
 KERB = 0.08  # metres by which the ground departs from a plane anywhere
 FIRST_ROUGHNESS = 0.015

@@ -6,7 +6,7 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
-from .measurement import assign
+from .kalman import assign
 from .sensors import score_probability
 from .state import CAMERA, SOLID, YAW
 

@@ -14,8 +14,8 @@ from .association import build_edges, offset_of
 from .filtering import absorb
 from .ground import follow_ground, lay_ground
 from .history import note, note_chance
+from .kalman import assign
 from .lifting import begin, find_hidden_feet
-from .measurement import assign
 from .sensors import DISTRUST, follow_dissent, in_view, sector_of
 from .state import CAMERA, MODALITIES, SOLID, STATE, X, Y
 

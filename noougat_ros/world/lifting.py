@@ -9,24 +9,15 @@ from noougat_ros.tracking.boxes import Record
 from .classes import PERSON
 from .flow import usual_flow
 from .ground import clearance, clearance_of, follow_class, size_variance, stand
-from .measurement import (
-    DEPTH,
-    NEAR_SURFACE,
-    assign,
-    correct,
-    dot,
-    linearise,
-    nearest_depth,
-    reach,
-    stray_channel_of,
-    upright_share,
-)
+from .kalman import assign, correct, dot
+from .measurement import NEAR_SURFACE, linearise, nearest_depth, reach, stray_channel_of, upright_share
 from .motion import add_variance, merge_modes
 from .state import (
     ACCELERATION,
     BOTTOM,
     CAMERA,
     CRUISING,
+    DEPTH,
     HEIGHT,
     LEFT,
     LENGTH,

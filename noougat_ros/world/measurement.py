@@ -10,13 +10,16 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record, clamp
 
+from .kalman import add_row, assign, correct, dot, wrapped
 from .state import (
     BOTTOM,
     CAMERA,
+    DEPTH,
     HEIGHT,
     LEFT,
     LENGTH,
     RIGHT,
+    SOLID_YAW,
     STATE,
     TOP,
     VX,
@@ -27,10 +30,6 @@ from .state import (
     Y,
     Z,
 )
-
-CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
-SOLID_YAW = 6
-"""A camera's channels. A 3D detector's are the seven numbers of its box."""
 
 # A camera's errors, as shares of the box's width or height.
 CENTRE_X_NOISE = 0.018
@@ -63,8 +62,6 @@ WALKER_YAW_NOISE = 0.5
 
 SLIP = 0.15  # metres a second at which wheels seem to go sideways, over a second
 TURNING_SLIP = 0.02  # more for each metre a second
-TAILS = 5.0  # degrees of freedom of the errors' distribution
-OUTLIER = 5.0  # the misfit beyond which a number counts for less
 STRAY_DEPTHS = 0.12  # the share that are of something else
 HIDDEN_DEPTHS = 0.6  # more, as the box overlaps others
 STRAY_YAWS = 0.05
@@ -72,35 +69,9 @@ STRAY = 9.0  # and beyond which a depth or a yaw is of something else
 
 
 @subroutine
-def dot(a: Array, b: Array) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@subroutine
-def assign(target: Array, source: Array) -> None:
-    """`target[:] = source`, which takes Numba seconds to compile."""
-    for i in range(len(target)):
-        target[i] = source[i]
-
-
-@subroutine
-def wrapped(angle: float, period: float) -> float:
-    return angle - period * math.floor(angle / period + 0.5)
-
-
-@subroutine
 def nearest_depth(seen: Record, expected: float) -> float:
     """Of a box's two readings, the one that is closer to what was expected."""
     return seen.depths[int(seen.depths[0] * seen.depths[1] < expected**2)]
-
-
-@subroutine
-def add_row(rows: Record, innovation: float, variance: float, span: float, channel: int) -> Array:
-    """Returns the row's gradient, which is zero, for the caller to fill."""
-    row, rows.count = rows.count, rows.count + 1
-    rows.innovation[row], rows.variance[row], rows.span[row], rows.channel[row] = innovation, variance, span, channel
-    rows.jacobian[row] = 0.0
-    return rows.jacobian[row]
 
 
 @kernel
@@ -229,44 +200,6 @@ def linearise(rows: Record, gaussian: Record, kind: Record, seen: Record, sensor
         _box_rows(rows, gaussian.mean, kind, seen, sensor)
     else:
         _solid_rows(rows, gaussian.mean, kind, seen, sensor)
-
-
-@kernel
-def correct(gaussian: Record, rows: Record, stray_channel: int) -> float:
-    """Apply the rows. Returns the log of how much likelier they are for this object than for an unrelated one."""
-    mean, covariance, gain, ratio = gaussian.mean, gaussian.covariance, rows.gain, 1.0
-    for k in range(STATE):
-        rows.start[k] = mean[k]
-    for row in range(rows.count):
-        gradient, innovation, variance = rows.jacobian[row], rows.innovation[row], rows.variance[row]
-        gain[:] = 0.0
-        for i in range(STATE):
-            if gradient[i]:
-                innovation -= gradient[i] * (mean[i] - rows.start[i])
-                for k in range(STATE):
-                    gain[k] += gradient[i] * covariance[i, k]
-        for k in range(STATE):
-            variance += gradient[k] * gain[k]
-        misfit = innovation**2 / variance
-        rows.misfit[row], rows.share[row] = misfit, rows.variance[row] / variance
-        belief = 1.0
-        if rows.channel[row] == stray_channel:
-            density = (1 - rows.strays) * rows.span[row] * 0.4 / math.sqrt(variance) * math.exp(-misfit / 2)
-            belief = density / (density + rows.strays)
-            ratio *= density + rows.strays if stray_channel == DEPTH else 1.0
-        else:
-            if rows.span[row]:
-                ratio *= rows.span[row] * 0.38 / math.sqrt(variance) * (1 + misfit / TAILS) ** (-(TAILS + 1) / 2)
-            variance *= math.sqrt(max(misfit / OUTLIER, 1.0))
-        shrinking = belief * (1 - (1 - belief) * misfit)
-        for i in range(STATE):
-            step = gain[i] / variance
-            mean[i] += belief * step * innovation
-            for k in range(STATE):
-                covariance[i, k] -= shrinking * step * gain[k]
-    for k in range(LENGTH, HEIGHT + 1):
-        mean[k] = max(mean[k], rows.start[k] / 4)
-    return math.log(ratio + 1e-200)
 
 
 @subroutine

@@ -8,7 +8,7 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
-from .measurement import dot
+from .kalman import Vector, dot
 from .sensors import angles, read_scores
 from .state import BOTTOM, LEFT, RIGHT, TOP, X, Y, Z
 
@@ -18,7 +18,7 @@ LARGEST = 1000.0
 
 
 @subroutine
-def _turned(rotation: Array, vector: Array) -> tuple[float, float, float]:
+def _turned(rotation: Array, vector: Vector) -> tuple[float, float, float]:
     return dot(rotation[X], vector), dot(rotation[Y], vector), dot(rotation[Z], vector)
 
 

@@ -6,7 +6,8 @@ from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record, clamp
 
-from .measurement import STRAY, dot, stray_channel_of
+from .kalman import dot
+from .measurement import STRAY, stray_channel_of
 from .state import BOTTOM, CAMERA, LEFT, RIGHT, SECTORS, TOP, X, Y, Z
 
 SURE_LOGIT = 5.0  # probabilities beyond it are alike

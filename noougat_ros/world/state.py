@@ -19,6 +19,9 @@ LEFT, RIGHT, TOP, BOTTOM = range(4)
 
 CHANNELS = 7
 """The kinds of number that one detection measures. Each has a noise of its own, which a sensor learns."""
+CENTRE_X, BOX_WIDTH, CENTRE_Y, BOX_HEIGHT, DEPTH = range(5)
+SOLID_YAW = 6
+"""A camera's channels. A 3D detector's are the seven numbers of its box."""
 
 SECTORS = 36
 PRECEDENTS = 128

@@ -7,6 +7,7 @@ import cv2
 import layouts
 import numpy as np
 import pytest
+import streets
 from drone_detector import detect
 from prepare import prepare
 
@@ -103,6 +104,8 @@ def raw(tmp_path_factory):
     folder = tmp_path_factory.mktemp("downloads")
     for fill in (people, vehicles, targets):
         fill(folder)
+    for name in layouts.WORLD:
+        streets.write_scene(folder / "world" / name / "first", frames=2)
     return folder
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from streets import Street, Thing, camera, nearest, pose, times
+from solids import Street, Thing, camera, nearest, pose, times
 
 from noougat_ros import MissingPose, WorldTracker
 from noougat_ros.tracking.weights import SHIPPED

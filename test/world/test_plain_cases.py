@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from streets import Street, Thing, camera, nearest, pose, sure, times
+from solids import Street, Thing, camera, nearest, pose, sure, times
 
 pytestmark = pytest.mark.parametrize("weights", ["", "commercial"])
 each_sensor = pytest.mark.parametrize("sensor", ["camera", "depth", "lidar"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from streets import Street, Thing, camera, nearest, pose, sure, times
+from solids import Street, Thing, camera, nearest, pose, sure, times
 
 
 def traffic(t):

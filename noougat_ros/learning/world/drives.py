@@ -51,4 +51,5 @@ def generated_drive(rng: np.random.Generator) -> Drive:
         p=[0.22, 0.15, 0.25, 0.12, 0.12, 0.1, 0.04],
     )
     stage = square(rng) if rig == "overlap" else street(rng)
-    return sensed(rng, stage.every(rng.choice([2, 4, 10] if rig == "overlap" else [1, 2, 2, 2, 2, 2, 4, 10])), rig)
+    stride = rng.choice([2, 4, 10] if rig == "overlap" else [1, 2, 2, 2, 2, 2, 4, 10])
+    return sensed(rng, stage.every(int(stride)), str(rig))

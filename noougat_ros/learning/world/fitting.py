@@ -21,7 +21,7 @@ _SPREADS = torch.tensor([forecast.spread_weights(horizon) for horizon in HORIZON
 _WORTH = torch.tensor([1.0, 0.5, 1.0, 0.7, 0.7, 0.3])  # of each horizon's error
 
 
-def _covariances(corrections: Tensor, filtered: Tensor) -> Tensor:
+def covariances_of(corrections: Tensor, filtered: Tensor) -> Tensor:
     """(n, horizons, 2, 2), as `world.forecast` makes them."""
     near = corrections[:, forecast.POSITION_TRUST, None, None, None]
     far = corrections[:, forecast.VELOCITY_TRUST, None, None, None] * _SECONDS[:, None, None]
@@ -36,7 +36,7 @@ def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered:
     """Distances, each against its own expected size; and the ellipses' areas, against the share that they miss."""
     shifts = corrections[:, : forecast.POSITION_TRUST].view(-1, 4, 2)
     known, left = misses[..., 0].isfinite(), misses.nan_to_num() - _SHIFTS @ shifts
-    covariance = _covariances(corrections, filtered)
+    covariance = covariances_of(corrections, filtered)
     xx, xy, yy = covariance[..., 0, 0] + 1e-4, covariance[..., 0, 1], covariance[..., 1, 1] + 1e-4
     area, (x, y) = (xx * yy - xy**2).clamp(min=1e-4 * xx * yy), left.detach().unbind(-1)
     misfit = ((yy * x**2 - 2 * xy * x * y + xx * y**2) / area).clamp(min=1e-9)

@@ -91,8 +91,8 @@ def _path_drives(rng: np.random.Generator, path: Path) -> Iterator[Drive]:
                 names.append(classes[ids == identity][0])
         if names:
             stage = furnish(rng, stamps - stamps[0], np.zeros((len(stamps), 3)), np.stack(paths, 1), np.array(names), 0)
-            rig = rng.choice(["lidar", "overlap"]) if set(names) == {"pedestrian"} else "lidar"
-            yield sensed(rng, stage.every(rng.choice([2, 5]) if rig == "overlap" else 1), rig)
+            rig = str(rng.choice(["lidar", "overlap"])) if set(names) == {"pedestrian"} else "lidar"
+            yield sensed(rng, stage.every(int(rng.choice([2, 5])) if rig == "overlap" else 1), rig)
 
 
 def recorded_drives(rng: np.random.Generator, data: Path) -> Iterator[Drive]:

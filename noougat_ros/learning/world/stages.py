@@ -130,7 +130,7 @@ def _without_collisions(robot: Array, paths: Array, classes: Array) -> tuple[Arr
 
 
 def street(rng: np.random.Generator) -> Stage:
-    usual = rng.choice([4.0, 7.0, 9.0, 12.0, 15.0, 24.0])
+    usual = float(rng.choice([4.0, 7.0, 9.0, 12.0, 15.0, 24.0]))
     road, own = _Road(rng, usual), _speeds(rng, 1, usual) * (rng.random() > 0.12)
     mileage = np.cumsum(own, 0) * TICK
     robot = road.drive(rng, mileage, np.zeros(1))[:, 0]
