@@ -17,7 +17,7 @@ from noougat_ros import WorldTracker
 from noougat_ros.evaluation import metrics
 from noougat_ros.evaluation.frames import FramesBuilder
 from noougat_ros.evaluation.world.records import HORIZONS, GroundBuilder
-from noougat_ros.evaluation.world.scoring import SHOWN, GroundScorer, hota_of, mean_errors
+from noougat_ros.evaluation.world.scoring import SHOWN, GroundScorer, mean_errors
 from noougat_ros.evaluation.world.truth import WorldTruth
 from noougat_ros.formats.scene import NONE, read_scene
 
@@ -140,7 +140,7 @@ def measure(create, suite, scenes):
     }
     errors, horizons = mean_errors(classes), {f"{h:.0f} s": HORIZONS.index(h) for h in (0.0, 1.0, 3.0)}
     return {
-        "HOTA": hota_of(classes),
+        "HOTA": metrics.overall(classes)["HOTA"],
         "velocity": errors["velocity"],
         **{f"error {name}": errors["forecast"][k] for name, k in horizons.items()},
         **{f"covered {name}": errors["covered"][k] for name, k in horizons.items()},
