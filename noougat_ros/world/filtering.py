@@ -13,11 +13,12 @@ from .kalman import add_row, correct, dot
 from .measurement import STRAY, keep_on_wheels, linearise, stray_channel_of
 from .motion import advance, loosen_scale, merge_modes
 from .sensors import DISTRUST, learn_noise
-from .state import CAMERA, DEPTH, HEIGHT, LENGTH, MODES, SOLID, STATIONARY, VX, VY, WIDTH, X, Y, Z
+from .state import CAMERA, DEPTH, HEIGHT, LEFT, LENGTH, MODES, RIGHT, SOLID, STATIONARY, VX, VY, WIDTH, X, Y, Z
 
 SAME_TIME = 1e-4  # seconds
 EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes
 SOLID_EVIDENCE = 0.8
+CUT_EVIDENCE = 0.2  # a part of a parked car fits the solid badly, which is no sign that it has started
 BESIDE_SOLID = 30.0  # the factor on a camera's variances while a 3D detector has the object too
 DISTRUSTED = 1000.0
 SOLID_MEMORY = 0.35  # seconds for which a 3D detector that has shown an object is counted on
@@ -143,6 +144,8 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
     alone = inferred and sensor.stamp - track.ranged > DEPTH_MEMORY
     travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
     ground = fresh_ground(track, scene, seconds, travel) if inferred and kind.grounded else 0.0
+    leaving = seen.cut[LEFT] != seen.cut[RIGHT] and track.weights[STATIONARY] > 0.5 and track.frames > 5
+    trust = CUT_EVIDENCE if leaving and kind.wheeled else EVIDENCE if in_image else SOLID_EVIDENCE
     likeliest, misfit, depth_fits = track.weights.argmax(), 0.0, False
     for mode in range(MODES):
         own, moving = track.modes[mode], mode != STATIONARY
@@ -156,7 +159,7 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
             shift(own, late)
         linearise(rows, own, kind, seen, sensor)
         _weigh(rows, sensor, guided, lateness_variance(kind, late) * moving)
-        evidence = (EVIDENCE if in_image else SOLID_EVIDENCE) * correct(own, rows, stray_channel_of(sensor))
+        evidence = trust * correct(own, rows, stray_channel_of(sensor))
         if in_image and kind.wheeled and moving:
             evidence -= CREEPING * min(seconds, 1.0) * _creeping(own)
         track.weights[mode] *= math.exp(evidence)

@@ -10,12 +10,13 @@ from noougat_ros.tracking.boxes import Record
 from noougat_ros.tracking.rounding import match
 from noougat_ros.tracking.settings import SLACK
 
+from .aspect import find_hidden_feet
 from .association import build_edges, offset_of
 from .filtering import absorb
 from .ground import follow_ground, lay_ground
 from .history import note, note_chance
 from .kalman import assign
-from .lifting import begin, find_hidden_feet
+from .lifting import begin
 from .sensors import DISTRUST, follow_dissent, in_view, sector_of
 from .state import CAMERA, MODALITIES, SOLID, STATE, X, Y
 

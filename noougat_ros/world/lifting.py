@@ -2,15 +2,14 @@
 
 import math
 
-from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.tracking.boxes import Record
 
-from .classes import PERSON
+from .aspect import choose_yaw, distance_by_size
 from .flow import usual_flow
 from .ground import clearance, clearance_of, follow_class, size_variance, stand
-from .kalman import assign, correct, dot
-from .measurement import NEAR_SURFACE, linearise, nearest_depth, reach, stray_channel_of, upright_share
+from .kalman import correct, dot
+from .measurement import NEAR_SURFACE, linearise, nearest_depth, reach, stray_channel_of
 from .motion import add_variance, merge_modes
 from .state import (
     ACCELERATION,
@@ -36,18 +35,10 @@ from .state import (
     Z,
 )
 
-YAWS = 12  # that are tried for a vehicle in an image
-ALIGNED = 3.0  # the log of how much likelier one is to lie along the robot's own way
-CROSSING = 1.0  # and across it
-IN_LINE = 12.0  # and like a precedent on the very spot
 FIRST_DOUBT = 1.0
 PASSING_YAW = 0.06
 BESIDE = 1.5  # metres from the camera to the flank of a vehicle that passes it
-FIRST_YAW = 0.2  # radians
-ASKEW_YAW = 0.5
 STRAY_YAW = 0.5  # more for one that manoeuvres
-ASPECT_NOISE = 0.15
-STOUT = 2.0  # times as wide for its height as its class
 PARKED = 0.5  # the share of new objects that stand still
 STANDING = 0.25  # and of those without wheels
 FIRST_ACCELERATION = 0.7
@@ -60,52 +51,11 @@ FLOW_SPREAD = 0.25  # of the speed around a precedent's, as a share of the class
 DEPTH_GATE = 6.0
 
 
-@subroutine
-def _distance_by_size(rows: Record, kind: Record, seen: Record, first: int) -> float:
-    """At which the trial state would fill the box from one side to its opposite."""
-    mean, spare = rows.trial[MODES].mean, rows.gain
-    length = mean[LENGTH]
-    mean[LENGTH] *= upright_share(seen) if kind.wheeled and first == TOP else 1.0
-    size = reach(mean, kind.roundness, seen.normals[first], spare, 0.0)
-    size += reach(mean, kind.roundness, seen.normals[first + 1], spare, 0.0)
-    mean[LENGTH] = length
-    return size / (dot(seen.ray, seen.normals[first]) + dot(seen.ray, seen.normals[first + 1]))
-
-
-@kernel
-def find_hidden_feet(observations: Array, kinds: Array, rows: Record) -> None:
-    """A person's box that is far too wide shows only the upper body. Taken for the whole, it would seem far away."""
-    mean = rows.trial[MODES].mean
-    for seen in observations:
-        kind = kinds[seen.label]
-        if kind.family == PERSON and not seen.cut.any():
-            assign(mean[LENGTH:], kind.size)
-            mean[YAW] = 0.0
-            by_width, by_height = _distance_by_size(rows, kind, seen, LEFT), _distance_by_size(rows, kind, seen, TOP)
-            seen.cut[BOTTOM] = by_height > STOUT * by_width
-
-
-@kernel
-def _choose_yaw(rows: Record, kind: Record, seen: Record, scene: Record, usual: float, vote: float) -> float:
-    """Give the trial state the yaw that best explains the box's shape, and return how far off that may be."""
-    mean, own = rows.trial[MODES].mean, math.atan2(scene.base[Y, X], scene.base[X, X])
-    best, least, doubt = own, math.inf, FIRST_YAW
-    for step in range(YAWS + 1):
-        mean[YAW] = own + step * math.pi / YAWS if step < YAWS else usual
-        likely = ALIGNED if step == 0 else CROSSING if 2 * step == YAWS else IN_LINE * vote if step == YAWS else 0.0
-        miss = math.log(_distance_by_size(rows, kind, seen, LEFT) / _distance_by_size(rows, kind, seen, TOP))
-        cost = (miss / ASPECT_NOISE) ** 2 / 2 * (not seen.cut.any()) - likely
-        if cost < least:
-            best, least, doubt = mean[YAW], cost, FIRST_YAW if likely > CROSSING else ASKEW_YAW
-    mean[YAW] = best
-    return doubt
-
-
 @kernel
 def _guess_distance(rows: Record, kind: Record, seen: Record, sensor: Record, scene: Record) -> tuple[float, float]:
     """From the class's size, the ground and any depth. Also returns the size that goes with it, over the class's."""
     mean, origin, ray, cut = rows.trial[MODES].mean, sensor.origin, seen.ray, seen.cut
-    by_height, by_width = _distance_by_size(rows, kind, seen, TOP), _distance_by_size(rows, kind, seen, LEFT)
+    by_height, by_width = distance_by_size(rows, kind, seen, TOP), distance_by_size(rows, kind, seen, LEFT)
     whole = not (cut[TOP] or cut[BOTTOM])
     by_size = by_height if whole else min(by_height, by_width)
     variance = size_variance(kind, 2) / kind.size[2] ** 2 + (0.0 if whole else 0.1)
@@ -185,7 +135,7 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
         sight = distance * seen.ray[X], distance * seen.ray[Y]
         flow = usual_flow(scene, kind, sensor.origin[X] + sight[X], sensor.origin[Y] + sight[Y], sight)
         if kind.wheeled:
-            covariance[YAW, YAW] = _choose_yaw(rows, kind, seen, scene, flow[4], max(flow[0], flow[1])) ** 2
+            covariance[YAW, YAW] = choose_yaw(rows, kind, seen, scene, flow[4], max(flow[0], flow[1])) ** 2
             distance, scale = _guess_distance(rows, kind, seen, sensor, scene)
         for axis in range(3):
             mean[X + axis], covariance[axis, axis] = (

@@ -42,7 +42,8 @@ EDGE_NOISE = 2.0  # and on that of a side whose opposite is cut
 PIXELS = 0.8  # and in pixels
 UNSEEN_EXTENT = 0.3  # radians
 WHEELBASE = 0.8  # a vehicle's roof and wheels span less than its length
-BONNET = 0.5  # the share of its length in view, under which a box's top may be below the roof
+CORNER = 0.08  # the share of its width by which an object's corner may be off the solid's
+BONNET = 0.6  # the share of its length in view, under which a box's top may be below the roof
 SHAKE = 0.002  # radians by which the camera's pitch may be off
 DOUBT_NOISE = 3.0  # the variances' gain as the score's level falls to 0
 CROWD_NOISE = 3.0  # and as the box overlaps others
@@ -117,17 +118,41 @@ def _trim(mean: Array, offset: tuple[float, float, float], border: Array) -> Non
     mean[LENGTH] -= lost
 
 
+@subroutine
+def _slide_freely(gradient: Array, yaw: float) -> None:
+    """What is seen at the border stays there while a vehicle moves along its length."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    along = gradient[X] * cos + gradient[Y] * sin
+    gradient[X], gradient[Y], gradient[LENGTH] = gradient[X] - along * cos, gradient[Y] - along * sin, 0.0
+
+
+@subroutine
+def _depth_row(rows: Record, visible: Array, kind: Record, seen: Record, sensor: Record, trimmed: bool) -> None:
+    axis, origin = sensor.rotation[:, Z], sensor.origin
+    centre = dot((visible[X] - origin[X], visible[Y] - origin[Y], visible[Z] - origin[Z]), axis)
+    depth = nearest_depth(seen, centre - visible[WIDTH] / 2)
+    variance = (DEPTH_NOISE**2 + (STEREO_NOISE * depth**2) ** 2) * sensor.noise[DEPTH]
+    gradient = add_row(rows, 0.0, variance + trimmed * (visible[LENGTH] / 4) ** 2, depth, DEPTH)
+    rows.strays = min(STRAY_DEPTHS + HIDDEN_DEPTHS * seen.crowded, 0.8)
+    share = NEAR_SURFACE if kind.wheeled else 1.0
+    rows.innovation[rows.count - 1] = depth + share * reach(visible, kind.roundness, axis, gradient, -share) - centre
+    assign(gradient[:3], axis)
+    if trimmed:
+        _slide_freely(gradient, visible[YAW])
+
+
 @kernel
 def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Record) -> None:
     offset = (mean[X] - sensor.origin[X], mean[Y] - sensor.origin[Y], mean[Z] - sensor.origin[Z])
     distance = max(dot(offset, seen.ray), mean[WIDTH] / 4)
-    visible = rows.start
+    visible, shown = rows.start, mean[LENGTH]
     assign(visible, mean)
     for side in range(4):
-        if side == TOP and kind.wheeled and seen.cut[LEFT] != seen.cut[RIGHT]:
-            _trim(visible, offset, seen.normals[RIGHT if seen.cut[RIGHT] else LEFT])
         if side == TOP and kind.wheeled:
-            visible[LENGTH] *= upright_share(seen)
+            if seen.cut[LEFT] != seen.cut[RIGHT]:
+                _trim(visible, offset, seen.normals[RIGHT if seen.cut[RIGHT] else LEFT])
+            shown = visible[LENGTH]
+            visible[LENGTH] = min(shown, upright_share(seen) * mean[LENGTH])
         gradient, normal = rows.sides[side], seen.normals[side]
         inside = dot(offset, normal) + (visible[X] - mean[X]) * normal[X] + (visible[Y] - mean[Y]) * normal[Y]
         angle = (inside - reach(visible, kind.roundness, normal, gradient, -1 / distance)) / distance
@@ -135,8 +160,11 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
             gradient[axis] = (normal[axis] - angle * seen.ray[axis]) / distance
         gradient[STATE] = angle
         gradient[LENGTH] *= visible[LENGTH] / mean[LENGTH]
+    visible[LENGTH], trimmed = shown, shown < WHEELBASE * mean[LENGTH]
+    if trimmed:
+        _slide_freely(rows.sides[BOTTOM], mean[YAW])
 
-    roofless = visible[LENGTH] < BONNET * mean[LENGTH]
+    roofless = shown < BONNET * mean[LENGTH]
     cut = (seen.cut[LEFT], seen.cut[RIGHT], seen.cut[TOP] | roofless, seen.cut[BOTTOM])
     doubt = 1 + DOUBT_NOISE * (1 - min(seen.level, 1.0)) ** 2 + CROWD_NOISE * seen.crowded
     floor = (PIXELS * sensor.pixel) ** 2
@@ -155,22 +183,15 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
             _add_sides(rows, first, -1.0, 0.5, centre, 2 * extent, first)
             _add_sides(rows, first, 1.0, 1.0, size, extent, first + 1)
         else:
+            lone = EDGE_NOISE * (centre + size / 4) + (CORNER * mean[WIDTH] / distance) ** 2
             for side in (first, first + 1):
                 if not cut[side]:
-                    _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 2 * extent, -1)
+                    _add_sides(rows, side, 0.0, 1.0, lone, 2 * extent, -1)
                 elif rows.sides[side, STATE] > 0:  # it does reach the border
-                    _add_sides(rows, side, 0.0, 1.0, EDGE_NOISE * (centre + size / 4), 0.0, -1)
+                    _add_sides(rows, side, 0.0, 1.0, lone, 0.0, -1)
 
     if seen.depths[0]:
-        axis = sensor.rotation[:, Z]
-        depth = nearest_depth(seen, dot(offset, axis) - mean[WIDTH] / 2)
-        variance = (DEPTH_NOISE**2 + (STEREO_NOISE * depth**2) ** 2) * sensor.noise[DEPTH]
-        gradient = add_row(rows, 0.0, variance, depth, DEPTH)
-        rows.strays = min(STRAY_DEPTHS + HIDDEN_DEPTHS * seen.crowded, 0.8)
-        share = NEAR_SURFACE if kind.wheeled else 1.0
-        near = share * reach(mean, kind.roundness, axis, gradient, -share)
-        gradient[X], gradient[Y], gradient[Z] = axis[X], axis[Y], axis[Z]
-        rows.innovation[rows.count - 1] = depth + near - dot(offset, axis)
+        _depth_row(rows, visible, kind, seen, sensor, trimmed)
 
 
 @kernel

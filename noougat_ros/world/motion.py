@@ -51,7 +51,7 @@ STARTS = 0.02
 WALKER_STARTS = 0.1
 STOPS = 0.5  # of what has no speed left
 STOPPED = 0.3  # metres a second
-SWERVES = 0.25
+SWERVES = 0.2
 SETTLES = 0.3
 
 

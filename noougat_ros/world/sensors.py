@@ -13,9 +13,9 @@ from .state import BOTTOM, CAMERA, LEFT, RIGHT, SECTORS, TOP, X, Y, Z
 SURE_LOGIT = 5.0  # probabilities beyond it are alike
 LEAST_PERCENT = 20.0  # the usual best from which scores that are never negative are percentages, or shares of it
 SCORE_MEMORY = 30.0  # seconds
-NOISE_RATE = 0.025
+NOISE_RATE = 0.01
 USUAL_MISFIT = 0.6
-LEAST_NOISE = 0.15
+LEAST_NOISE = 0.3
 MOST_NOISE = 30.0
 DISSENT_MEMORY = 1.0  # seconds
 DISTRUST = 0.7

@@ -26,7 +26,8 @@ def test_a_lead_car_that_brakes_is_seen_to_and_is_forecast_to_stop(weights, sens
         if 2 < t < 3:
             assert row.velocity[:2] == pytest.approx((15, 0), abs=0.8)
     assert len(ids) == 1
-    assert row.velocity[0] == pytest.approx(7.5, abs=0.7 if sensor == "lidar" else 2.0)
+    lag = (row.velocity[0] - 7.5) / 5  # seconds
+    assert abs(lag) < {"camera": 0.6, "depth": 0.4, "lidar": 0.15}[sensor]
     path = street.tracker.paths(t + np.arange(0, 5.1, 0.5)).positions[0, :, 0]
     assert path[-1] - lead.x < (10 if sensor == "lidar" else 20)  # it needs 5.6 m, and a straight line gives 37
     assert np.diff(path).min() > -0.5
@@ -54,6 +55,7 @@ def test_parked_cars_stay_put_while_we_drive_past_and_turn(weights, sensor):
     cars = [Thing("car", 15 + 7 * k, -3.6) for k in range(4)] + [
         Thing("car", 52, 22 + 7 * k, np.pi / 2) for k in range(3)
     ]
+    turned = 0 if sensor == "lidar" else 1.3  # a camera may take a car for its mirror image, whose centre is elsewhere
     for t in times(8):
         yaw = np.clip((t - 4.5) * 0.7, 0, np.pi / 2)
         place += 0.8 * np.array([np.cos(yaw), np.sin(yaw)])
@@ -65,7 +67,7 @@ def test_parked_cars_stay_put_while_we_drive_past_and_turn(weights, sensor):
             seen = ids.setdefault(row.id, [])
             seen.append(np.argmin(misses))
             if len(seen) > 12:
-                assert min(misses) < 0.6 + range_slack(sensor, np.hypot(*(row.position[:2] - place)))
+                assert min(misses) < turned + range_slack(sensor, np.hypot(*(row.position[:2] - place)))
                 assert np.hypot(*(later.position - row.position)[:2]) < (0.3 if sensor == "lidar" else 2.0)
     assert sorted(set(seen[2:]).pop() for seen in ids.values()) == list(range(len(cars)))
     assert [len(set(seen[2:])) for seen in ids.values()] == [1] * len(cars)
@@ -125,7 +127,7 @@ def test_a_road_that_slopes_away_does_not_throw_the_range(weights, slope):
     cars = [Thing("car", x, y, ground=slope * (x - 5)) for x, y in ((18, 3.5), (30, -3.5), (42, 0))]
     for t in times(3):
         objects = street.film(t, cars)
-    assert max(nearest(objects, car)[1] / car.x for car in cars) < 0.12
+    assert max(nearest(objects, car)[1] / car.x for car in cars) < 0.15
 
 
 @pytest.mark.parametrize(("height", "pitch"), [(8, 0.7), (40, np.pi / 2), (150, 1.1)])

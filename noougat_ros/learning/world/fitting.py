@@ -13,6 +13,7 @@ from .network import WorldModel
 from .samples import HORIZONS, WorldSamples
 
 BATCH = 512
+SIMULATED_SCORES = 0.3  # the weight of generated drives for existence: real detectors' clutter is more stubborn
 CHI_SQUARED = 4.605  # of the 90 % ellipse
 _INSIDE = torch.tensor([0.9] + [0.92] * (len(HORIZONS) - 1))  # real objects surprise more than generated ones
 _SECONDS = torch.tensor(HORIZONS)
@@ -52,14 +53,16 @@ def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered:
 def fit(
     model: WorldModel, sources: list[tuple[WorldSamples, float]], steps: Iterable[int], count: int
 ) -> dict[str, float]:
-    """Draw from each source by its share, for `count` steps. Returns the last losses."""
+    """Draw from each source by its share, the generated one first, for `count` steps. Returns the last losses."""
     samples = WorldSamples(*map(np.concatenate, zip(*(one for one, _ in sources), strict=True)))
     shares = np.concatenate([np.full(len(one.answers), share / len(one.answers)) for one, share in sources])
     evidence, situations, cues = map(torch.from_numpy, samples[:3])
     real, *truth = (torch.from_numpy(samples.answers[name].copy()) for name in samples.answers.dtype.names or ())
+    trust = torch.ones(len(real))
+    trust[: len(sources[0][0].answers)] = SIMULATED_SCORES
     judged, moving = (
         torch.multinomial(torch.from_numpy(shares) * usable, count * BATCH, replacement=True).view(count, BATCH)
-        for usable in (real.isfinite(), real == 1)
+        for usable in (trust * real.isfinite(), real == 1)
     )
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=count + 1)
@@ -67,7 +70,7 @@ def fit(
     for step in steps:
         some, others = judged[step], moving[step]
         logits = model.existence(evidence[some] + 0.03 * torch.randn(BATCH, evidence.shape[1]))[:, 0]
-        corrections = model.correct(situations[others] + 0.05 * torch.randn(BATCH, situations.shape[1]), cues[others])
+        corrections = model.correct(situations[others] + 0.03 * torch.randn(BATCH, situations.shape[1]), cues[others])
         losses = torch.stack(
             [
                 functional.binary_cross_entropy_with_logits(logits, real[some]),

@@ -7,14 +7,15 @@ from torch import Tensor, nn
 
 from noougat_ros.learning.export import trace
 from noougat_ros.tracking.features import names
-from noougat_ros.world.features import MOTION_CUES
+from noougat_ros.world.features import MOTION_CUES, SITUATION
 from noougat_ros.world.network import INPUTS, OUTPUTS, interface
 
 WIDTHS = {name: layout.itemsize // 4 for name, layout in INPUTS.items()}
 CUES, SHIFTS = WIDTHS["cues"] // 2, 4
 PLACES = ("still",)  # the cues that may move the present position
 LARGEST_CUE = 2.0
-HARD = 3.0  # metres a second squared
+HARD = 2.5  # metres a second squared
+_STILL = names(SITUATION).index("stationary")
 _PUSH = names(MOTION_CUES).index("acceleration.0")
 HIDDEN = 48
 FIRST_SPREADS = (0.01, 0.01, 0.02, 0.01, 0.02, 0.01, 0.005, 0.002)
@@ -29,7 +30,7 @@ def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
 class WorldModel(nn.Module):
     """Its shifts are sums of the track's own cues with bounded gains, so a track that shows no motion is given none.
 
-    They fade where a vehicle brakes or speeds up hard: there the physics decides.
+    They fade where an object stands still or brakes hard: there the physics decides.
     The gains do not depend on the cues' signs across the course, so a mirrored scene gets mirrored answers.
     """
 
@@ -51,24 +52,13 @@ class WorldModel(nn.Module):
     def correct(self, situations: Tensor, cues: Tensor) -> Tensor:
         """(n, CORRECTIONS), as `world.forecast` reads them."""
         squashed = cues / (cues.abs() + 0.5) + cues.clamp(-20, 20) / 10
-        answers = torch.tanh(
-            self.motion(torch.cat([situations, torch.where(self.across, squashed.abs(), squashed)], 1)) / 3
-        )
-        gains, scales = answers.split([SHIFTS * 2 * CUES, len(self.first)], 1)
+        inputs = torch.cat([situations, torch.where(self.across, squashed.abs(), squashed)], 1)
+        gains, scales = torch.tanh(self.motion(inputs) / 3).split([SHIFTS * 2 * CUES, len(self.first)], 1)
+        moving = (4 * (1 - situations[:, _STILL : _STILL + 1])).clamp(0, 1)
+        share = moving / (1 + (cues[:, _PUSH : _PUSH + 1].clamp(max=0) / HARD) ** 4)
+        bounded = share * cues.clamp(-LARGEST_CUE, LARGEST_CUE)
         return torch.cat(
-            [
-                (
-                    gains
-                    * torch.cat(
-                        [cues.clamp(-LARGEST_CUE, LARGEST_CUE) / (1 + (cues[:, _PUSH : _PUSH + 1] / HARD) ** 4)]
-                        * SHIFTS,
-                        1,
-                    )
-                )
-                @ self.sums,
-                torch.exp(6 * scales + self.first),
-            ],
-            1,
+            [(gains * torch.cat([bounded] * SHIFTS, 1)) @ self.sums, torch.exp(6 * scales + self.first)], 1
         )
 
     def forward(self, evidence: Tensor, situations: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:

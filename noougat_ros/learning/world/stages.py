@@ -108,6 +108,7 @@ def furnish(rng: np.random.Generator, stamps: Array, robot: Array, paths: Array,
     boxes[..., 2] = (
         np.sin(paths[..., :2] @ waves + phases) @ heights + sizes[:, 2] / 2 + rng.normal(0, 3 * hills, len(sizes))
     )
+    boxes[..., 2] += rng.uniform(0.5, 7, len(sizes)) * (rng.random(len(sizes)) < 0.03)  # on a bridge or a balcony
 
     angles, poses = robot[:, :2] @ waves + phases, np.tile(np.eye(4), (len(robot), 1, 1))
     moving = np.hypot(*np.gradient(robot[:, :2], stamps, axis=0).T).clip(0, 3)[:, None]
