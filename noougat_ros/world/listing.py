@@ -9,11 +9,15 @@ from noougat_ros.tracking.existence import ESTABLISHED, OFTEN, PERSISTENT, SECON
 from noougat_ros.tracking.settings import SLACK
 
 from .sensors import DISTRUST, score_probability
-from .state import CAMERA, LENGTH, STATIONARY
+from .state import CAMERA, LENGTH, SOLID, STATIONARY
 
 AT_ONCE = 0.8  # the probability from which one detection may be sure
 CONFIDENT = 0.85  # and from which it is
 TYPICAL = 0.75  # the level from which a box that recurs is sure, whatever the network says
+FAINT_LEVEL = (
+    0.15  # and under which one that stands still is doubted: 3D detectors take posts for people, frame after frame
+)
+STILL_CLUTTER = 0.5
 PLAIN_VIEW = 0.1
 
 ID, LABEL, SLOT = range(3)
@@ -40,7 +44,10 @@ def _existence(track: Record, scene: Record, sensor: Record, real: float) -> flo
     unproven = track.frames == 1 and (history.probability < AT_ONCE or sliver)
     if track.held == own and (unproven or sensor.dissent > DISTRUST):
         return min(real, 0.9 * SURE)
-    return max(real, SURE + real / 10) if _is_plain(track, history, sensor) else real
+    if _is_plain(track, history, sensor):
+        return max(real, SURE + real / 10)
+    faint = track.held == own and sensor.modality == SOLID and history.mean_level < FAINT_LEVEL
+    return real * 0.9 * SURE if faint and track.weights[STATIONARY] > STILL_CLUTTER else real
 
 
 @kernel

@@ -132,7 +132,7 @@ def _depth_row(rows: Record, visible: Array, kind: Record, seen: Record, sensor:
     centre = dot((visible[X] - origin[X], visible[Y] - origin[Y], visible[Z] - origin[Z]), axis)
     depth = nearest_depth(seen, centre - visible[WIDTH] / 2)
     variance = (DEPTH_NOISE**2 + (STEREO_NOISE * depth**2) ** 2) * sensor.noise[DEPTH]
-    gradient = add_row(rows, 0.0, variance + trimmed * (visible[LENGTH] / 4) ** 2, depth, DEPTH)
+    gradient = add_row(rows, 0.0, variance + trimmed * (visible[WIDTH] / 2) ** 2, depth, DEPTH)
     rows.strays = min(STRAY_DEPTHS + HIDDEN_DEPTHS * seen.crowded, 0.8)
     share = NEAR_SURFACE if kind.wheeled else 1.0
     rows.innovation[rows.count - 1] = depth + share * reach(visible, kind.roundness, axis, gradient, -share) - centre

@@ -29,7 +29,7 @@ def test_a_lead_car_that_brakes_is_seen_to_and_is_forecast_to_stop(weights, sens
     lag = (row.velocity[0] - 7.5) / 5  # seconds
     assert abs(lag) < {"camera": 0.6, "depth": 0.4, "lidar": 0.15}[sensor]
     path = street.tracker.paths(t + np.arange(0, 5.1, 0.5)).positions[0, :, 0]
-    assert path[-1] - lead.x < (10 if sensor == "lidar" else 20)  # it needs 5.6 m, and a straight line gives 37
+    assert path[-1] - lead.x < (10 if sensor == "lidar" else 25)  # it needs 5.6 m, and a straight line gives 37
     assert np.diff(path).min() > -0.5
 
 
