@@ -9,8 +9,8 @@ SCRIPTS := $(wildcard scripts/*)
 demo: build  ## Drive down a generated street with the real world_node; write a video, a bag and a report to demo/
 	@$(IN_ENV) python -m noougat_ros.demo demo
 
-test: .venv/dev.done build  ## Lint, types and every test
-	@$(MAKE) --no-print-directory --jobs 2 --output-sync --old-file build lint compile
+test: .venv/dev.done  ## Lint, types and every test
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync compile build lint
 	$(IN_ENV) ROS_PYTHON_CHECK_FIELDS=1 python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/dev.done
@@ -19,8 +19,8 @@ lint: .venv/dev.done
 build: .venv/run.done  ## Install the package into .venv/ with colcon; then `. .venv/env.sh`
 	@tools/setup.sh build
 
-compile: build  ## Compile the kernels into the user's cache
-	$(IN_ENV) noougat compile
+compile: .venv/run.done  ## Compile the kernels into the user's cache
+	$(IN_ENV) python -m noougat_ros.cli compile
 
 parameters: .venv/run.done  ## Rewrite config/tracker.yaml and the table in docs/node.md from the settings
 	$(IN_ENV) PYTHONPATH=. python tools/write_parameters.py

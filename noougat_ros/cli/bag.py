@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from noougat_ros.formats.bags.writer import BagWriter
     from noougat_ros.formats.conversion import LIDAR, Conversion
     from noougat_ros.formats.errors import OutputError
-    from noougat_ros.formats.output import safe_output
+    from noougat_ros.formats.output import check_output, safe_output
     from noougat_ros.formats.recordings import Selection
     from noougat_ros.formats.scene import detector_names
 
@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
     size = TrackerSettings(image_size=args.image_size).image_size if args.image_size else None
     contents = given_contents(args)._replace(latency=args.latency, images=not args.no_images)
     selection = Selection(args.detections, truth=args.truth, rate=args.rate, image_size=size)
+    check_output(args.output, inputs=[args.sequence], overwrite=args.overwrite)  # before any image is read
     conversion = Conversion(args.sequence, selection, contents, say)
     with (
         safe_output(args.output, inputs=conversion.files, overwrite=args.overwrite) as draft,

@@ -14,9 +14,7 @@ from .state import CAMERA, LENGTH, SOLID, STATIONARY
 AT_ONCE = 0.8  # the probability from which one detection may be sure
 CONFIDENT = 0.85  # and from which it is
 TYPICAL = 0.75  # the level from which a box that recurs is sure, whatever the network says
-FAINT_LEVEL = (
-    0.15  # and under which one that stands still is doubted: 3D detectors take posts for people, frame after frame
-)
+FAINT_LEVEL = 0.15  # and under which one that stands still is doubted, as posts are taken for people
 STILL_CLUTTER = 0.5
 PLAIN_VIEW = 0.1
 

@@ -54,8 +54,8 @@ def test_the_model_cards_commands_are_understood_and_their_data_can_be_prepared(
 
 
 def test_names_and_groups_choose():
-    names = [one.name for one in runner.chosen(["ros", "peers"], ["node-soak"])]
-    assert names == ["peers", "node-latency", "node-yolo", "node-images", "node-crowd"]
+    names = [one.name for one in runner.chosen(["ros", "peers"], ["node-soak", "node-world"])]
+    assert names == ["braking", "peers", "node-latency", "node-yolo", "node-images", "node-crowd", "node-poses"]
     assert runner.chosen([], []) == BENCHMARKS
 
 
