@@ -18,7 +18,8 @@ from .state import CAMERA, DEPTH, HEIGHT, LEFT, LENGTH, MODES, RIGHT, SOLID, STA
 SAME_TIME = 1e-4  # seconds
 EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes
 SOLID_EVIDENCE = 0.8
-CUT_EVIDENCE = 0.2  # a part of a parked car fits the solid badly, which is no sign that it has started
+SLIVER = 0.7  # a cut box's width, as a share of its height
+CUT_EVIDENCE = 0.02  # such a part of a parked car fits the solid badly, which is no sign that it has started
 BESIDE_SOLID = 30.0  # the factor on a camera's variances while a 3D detector has the object too
 DISTRUSTED = 1000.0
 SOLID_MEMORY = 0.35  # seconds for which a 3D detector that has shown an object is counted on
@@ -144,7 +145,8 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
     alone = inferred and sensor.stamp - track.ranged > DEPTH_MEMORY
     travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
     ground = fresh_ground(track, scene, seconds, travel) if inferred and kind.grounded else 0.0
-    leaving = seen.cut[LEFT] != seen.cut[RIGHT] and track.weights[STATIONARY] > 0.5 and track.frames > 5
+    sliver = seen.cut[LEFT] != seen.cut[RIGHT] and seen.extent[0] < SLIVER * seen.extent[1]
+    leaving = sliver and track.weights[STATIONARY] > 0.5 and track.frames > 5
     trust = CUT_EVIDENCE if leaving and kind.wheeled else EVIDENCE if in_image else SOLID_EVIDENCE
     likeliest, misfit, depth_fits = track.weights.argmax(), 0.0, False
     for mode in range(MODES):
@@ -180,7 +182,7 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
     merge_modes(track)
     _follow_motion(track, expected, seconds)
 
-    if seen.depths[0] and inferred:
+    if seen.depths[0] and inferred and (depth_fits or seen.cut[LEFT] == seen.cut[RIGHT]):
         _review_depth(track, kind, seen, sensor, scene, depth_fits)
     if track.sure_for and seconds and trusted and not guided and not seen.cut.any():
         _teach(track, kind, scene, alone)

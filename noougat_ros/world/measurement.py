@@ -190,7 +190,7 @@ def _box_rows(rows: Record, mean: Array, kind: Record, seen: Record, sensor: Rec
                 elif rows.sides[side, STATE] > 0:  # it does reach the border
                     _add_sides(rows, side, 0.0, 1.0, lone, 0.0, -1)
 
-    if seen.depths[0]:
+    if seen.depths[0] and not roofless:
         _depth_row(rows, visible, kind, seen, sensor, trimmed)
 
 

@@ -15,7 +15,8 @@ from .samples import HORIZONS, WorldSamples
 BATCH = 512
 SIMULATED_SCORES = 0.3  # the weight of generated drives for existence: real detectors' clutter is more stubborn
 CHI_SQUARED = 4.605  # of the 90 % ellipse
-_INSIDE = torch.tensor([0.9] + [0.92] * (len(HORIZONS) - 1))  # real objects surprise more than generated ones
+_INSIDE = torch.tensor([0.9] + [0.92] * (len(HORIZONS) - 1))  # the shares to aim for: real objects surprise more
+_INSIDE_GENERATED = torch.tensor([0.975] + [0.945] * (len(HORIZONS) - 1))  # with no real detector's steady errors seen
 _SECONDS = torch.tensor(HORIZONS)
 _SHIFTS = torch.tensor([forecast.shift_weights(horizon) for horizon in HORIZONS])
 _SPREADS = torch.tensor([forecast.spread_weights(horizon) for horizon in HORIZONS])
@@ -33,7 +34,7 @@ def covariances_of(corrections: Tensor, filtered: Tensor) -> Tensor:
     return carried + torch.diag_embed(_SPREADS @ corrections[:, forecast.SPREADS :].view(-1, 4, 2))
 
 
-def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered: Tensor) -> Tensor:
+def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered: Tensor, inside: Tensor) -> Tensor:
     """Distances, each against its own expected size; and the ellipses' areas, against the share that they miss."""
     shifts = corrections[:, : forecast.POSITION_TRUST].view(-1, 4, 2)
     known, left = misses[..., 0].isfinite(), misses.nan_to_num() - _SHIFTS @ shifts
@@ -41,7 +42,7 @@ def motion_loss(corrections: Tensor, velocity: Tensor, misses: Tensor, filtered:
     xx, xy, yy = covariance[..., 0, 0] + 1e-4, covariance[..., 0, 1], covariance[..., 1, 1] + 1e-4
     area, (x, y) = (xx * yy - xy**2).clamp(min=1e-4 * xx * yy), left.detach().unbind(-1)
     misfit = ((yy * x**2 - 2 * xy * x * y + xx * y**2) / area).clamp(min=1e-9)
-    outside = functional.softplus(torch.log(misfit / CHI_SQUARED), beta=4) / (1 - _INSIDE)
+    outside = functional.softplus(torch.log(misfit / CHI_SQUARED), beta=4) / (1 - inside)
     ellipses = 1.3 * area.log() / 2 + outside + 0.3 * 4 * torch.log1p(misfit / 6)
 
     scales = ((xx + yy).detach() + 0.05) ** 0.25 * (0.3 + _SECONDS) ** 0.5
@@ -66,7 +67,7 @@ def fit(
     )
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=count + 1)
-    recent = torch.zeros(2)
+    recent, inside = torch.zeros(2), _INSIDE if len(sources) > 1 else _INSIDE_GENERATED
     for step in steps:
         some, others = judged[step], moving[step]
         logits = model.existence(evidence[some] + 0.03 * torch.randn(BATCH, evidence.shape[1]))[:, 0]
@@ -74,7 +75,7 @@ def fit(
         losses = torch.stack(
             [
                 functional.binary_cross_entropy_with_logits(logits, real[some]),
-                motion_loss(corrections, *(one[others] for one in truth)),
+                motion_loss(corrections, *(one[others] for one in truth), inside),
             ]
         )
         optimiser.zero_grad()
