@@ -17,6 +17,7 @@ NEGLIGIBLE = 0.002  # metres a second
 SPEEDING = 2.0  # seconds for which an acceleration lasts
 BRAKING = 3.0  # and more, for each metre a second squared of braking
 TURNING = 2.0
+MOVING = 0.4  # the probability of moving from which an object goes its whole way
 
 SHIFTS, POSITION_TRUST, VELOCITY_TRUST, SPREADS = 0, 8, 9, 10
 """Where a track's corrections start: four shifts, two factors and four variances. Pairs are along and across."""
@@ -58,6 +59,14 @@ def coast(mean: Array, seconds: float) -> tuple[float, float, float, float, floa
     speed -= push * lasting * math.expm1(-seconds / lasting)
     rate = mean[YAW_RATE] - turn / TURNING
     return x, y, speed * math.cos(direction + turn), speed * math.sin(direction + turn), turn, rate
+
+
+@subroutine
+def travel(track: Record, seconds: float) -> tuple[float, float, float, float, float, float]:
+    """As `coast`. What most likely stands still stays put: the chance that it starts is in its covariance."""
+    x, y, vx, vy, turn, rate = coast(track.estimate.mean, seconds)
+    share = min((1 - track.weights[STATIONARY]) / MOVING, 1.0)
+    return share * x, share * y, share * vx, share * vy, share * turn, share * rate
 
 
 @subroutine
@@ -129,7 +138,7 @@ def motions(tracks: Array, kinds: Array, slots: Array, stamps: Array, frame: Arr
         mean, course = track.estimate.mean, (math.cos(track.course), math.sin(track.course))
         for column in range(len(stamps)):
             own, seconds = out[row, column], max(stamps[column] - track.stamp, 0.0)
-            x, y, vx, vy, turn, own[TURN_RATE] = coast(mean, seconds)
+            x, y, vx, vy, turn, own[TURN_RATE] = travel(track, seconds)
             weights, later = shift_weights(seconds), shift_weights(seconds + 1e-4)
             for term in range(4):
                 along, across = track.corrections[SHIFTS + 2 * term], track.corrections[SHIFTS + 2 * term + 1]

@@ -11,7 +11,7 @@ from noougat_ros.core.camera import Camera
 from noougat_ros.core.compiling import kernel
 from noougat_ros.world.classes import BUILT_IN, CYCLE, PERSON, VEHICLE
 from noougat_ros.world.engine import Network
-from noougat_ros.world.forecast import coast
+from noougat_ros.world.forecast import travel
 from noougat_ros.world.state import CAMERA, SOLID, VX, X
 from noougat_ros.world.tracker import WorldTracker
 
@@ -75,9 +75,9 @@ def _estimates(tracks: Array, kinds: Array, horizons: Array) -> tuple[Array, Arr
         tolerance = MATCH * (2 if kinds[track.label].family == VEHICLE else 1)
         facts[row] = float(kinds[track.label].family), track.course, mean[2], max(tolerance, far * alone)
         for column, horizon in enumerate(horizons):
-            x, y = coast(mean, horizon)[:2]
+            x, y = travel(track, horizon)[:2]
             paths[row, column] = mean[0] + x, mean[1] + y
-        paths[row, -1], covariances[row] = mean[VX : VX + 2], track.estimate.covariance[planar][:, planar]
+        paths[row, -1], covariances[row] = travel(track, 0.0)[2:4], track.estimate.covariance[planar][:, planar]
     return facts, paths, covariances
 
 
