@@ -18,8 +18,7 @@ from .state import CAMERA, DEPTH, HEIGHT, LEFT, LENGTH, MODES, RIGHT, SOLID, STA
 SAME_TIME = 1e-4  # seconds
 EVIDENCE = 0.6  # a detector's errors persist from frame to frame, so each counts for less between the modes
 SOLID_EVIDENCE = 0.8
-SLIVER = 0.7  # a cut box's width, as a share of its height
-CUT_EVIDENCE = 0.02  # such a part of a parked car fits the solid badly, which is no sign that it has started
+CUT_EVIDENCE = 0.02  # the part of a parked car that is left as we pass fits badly, which is no sign that it has started
 BESIDE_SOLID = 30.0  # the factor on a camera's variances while a 3D detector has the object too
 DISTRUSTED = 1000.0
 SOLID_MEMORY = 0.35  # seconds for which a 3D detector that has shown an object is counted on
@@ -113,10 +112,13 @@ def _has_parallax(track: Record, sensor: Record) -> bool:
 
 
 @subroutine
+def _is_driving(scene: Record) -> bool:
+    return math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
+
+
+@subroutine
 def _teach(track: Record, kind: Record, scene: Record, alone: bool) -> None:
-    triangulated = (
-        track.weights[STATIONARY] > TRIANGULATED and math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) > 1
-    )
+    triangulated = track.weights[STATIONARY] > TRIANGULATED and _is_driving(scene)
     if triangulated or not (alone and kind.family):
         teach_class(kind, track)
     leave_precedent(scene, track, kind)
@@ -145,8 +147,12 @@ def absorb(track: Record, kind: Record, seen: Record, sensor: Record, scene: Rec
     alone = inferred and sensor.stamp - track.ranged > DEPTH_MEMORY
     travel = seconds * (math.hypot(mean[VX], mean[VY]) + math.hypot(scene.base_velocity[X], scene.base_velocity[Y]) / 2)
     ground = fresh_ground(track, scene, seconds, travel) if inferred and kind.grounded else 0.0
-    sliver = seen.cut[LEFT] != seen.cut[RIGHT] and seen.extent[0] < SLIVER * seen.extent[1]
-    leaving = sliver and track.weights[STATIONARY] > 0.5 and track.frames > 5
+    leaving = (
+        _is_driving(scene)
+        and seen.cut[LEFT] != seen.cut[RIGHT]
+        and track.weights[STATIONARY] > 0.5
+        and track.frames > 5
+    )
     trust = CUT_EVIDENCE if leaving and kind.wheeled else EVIDENCE if in_image else SOLID_EVIDENCE
     likeliest, misfit, depth_fits = track.weights.argmax(), 0.0, False
     for mode in range(MODES):
