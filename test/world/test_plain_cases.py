@@ -198,7 +198,7 @@ def test_a_box_above_the_horizon_is_placed_by_its_size_with_a_long_ellipse(weigh
 
 def test_a_parked_car_that_the_border_cuts_is_seen_to_pull_out(weights):
     street = Street(weights=weights)
-    for t in times(4.5):
+    for t in times(4.8):
         car = Thing("car", 5 + max(t - 3, 0) ** 2, -3.4)
         row, miss = nearest(street.film(t, [car]), car)
     assert (row.id, row.stationary < 0.1) == (1, True)
