@@ -58,7 +58,9 @@ def fit(
     samples = WorldSamples(*map(np.concatenate, zip(*(one for one, _ in sources), strict=True)))
     shares = np.concatenate([np.full(len(one.answers), share / len(one.answers)) for one, share in sources])
     evidence, situations, cues = map(torch.from_numpy, samples[:3])
-    real, *truth = (torch.from_numpy(samples.answers[name].copy()) for name in samples.answers.dtype.names or ())
+    real, velocity, misses, filtered = (
+        torch.from_numpy(samples.answers[name].copy()) for name in samples.answers.dtype.names or ()
+    )
     trust = torch.ones(len(real))
     trust[: len(sources[0][0].answers)] = SIMULATED_SCORES
     judged, moving = (
@@ -75,7 +77,7 @@ def fit(
         losses = torch.stack(
             [
                 functional.binary_cross_entropy_with_logits(logits, real[some]),
-                motion_loss(corrections, *(one[others] for one in truth), inside),
+                motion_loss(corrections, velocity[others], misses[others], filtered[others], inside),
             ]
         )
         optimiser.zero_grad()
