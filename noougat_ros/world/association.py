@@ -28,7 +28,7 @@ ID_INTERVAL = 0.25  # seconds between frames, at which that counts for half
 OTHER_CLASS = 1.5
 OTHER_FAMILY = 6.0
 TENTATIVE = 1.5  # less for a track that may be clutter
-FAINT = 1.5  # and for an observation that may be
+FAINT = 1.5  # and for a camera's box that may be
 UNSEEN = 0.5  # for each second
 RIVALLED = 2.0
 
@@ -108,7 +108,7 @@ def class_penalty(kinds: Array, first: int, second: int) -> float:
 def _prior(track: Record, seen: Record, sensor: Record, kinds: Array) -> float:
     weight = -class_penalty(kinds, track.label, seen.label) - UNSEEN * max(sensor.stamp - track.stamp, 0.0)
     weight -= TENTATIVE * (1 - min(track.sure_for + track.existence, 1.0))
-    weight -= FAINT * (1 - min(2 * seen.level, 1.0)) + RIVALLED * seen.rivalled
+    weight -= FAINT * (1 - min(2 * seen.level, 1.0)) * (sensor.modality == CAMERA) + RIVALLED * seen.rivalled
     if seen.link and track.links[sensor.index] == seen.link:
         weight += SAME_ID * seen.sureness / (1 + (sensor.interval / ID_INTERVAL) ** 2)
     return weight - (LEAST_WEIGHT if sensor.modality == CAMERA else LEAST_SOLID_WEIGHT)

@@ -44,6 +44,7 @@ STANDING = 0.25  # and of those without wheels
 FIRST_ACCELERATION = 0.7
 FIRST_YAW_RATE = 0.08
 FIRST_SIDEWAYS = 1.0  # metres a second
+FAST = 2.5  # times its class's usual speed
 FIRST_CLIMB = 0.02  # a slope
 FLOW_TRUST = 5.0  # the weight of a precedent on the very spot, against all other guesses
 FLOW_FOLLOWING = 10.0
@@ -178,5 +179,8 @@ def begin(track: Record, kind: Record, seen: Record, sensor: Record, scene: Reco
     if sensor.modality == CAMERA and not passing:
         track.modes[MANOEUVRING].covariance[YAW, YAW] += STRAY_YAW**2
     _guess_motion(track, kind, flow)
+    if sensor.modality != CAMERA:  # no id of a camera's links its next box, however fast it is
+        fast = (FAST * kind.speed) ** 2
+        add_variance(track.modes[MANOEUVRING], VX, mean[YAW], fast, 0.0 if kind.wheeled else fast)
     follow_class(track, kind)
     merge_modes(track)

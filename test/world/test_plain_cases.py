@@ -204,3 +204,13 @@ def test_a_parked_car_that_the_border_cuts_is_seen_to_pull_out(weights):
     assert (row.id, row.stationary < 0.1) == (1, True)
     assert miss < 1.5
     assert row.velocity[0] > 1.5
+
+
+@pytest.mark.parametrize("score", [0.3, 0.9])
+@pytest.mark.parametrize(("label", "speed"), [("car", 30), ("car", 40), ("crate", 20), ("person", 6)])
+def test_a_fast_object_in_3d_gets_one_row_with_its_speed(weights, label, speed, score):
+    street, size = Street({}, weights=weights), () if label == "car" else (0.6, 0.6, 1.7)
+    for t in times(0.6):
+        objects = street.scan(t, [Thing(label, 50 - speed * t, 1, size=size)], score=score)
+    assert objects.ids.tolist() == [1]
+    assert objects.velocities[0, 0] == pytest.approx(-speed, rel=0.15)
