@@ -57,7 +57,7 @@ class Roboflow(Peer):
         import supervision
 
         image = self.image if getattr(tracker, "cmc", None) else None
-        found = self.timed(tracker.update, supervision.SensorFrame(boxes, confidence=scores), image)
+        found = self.timed(tracker.update, supervision.Detections(boxes, confidence=scores), image)
         return [pair for pair in zip(found.tracker_id, found.xyxy, strict=True) if pair[0] >= 0] if len(found) else []
 
 
