@@ -6,9 +6,11 @@ from numpy.random import Generator
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel, subroutine
 from noougat_ros.formats.boxes import Boxes
+from noougat_ros.learning.loose import as_margins, impostors, loosened
 from noougat_ros.learning.noise import log_uniform, wander
 
 CLUTTERED = 0.5  # share of detectors
+LOOSE, MISLED, MARGINS = 0.2, 0.3, 0.4  # shares of detectors; the last is of the loose ones
 OBSTRUCTED = 0.25  # share of clips
 
 
@@ -23,18 +25,26 @@ def detect(rng: Generator, stamps: Array, truth: Array, flawless: float) -> Boxe
     boxes = _misplace(rng, stamps, truth, cover, occluders) + _confuse(rng, stamps, truth, overlap, twins)
     scores = _score(rng, stamps, truth, cover, overlap)
     boxes += _guess(rng, stamps, truth, scores)
+    if loose := rng.random() < LOOSE:
+        boxes = loosened(rng, stamps, boxes)
+        scores = scores ** np.exp(rng.uniform(0.3, 1) * wander(rng, stamps, log_uniform(rng, 0.1, 3), cover.shape[1:]))
     for _ in range(rng.integers(1, 5) * (rng.random() < OBSTRUCTED)):
         _obstruct(rng, truth, boxes, scores)
     false = [_duplicate(rng, stamps, boxes, scores, cover, occluders), _hallucinate(rng, stamps, truth)]
     if rng.random() < CLUTTERED:
         false += [_clutter(rng, stamps, truth, overlap, twins) for _ in range(rng.integers(1, 3))]
+    if loose or rng.random() < MISLED:
+        false.append(impostors(rng, stamps, truth))
 
     boxes, scores = map(np.hstack, zip((boxes, scores), *false, strict=True))
     sources = np.hstack([objects, np.full((len(stamps), scores.shape[1] - objects.shape[1]), -1)])
     least = rng.choice([0.1, 0.1, rng.uniform(0.1, 0.6)])
     scores[~(boxes[..., 2:] > boxes[..., :2]).all(-1) | (scores < least)] = np.nan
-    _suppress(boxes, scores, float(rng.choice([0.7, 0.7, 0.75, 0.8, rng.uniform(0.45, 0.85)])))
-    if rng.random() < 0.2:  # two-stage detectors are sure of nearly everything
+    limit = rng.uniform(0.3, 0.6) if loose else rng.choice([0.7, 0.7, 0.75, 0.8, rng.uniform(0.45, 0.85)])
+    _suppress(boxes, scores, float(limit))
+    if loose and rng.random() < MARGINS:
+        scores[np.isfinite(scores)] = as_margins(rng, scores[np.isfinite(scores)])
+    elif rng.random() < 0.2:  # two-stage detectors are sure of nearly everything
         scores = 1 / (1 + (1 / scores - 1) ** rng.uniform(1.5, 3))
     return _rows(boxes, scores, sources)
 

@@ -1,4 +1,4 @@
-"""Generated scenes, for what data lacks: exact lines, fast small objects, odd rates, and streets and flights."""
+"""Generated scenes, for what data lacks: exact lines, fast small objects, odd rates, swarms, streets, flights."""
 
 import numpy as np
 from numpy.random import Generator
@@ -8,15 +8,21 @@ from noougat_ros.core.compiling import kernel
 from noougat_ros.formats.boxes import Boxes
 from noougat_ros.learning.noise import log_uniform, wander
 from noougat_ros.learning.scenes import Scene
+from noougat_ros.learning.swarms import swarm
 from noougat_ros.learning.viewpoints import drive, flight, stroll
 
 SIZE = (1280, 720)
-PLAIN = 0.075  # share of all clips, generated or not, that show plain motion
+PLAIN, SWARMS = 0.075, 0.1  # shares of all clips, generated or not, that show plain motion and swarms
 
 
 def generate(rng: Generator, share: float) -> Scene:
-    """`share` is that of generated scenes among all. Beyond plain motion's part, it goes to lifelike ones."""
-    if rng.random() * share < PLAIN:
+    """`share` is that of generated scenes among all. Beyond those two parts, it goes to lifelike ones."""
+    choice = rng.random() * max(share, PLAIN + SWARMS)
+    if choice < SWARMS:
+        rate = float(rng.choice([15, 25, 30, 30, 60]))
+        scene = _scene(swarm(rng, np.arange(0, 14, 1 / rate), SIZE), rate)
+        return scene if len(scene.truth) else generate(rng, share)
+    if choice < SWARMS + PLAIN:
         rate = float(rng.choice([1, 2, 5, 10, 15, 30, 30, 30, 30, 60, 120]))
         return _scene(_open_field(rng, rate, int(max(6 * rate, 40))), rate)
     if rng.random() < 0.16:

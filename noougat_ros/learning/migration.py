@@ -21,7 +21,7 @@ def migrated(old: Tensors, version: int) -> Tensors:
         new[name] = _widened(old[name], layout, version)
     for branch in ("motion", "joint.motion"):
         new[f"{branch}.encode.0.weight"] = _widened(old[f"{branch}.encode.0.weight"], "context", version)
-        for name in (f"{branch}.mix.factors.weight", f"{branch}.mix.factors.bias"):
+        for name in (f"{branch}.mix.factors.weight", f"{branch}.mix.factors.bias") if version < 3 else ():
             factors = _widened(old[name].unflatten(0, (len(HORIZONS), -1)), "cues", version)
             shared, course = factors.tensor_split([-4 * len(HORIZONS)], 1)
             new[name] = torch.cat([shared.flatten(0, 1), course[0]])

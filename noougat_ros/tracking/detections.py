@@ -31,6 +31,7 @@ from .boxes import (
 )
 from .clock import CLOCK, capture_time
 from .global_motion import follow_global_motion
+from .population import POPULATION
 from .scores import STREAK, follow_scores, is_known, probability, usual_best
 from .screening import CANDIDATE, screen
 
@@ -66,6 +67,7 @@ SCENE_STATE = np.dtype(
         ("floor", "f8"),  # pixels by which most boxes' bottoms have sunk, summed over all frames
         ("support", "f8"),  # boxes that agreed on the global shift
         ("unrest", "f8"),  # how poorly one frame usually predicts the next, from 0 to 1
+        ("population", POPULATION),  # filled in by whoever holds the tracks
         ("selves", SPREAD),  # of one object's descriptors in consecutive frames
         ("strangers", SPREAD),  # of different objects' descriptors
     ]

@@ -77,6 +77,7 @@ NODE = layout(
     "exposure",
     "streak",
     "steadiness",
+    ("population", layout("present", "history", "turnover", "arrivals", "departures", "restless", "jitter", "scoring")),
 )
 
 
@@ -90,6 +91,16 @@ def camera_rate(rates: Array, state: Array, c: int) -> float:
 @subroutine
 def log_miss(miss: float) -> float:
     return rough_log(miss / 0.02)
+
+
+@subroutine
+def _describe_population(out: Record, population: Record, last: Record) -> None:
+    out.present, out.history = 2 / (1 + population.present / 2), population.history / 2
+    out.turnover, out.arrivals = 4 * population.turnover, 4 * population.arrivals
+    out.departures = 4 * population.departures
+    if population.present:
+        out.restless, out.jitter = log_miss(population.restlessness / 2 + 0.01), log_miss(population.jitter / 2 + 0.01)
+        out.scoring = rough_log((1.01 - last.relative_score) / (1.01 - population.score))
 
 
 @subroutine
@@ -129,6 +140,7 @@ def describe_node(out: Record, end: Record, scene: Record, is_head: bool, room: 
     out.perspective = scene.ground.slope
     out.shelter, out.exposure = 2 * end.occlusion.cover, 4 * min(end.occlusion.exposure, 3.0)
     out.streak = rough_log(min(last.streak, 100))
+    _describe_population(out.population, scene.population, last)
     if end.hits > 1:
         for c in range(4):
             out.steadiness += end.kinematics.sides[c].modes[STEADY].weight

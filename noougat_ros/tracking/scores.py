@@ -18,6 +18,9 @@ STREAK = 3  # frames for which a box must recur to count
 CLASS_STREAK, ALONE = 0.8, 0.3  # and for its class: the seconds, and its greatest IoU with a stronger box
 WEAK_CLASS = 0.8  # share of the detector's usual best, under which a class is judged by its own
 UNIT_MEMORY = 5.0  # seconds
+SLACK = 0.05  # by which a probability may lie outside 0 to 1
+MOST = 0.56  # share of boxes outside that, for another unit. A tie goes to probabilities, so a freak makes none faint
+SOME = 0.05  # and the share that will do if there are as many on each side, as with a classifier's margins
 LOGITS, LEAST_PERCENT = 5.0, 20.0  # usual bests under which scores are logits, and from which percentages
 SAMPLES, SAMPLE_SPACING = 256, 0.099  # of the frames' best scores; seconds
 CLASSES = 100  # that have a usual best of their own; beyond it, the one unseen for longest makes way
@@ -38,6 +41,8 @@ SCALE = np.dtype(
     [
         ("votes", "f8"),  # of recent boxes
         ("outside", "f8"),  # the share of them that cannot be probabilities
+        ("negative", "f8"),  # and the share that are below 0
+        ("other_unit", "i8"),  # whether they are taken to be no probabilities
         ("overall", PEAK),
         ("class_count", "i8"),
         ("classes", PEAK, CLASSES),
@@ -47,13 +52,12 @@ SCALE = np.dtype(
 
 @subroutine
 def _is_no_probability(score: float) -> bool:
-    return not -0.05 <= score <= 1.05
+    return not -SLACK <= score <= 1 + SLACK
 
 
 @subroutine
 def _are_probabilities(scale: Record) -> bool:
-    """A tie goes to probabilities, the reading under which no box is faint beside a freak."""
-    return scale.outside < 0.56
+    return not scale.other_unit
 
 
 @subroutine
@@ -64,6 +68,9 @@ def _vote_on_unit(scale: Record, candidates: Array, interval: float) -> None:
         weight = 1.0 if candidate.streak >= STREAK else 0.05
         scale.votes += weight
         scale.outside += weight / scale.votes * (_is_no_probability(candidate.score) - scale.outside)
+        scale.negative += weight / scale.votes * ((candidate.score < -SLACK) - scale.negative)
+    margins = scale.negative > SOME and (scale.other_unit or scale.outside - scale.negative > SOME)
+    scale.other_unit = margins or scale.outside > MOST
     if _are_probabilities(scale) != before:
         scale.overall.count = scale.class_count = 0
 

@@ -10,6 +10,7 @@ from .chains import joined, picked
 from .existence import SURE, TRY, existence_of, is_confident, is_in_plain_view, is_persistent
 from .gating import course_of
 from .occlusion import follow_occlusion
+from .population import is_in_the_open, take_census
 from .scores import ALONE
 from .settings import MAX_DETECTIONS, SLACK, TrackerSettings
 from .tracklets import END, SLOW, absorb, begin, believed, carry, predicted
@@ -25,6 +26,7 @@ TRACK = np.dtype(
         ("row", "i8"),  # of this frame's detection, or -1 if it has none or no id
         ("bridged", "i8"),  # whether a window vouches for it in this frame
         ("replaced", "i8"),  # whether another track has taken over its box since it was last seen
+        ("began_in_the_open", "i8"),  # away from the image's border and from other boxes
         ("existence", "f8"),  # at the last detection
         ("sure_for", "f8"),  # seconds in all for which that has been SURE or more
         ("last_sure", "f8"),  # the last time that it was
@@ -51,6 +53,7 @@ def _age(tracks: Array, tails: Array, scene: Array, max_age: float) -> int:
             tracks[count].row, tracks[count].bridged = -1, False
             carry(tails[count], scene, scene[0].frames - 1)
             count += 1
+    take_census(scene[0].population, tracks[:count], tails[:count], scene[0].stamp)
     return count
 
 
@@ -76,6 +79,7 @@ def _extend(
         elif _starts_track(detection, real[j], confident_score):
             slot, count = count, count + 1
             tracks[slot].id, tracks[slot].row, tracks[slot].bridged, tracks[slot].sure_for = 0, -1, False, 0.0
+            tracks[slot].began_in_the_open = is_in_the_open(detection)
             begin(tails[slot], detection)
         else:
             continue

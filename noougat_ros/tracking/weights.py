@@ -18,7 +18,7 @@ COMMERCIAL = "commercial"
 MANIFEST, TENSORS = "weights.json", "tensors.safetensors"
 MODELS = ("association.onnx", "forecast.onnx", "joint.onnx")
 
-FORMAT = 3
+FORMAT = 4
 """A new format may add features. None may go or change its meaning, since older weights still read them."""
 
 LAYOUTS = {"edge": EDGE, "node": NODE, "context": CONTEXT, "cues": CUES, "sight": SIGHT}
@@ -32,6 +32,7 @@ ADDED = {
         *("streak", "steadiness", "course", "course_surprise", "filtered", "filtered_fit", "scene", "cut"),
         *("rate_doubts", "growth"),
     },
+    4: {"population"},
 }
 """The features that each format was the first to have."""
 

@@ -24,7 +24,7 @@ def agree(exported, network, *inputs, squash=lambda values: values):
     return exported
 
 
-@pytest.mark.parametrize("weights", ["", "commercial", str(STORED / "format_1"), str(STORED / "format_2")])
+@pytest.mark.parametrize("weights", ["", "commercial", *(str(STORED / f"format_{n}") for n in (1, 2, 3))])
 def test_the_exported_networks_agree_with_the_torch_ones_at_every_level(weights):
     model, exported, rng, levels = Model.load(weights), Networks.load(weights), np.random.default_rng(0), set()
 

@@ -33,7 +33,7 @@ def test_the_commercial_weights_are_chosen_by_name_unless_ones_own_have_it(weigh
     assert folder_of("commercial") == Path("commercial")
 
 
-@pytest.mark.parametrize("stored", ["format_1", "format_2"])
+@pytest.mark.parametrize("stored", ["format_1", "format_2", "format_3"])
 def test_weights_in_older_formats_forecast_what_they_did(stored):
     tracker, forecasts = Tracker(weights=STORED / stored), []
     for frame in walkers(count=4, frames=30):
