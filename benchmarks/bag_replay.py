@@ -64,13 +64,13 @@ def main() -> None:
         bags = {minutes: Path(folder, f"{minutes}.mcap") for minutes in (0.01, args.minutes / 10, args.minutes)}
         with ProcessPoolExecutor(1) as elsewhere:  # a child's peak memory starts at its parent's
             list(elsewhere.map(write_bag, bags.values(), [minutes * 60 for minutes in bags]))
-        print(f"{'output':8}{'minutes':>8}{'wall s':>9}{'CPU s':>9}{'x real time':>13}{'by CPU':>8}{'peak MB':>9}")
+        print("output", "minutes", "wall s", "CPU s", "x real time", "by CPU", "peak MB", sep="\t")
         for name in args.outputs:
             track(bags[0.01], *RUNS[name])  # compiles the kernels, if they are not cached
             for minutes, bag in list(bags.items())[1:]:
                 wall, cpu, peak = track(bag, *RUNS[name])
-                speeds = f"{minutes * 60 / wall:13.0f}{minutes * 60 / cpu:8.0f}"
-                print(f"{name:8}{minutes:8g}{wall:9.1f}{cpu:9.1f}{speeds}{peak:9.0f}", flush=True)
+                speeds = f"{minutes * 60 / wall:.0f}\t{minutes * 60 / cpu:.0f}"
+                print(f"{name}\t{minutes:g}\t{wall:.1f}\t{cpu:.1f}\t{speeds}\t{peak:.0f}", flush=True)
 
 
 if __name__ == "__main__":
