@@ -14,7 +14,7 @@ APPEARANCE_TRUST = 0.7
 
 
 def _at_both_ends(nodes: Tensor, ends: Tensor) -> Tensor:
-    return nn.functional.embedding(ends[:, 0], nodes) + nn.functional.embedding(ends[:, 1], nodes)
+    return nn.functional.embedding(ends.select(1, 0), nodes) + nn.functional.embedding(ends.select(1, 1), nodes)
 
 
 def _onto(addend: Tensor, layer: nn.Linear, inputs: Tensor) -> Tensor:

@@ -19,25 +19,35 @@ class Mixer(nn.Module):
     With `course`, the cues end in a motion for each horizon. Its factor starts at 1, and every other at 0.
     """
 
+    places: Tensor
+    reach: Tensor
     totals: Tensor
 
     def __init__(self, offsets: int, rates: int, course: bool = False) -> None:
         super().__init__()
-        self.shared, outputs = 4 * (offsets + rates), 4 * len(HORIZONS)
-        reach = (torch.tensor([[1.0]] * offsets + [[horizon]] * rates) for horizon in HORIZONS)
-        totals = torch.block_diag(*(torch.kron(column, torch.eye(4)) for column in reach))
-        self.register_buffer("totals", torch.cat([totals, torch.eye(outputs)]) if course else totals, persistent=False)
-        self.factors = nn.Linear(WIDTH, len(self.totals))
+        count, shared = len(HORIZONS), 4 * (offsets + rates)
+        reach = torch.tensor([[1.0] * 4 * offsets + [horizon] * 4 * rates for horizon in HORIZONS])
+        places = torch.arange(count * shared).view(count, shared)
+        if course:
+            reach = torch.cat([reach, torch.eye(count).repeat_interleave(4, 1)], 1)
+            places = torch.cat([places, count * shared + torch.arange(4 * count).expand(count, -1)], 1)
+        self.register_buffer("places", places.flatten(), persistent=False)  # which factor each horizon's cue takes
+        self.register_buffer("reach", reach.flatten(), persistent=False)
+        self.register_buffer("totals", torch.eye(4).repeat(reach.shape[1] // 4, 1), persistent=False)
+        self.factors = nn.Linear(WIDTH, int(places.max()) + 1)
         nn.init.zeros_(self.factors.weight)
-        self.factors.bias.data = (torch.arange(len(self.totals)) >= len(totals)).float()
+        self.factors.bias.data = (torch.arange(self.factors.out_features) >= count * shared).float()
 
     def forward(self, encoded: Tensor, cues: Tensor) -> Tensor:
-        terms = self.factors(encoded) * torch.cat([cues[:, : self.shared]] * (len(HORIZONS) - 1) + [cues], 1)
-        return (terms @ self.totals).view(-1, len(HORIZONS), 4)
+        """The layer is laid out by horizon and cue before it is applied, which ONNX Runtime does once, as it loads."""
+        weight, bias = (one.index_select(0, self.places) for one in (self.factors.weight, self.factors.bias))
+        factors, width = torch.addmm(bias * self.reach, encoded, weight.T * self.reach), len(self.totals)
+        return (factors.view(-1, len(HORIZONS), width) * cues.view(-1, 1, width)) @ self.totals
 
 
 class MotionPredictor(nn.Module):
     accumulation: Tensor
+    ceiling: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,9 +57,10 @@ class MotionPredictor(nn.Module):
         nn.init.constant_(self.doubts.bias, -3.0)
         accumulation = torch.kron(torch.ones(len(HORIZONS), len(HORIZONS)).triu(), torch.eye(4))
         self.register_buffer("accumulation", accumulation, persistent=False)
+        self.register_buffer("ceiling", torch.tensor([3.0]), persistent=False)
 
     def decode(self, encoded: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
-        spreads = torch.exp(self.doubts(encoded).clamp(max=3.0)) @ self.accumulation
+        spreads = torch.exp(torch.minimum(self.doubts(encoded), self.ceiling)) @ self.accumulation
         return self.mix(encoded, cues), spreads.view(-1, len(HORIZONS), 4)
 
     def forward(self, contexts: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
