@@ -22,7 +22,7 @@ build: .venv/run.done  ## Install the package into .venv/ with colcon; then `. .
 compile: .venv/run.done  ## Compile the kernels into the user's cache
 	$(IN_ENV) python -m noougat_ros.cli compile
 
-parameters: .venv/run.done  ## Rewrite config/tracker.yaml and the table in docs/node.md from the settings
+parameters: .venv/run.done  ## Rewrite the default parameter files and the manual's parameter tables from the settings
 	$(IN_ENV) PYTHONPATH=. python tools/write_parameters.py
 
 clean:

@@ -1,7 +1,7 @@
 """HOTA against the window, as a table and a plot.
 
 pip install matplotlib
-python benchmarks/windows.py DATA [--plot docs/windows.svg]
+python benchmarks/windows.py DATA [--plot docs/results/windows.svg]
 """
 
 import argparse

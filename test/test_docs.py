@@ -15,9 +15,11 @@ from yolo_files import write_yolo
 
 from noougat_ros.cli import parse
 from noougat_ros.formats.video import VideoWriter
+from noougat_ros.nodes.settings import TrackerNodeSettings
+from noougat_ros.nodes.world_settings import WorldNodeSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "noougat_ros/weights/MODEL_CARD.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "noougat_ros/weights/MODEL_CARD.md"]
 FRAMES = 8
 SCENES = [scene(Puppet(290 + 4 * frame, 200, 80), size=(640, 480)) for frame in range(FRAMES)]
 GIVEN = {
@@ -139,7 +141,13 @@ def test_the_commands_on_sample_files_run(words, prepare):
     assert result.status == 0, result.said
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(("name", "settings"), [("node.md", TrackerNodeSettings), ("world_node.md", WorldNodeSettings)])
+def test_a_nodes_page_names_all_its_parameters(name, settings):
+    page = (ROOT / "docs" / name).read_text().partition("## Parameters")[2]
+    assert not [name for name in settings.specs() if f"`{name}`" not in page]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page

@@ -35,12 +35,14 @@ def page(path: str, settings: type[Settings], without: Collection[str] = ()) -> 
     return re.sub(r"^\| Parameter \|.*\n(\|.*\n)*", lambda _: table, (ROOT / path).read_text(), flags=re.M)
 
 
+# world_node's page only names the parameters that mean just what they do in tracker_node.
+SHARED = [name for name, spec in WorldNodeSettings.specs().items() if TrackerNodeSettings.specs().get(name) == spec]
 FILES = {
     ROOT / "config/tracker.yaml": partial(config, "tracker_node", TrackerNodeSettings),
     ROOT / "config/tracktor.yaml": partial(config, "tracktor_node", TracktorNodeSettings),
     ROOT / "config/propagation.yaml": partial(config, "propagation_node", PropagationNodeSettings),
     ROOT / "config/world.yaml": partial(config, "world_node", WorldNodeSettings),
-    ROOT / "docs/world_node.md": partial(page, "docs/world_node.md", WorldNodeSettings),
+    ROOT / "docs/world_node.md": partial(page, "docs/world_node.md", WorldNodeSettings, SHARED),
     ROOT / "docs/propagation.md": partial(page, "docs/propagation.md", PropagationNodeSettings),
     ROOT / "docs/node.md": partial(page, "docs/node.md", TrackerNodeSettings),
     ROOT / "docs/tracktor.md": partial(page, "docs/tracktor.md", TracktorNodeSettings, TrackerNodeSettings.specs()),

@@ -8,7 +8,7 @@ A comment above each table names its benchmarks, and the table's header names th
     <!-- figures: world; tracker in noougat, kalman -->    only those rows
     <!-- figures: accuracy peers; HOTA by tracker -->      a column of HOTA for each tracker in the header
 
-A table is left as it is unless all of its benchmarks have succeeded in OUT.
+A table is left as it is unless all of its benchmarks have succeeded in OUT. Plots are copied too.
 """
 
 import argparse
@@ -90,6 +90,9 @@ def main() -> None:
     folder = parser.parse_args().folder
     if not folder.is_dir():
         parser.error(f"{folder} is not a folder. Give the one that benchmarks/all.py wrote")
+    for plot in ROOT.glob("docs/results/*.svg"):
+        if succeeded(folder / f"{plot.stem}.json"):
+            plot.write_bytes((folder / plot.name).read_bytes())
     for page in PAGES:
         try:
             page.write_text(refreshed(page.read_text("utf-8"), folder), "utf-8")

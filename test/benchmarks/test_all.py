@@ -13,7 +13,7 @@ from catalogue import BENCHMARKS, GROUPS, Benchmark
 from layouts import PARTS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("noougat_ros/weights/**/*.md")]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("noougat_ros/weights/**/*.md")]
 RUN = {one.command.split()[0] for one in BENCHMARKS} - {"noougat"}
 TOOLS = {"all.py", "prepare.py"}
 
