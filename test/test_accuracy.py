@@ -1,4 +1,4 @@
-"""Floors on real data, a point under the figures in docs/accuracy.md, since CPUs round differently."""
+"""Floors on real data, a point under the figures in docs/results/accuracy.md, since CPUs round differently."""
 
 import numpy as np
 import pytest

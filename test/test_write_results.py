@@ -10,6 +10,7 @@ refreshed = runpy.run_path(Path(__file__).parents[1] / "tools/write_results.py")
 OUTPUTS = {
     "ours": "suite\ttracker\tHOTA\tms\ndance\tours\t67\t1\nkitti\tours\t58\t2\nframes\trate\n10\t20\n",
     "peers": "Loading\n| suite | tracker | HOTA |\n|---|---|---|\n| dance | theirs | 53 |\n\nDone\n",
+    "unnamed": "\tdance\nonline\t67\n",
     "failed": "suite\tHOTA\ndance\t1\n",
 }
 
@@ -32,6 +33,7 @@ def folder(tmp_path):
     [
         ("ours", "ms | suite", ["1 | dance", "2 | kitti"]),
         ("ours", "frames | rate", ["10 | 20"]),
+        ("unnamed", " | dance", ["online | 67"]),
         ("ours peers; suite in dance", "tracker | HOTA", ["ours | 67", "theirs | 53"]),
         ("ours peers; HOTA by tracker", "suite | theirs | tracker=ours", ["dance | 53 | 67", "kitti |  | 58"]),
         ("ours peers; HOTA by tracker", "suite | theirs", ["dance | 53"]),

@@ -1,4 +1,4 @@
-"""Floors on real data in metres, a little under the figures in docs/world.md."""
+"""Floors on real data in metres, a little under the figures in docs/results/world.md."""
 
 import pytest
 from world import SUITES, Ours, measure, scenes_of

@@ -89,7 +89,7 @@ def test_the_planners_node_stops_when_the_messages_do():
 
 
 def test_the_planner_brakes_when_it_should_on_kitti(data):
-    """Limits near the figures in docs/car.md."""
+    """Limits near the figures in docs/results/world.md."""
     braking = runpy.run_path(ROOT / "benchmarks/braking.py")
     scenes = sorted((data / "world/kitti-val").iterdir())
     caught, needless, *_ = braking["percentages"](np.vstack([braking["decisions"](one, 0.1) for one in scenes]))
