@@ -21,6 +21,7 @@ from scipy.optimize import linear_sum_assignment
 from noougat_ros.evaluation.frames import BoxFrames
 from noougat_ros.evaluation.scoring import seen
 from noougat_ros.formats.recordings import Selection, find_inputs
+from noougat_ros.learning.curriculum import Curriculum
 from noougat_ros.learning.export import Model
 from noougat_ros.learning.plan import ADAPTING, Plan
 from noougat_ros.learning.scenes import Source
@@ -48,7 +49,8 @@ def trained_without(sources, rounds, *words):
         kept = torch.tensor([not any(word in name for word in words) for name in names(layout)])
         layer.weight.data *= kept
         layer.weight.register_hook(lambda gradient, kept=kept: gradient * kept)
-    trainer = Trainer(model, sources, Plan.of({**ADAPTING, "adapt": True, "generated": 0.12, "rounds": rounds}), "cpu")
+    plan = Plan.of({**ADAPTING, "adapt": True, "generated": 0.12, "rounds": rounds})
+    trainer = Trainer(model, Curriculum(sources, sources, []), plan, "cpu")
     for number in range(rounds):
         trainer.run_round(number)
     return trainer

@@ -75,13 +75,7 @@ BENCHMARKS = [
     Benchmark("world-scaling", "speed", 1, "world_scaling.py"),
     Benchmark("camera", "weights", 2, "camera.py DATA --parts cues", FILMED),
     Benchmark("ablation", "weights", 4, "ablation.py DATA", (*REAL, *TRAINING), (*TRAIN, "scipy")),
-    Benchmark(
-        "adaptation",
-        "weights",
-        3,
-        "adaptation.py DATA/boxes/mot17-val/MOT17-10 DATA/boxes/dance-val/dancetrack0004",
-        modules=TRAIN,
-    ),
+    Benchmark("adaptation", "weights", 6, "adaptation.py DATA", SUITES, TRAIN),
     Benchmark(
         "peers",
         "fixed",

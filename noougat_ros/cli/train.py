@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--shares", nargs="+", type=float, metavar="X", help="How often each DATA is drawn from.")
     labels = parser.add_mutually_exclusive_group()
-    labels.add_argument("--ignore-labels", action="store_true", help="Label everything with the offline tracker.")
+    labels.add_argument(
+        "--ignore-labels", action="store_true", help="Leave the ground truth out, and adapt forecasts only."
+    )
     labels.add_argument(
         "--labels-only", action="store_true", help="Use the ground truth alone: no detections, camera motion or images."
     )
@@ -70,7 +72,11 @@ def run(args: argparse.Namespace) -> int:
     if plan.hold_out and not any(held_out):
         raise InputError("--hold-out needs a DATA with two scenes or more")
     if not args.quiet:
-        labels = f", {reader.model_labelled} of the inputs model-labelled" if reader.model_labelled else ""
+        labels = (
+            f", {reader.model_labelled} of the inputs model-labelled, for forecasts only"
+            if reader.model_labelled
+            else ""
+        )
         count = sum(len(source.scenes) for source in sources)
         say(f"{'adapting trained weights' if plan.adapt else 'training from scratch'} on {count} scenes{labels}")
     losses = train(
@@ -81,9 +87,11 @@ def run(args: argparse.Namespace) -> int:
         weights=weights,
         device=args.device or ("cuda" if torch.cuda.is_available() else "cpu"),
     )
+    if plan.motion_clips and "motion" not in losses:
+        say("The forecasts did not get clearly better on the last quarter of the recordings, so they stay as they were")
     if not args.quiet:
         summary = "".join(f", {name} loss {loss:.4f}" for name, loss in losses.items())
-        say(f"{args.output}: trained{summary}. Use it as the `weights` setting")
+        say(f"{args.output}: {'trained' if losses else 'written'}{summary}. Use it as the `weights` setting")
     if plan.hold_out:
         contenders = {"new": str(args.output.resolve()), weights or "shipped": weights}
         print("held out of", "scenes", "weights", "HOTA", "HOTA 0.1 s ahead", sep="\t")

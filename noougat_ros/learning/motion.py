@@ -80,12 +80,20 @@ def corner_errors(motions: Tensor, targets: Tensor) -> Tensor:
     return (_corners(motions) - _corners(targets.nan_to_num())).abs()
 
 
+def _weighted(losses: Tensor, targets: Tensor) -> Tensor:
+    return losses * targets.isfinite() * losses.new_tensor(HORIZON_WEIGHTS)[:, None]
+
+
+def box_losses(motions: Tensor, targets: Tensor) -> Tensor:
+    """Softened L1 on each corner. A target is NaN where the object has gone."""
+    return _weighted(torch.log1p(corner_errors(motions, targets) / FORGIVEN), targets)
+
+
 def motion_loss(motions: Tensor, spreads: Tensor, targets: Tensor) -> Tensor:
-    """Softened L1 on the corners, and a quantile loss on their spread. A target is NaN where the object has gone."""
-    errors = corner_errors(motions, targets)
-    excess = torch.log(errors.detach() + 1e-3) - torch.log(COVERAGE_SIGMAS * spreads)
-    losses = torch.log1p(errors / FORGIVEN) + 0.1 * torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess)
-    return (losses * targets.isfinite() * motions.new_tensor(HORIZON_WEIGHTS)[:, None]).mean()
+    """`box_losses`, and a quantile loss on the corners' spread."""
+    excess = torch.log(corner_errors(motions.detach(), targets) + 1e-3) - torch.log(COVERAGE_SIGMAS * spreads)
+    quantile = _weighted(torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess), targets)
+    return (box_losses(motions, targets) + 0.1 * quantile).mean()
 
 
 MAP_CHANNELS, MAP_WIDTH = 6, 16

@@ -12,6 +12,7 @@ import torch
 
 from noougat_ros.formats.errors import OutputError
 from noougat_ros.formats.output import safe_output
+from noougat_ros.learning.curriculum import curriculum_of
 from noougat_ros.learning.export import Model
 from noougat_ros.learning.migration import Tensors
 from noougat_ros.learning.motion import JointPredictor, MotionPredictor
@@ -36,11 +37,12 @@ def check_folder(folder: Path) -> None:
 def train(
     sources: Sequence[Source], plan: Plan, folder: Path, watch: Watch, *, weights: str = "", device: str = "cpu"
 ) -> dict[str, float]:
-    """Write weights to `folder`, and return the last losses.
+    """Write weights to `folder`, and return the last loss of each network that has changed.
 
     `weights` are those to adapt. From scratch, only their visual branch is kept, and only if no clips are filmed.
     """
     check_folder(folder)
+    curriculum = curriculum_of(sources, plan)
     torch.set_num_threads(1)  # more gain little on networks this small, and would change the sums' order
     torch.manual_seed(plan.seed)
     provenance = {**dataclasses.asdict(plan), "shares": [source.share for source in sources], "data": _digest(sources)}
@@ -54,22 +56,23 @@ def train(
     fresh = plan.new_predictors or not plan.adapt
     if fresh and not plan.filmed_clips:
         model.joint.load_state_dict(Model.load(weights).joint.state_dict())
-    trainer, losses = Trainer(model, sources, plan, device), dict[str, float]()
+    trainer, losses = Trainer(model, curriculum, plan, device), dict[str, float]()
     if version == FORMAT:  # an older format's momenta have other shapes, and a few steps rebuild them
         _restore_optimizers(trainer, tensors)
-    for number in watch(range(done, plan.rounds), "round"):
+    for number in watch(range(done, plan.rounds if curriculum.association else 0), "round"):
         losses["association"] = trainer.run_round(number)
         metadata = {"format": str(FORMAT), "training": json.dumps(provenance), "rounds": str(number + 1)}
         _save(trainer, folder / CHECKPOINT, metadata)
-    if plan.motion_clips:
-        losses["motion"] = trainer.train_motion(lambda clips: watch(clips, "clip"))
+    if plan.motion_clips and (loss := trainer.train_motion(lambda clips: watch(clips, "clip"))) is not None:
+        losses["motion"] = loss
     if plan.filmed_clips and (trainer.filmed or fresh):
         losses["joint"] = trainer.train_jointly(lambda clips: watch(clips, "filmed clip"))
     if fresh:
         model.association.temper_appearance()
     model.association.real.bias.data -= plan.caution
+    folder.mkdir(parents=True, exist_ok=True)
     trainer.exporter.save(folder, provenance)
-    (folder / CHECKPOINT).unlink()
+    (folder / CHECKPOINT).unlink(missing_ok=True)
     return losses
 
 

@@ -1,7 +1,7 @@
 """What training draws its clips from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from noougat_ros.core import Array
 from noougat_ros.formats.boxes import Boxes
@@ -18,6 +18,7 @@ class Scene:
         camera_motion: (length, 2, 3), if known.
         pictures: A thumbnail of each frame, if there is footage.
         plain: Whether it is a generated moment with a plain right answer, to be shown mostly undisturbed.
+        model_labelled: Whether the truth is the offline tracker's, and so has its mistakes.
     """
 
     rate: float
@@ -29,6 +30,16 @@ class Scene:
     camera_motion: Array | None = None
     pictures: tuple[Array, ...] = ()
     plain: bool = False
+    model_labelled: bool = False
+
+    def during(self, start: int, stop: int) -> "Scene":
+        """The boxes of some frames, as a scene of their own."""
+
+        def cut(boxes: Boxes) -> Boxes:
+            boxes = boxes[(start <= boxes.frames) & (boxes.frames < stop)]
+            return replace(boxes, frames=boxes.frames - start)
+
+        return Scene(self.rate, stop - start, self.image_size, cut(self.truth), tuple(map(cut, self.detections)))
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,8 @@ class SceneReader:
         truth = truth[np.concatenate([~one.coasting & (one.existence >= SURE) for one in tracks])]
         lasting = np.bincount(truth.ids)[truth.ids] >= SHORTEST_TRACK * rate
         truth = dataclasses.replace(truth, scores=lasting.astype(float))
-        return Scene(
-            rate, int(numbers[-1]) + 1, size, truth, (_usable(_stacked(numbers, frames, ("scores", "classes"))),)
-        )
+        found = _usable(_stacked(numbers, frames, ("scores", "classes")))
+        return Scene(rate, int(numbers[-1]) + 1, size, truth, (found,), model_labelled=True)
 
 
 def _stacked(numbers: Array, records: list, columns: tuple[str, ...]) -> Boxes:  # type: ignore[type-arg]

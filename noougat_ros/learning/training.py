@@ -4,6 +4,8 @@ A round depends on nothing but the seed, its number and the checkpoint before it
 weights as an unbroken one.
 """
 
+import copy
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -13,10 +15,12 @@ from torch import nn
 
 from noougat_ros.learning.batches import Batch, ObjectBatches, graph_batches
 from noougat_ros.learning.clips import draw_clip
+from noougat_ros.learning.curriculum import Curriculum
 from noougat_ros.learning.encounters import encounter
 from noougat_ros.learning.export import Exporter, Model
 from noougat_ros.learning.footage import collage, visual_examples
 from noougat_ros.learning.generated import generate
+from noougat_ros.learning.motion import MotionPredictor, box_losses
 from noougat_ros.learning.plan import Plan
 from noougat_ros.learning.rollouts import Recorder, forecast_examples
 from noougat_ros.learning.scenes import Scene, Source
@@ -27,6 +31,8 @@ WINDOWS = (2, 4, 8, 16, 32, 64, 128, 128, 128, 256, 256, 256)
 FLAWLESS, FLAWLESS_GENERATED, FLAWLESS_ALONE = 0.1, 0.3, 0.4
 FILMED_FRAMES, REAL_FOOTAGE, FILMED_PASSES = 90, 0.55, 8
 MOTION_PASSES = 12
+CHECK_CLIPS = 0.2  # from withheld scenes, for each clip that is learned from
+LEAST_GAIN = 0.01  # share of the forecasts' error there, by which adapting must lower it
 COLLAGES = 60  # pictures to paint with, where there is no footage
 WARM_UP = 0.3  # rounds
 LARGEST_GRADIENT = 0.3
@@ -43,10 +49,15 @@ def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
     ]
 
 
+def _draw(rng: Generator, scenes: Sequence[Scene]) -> Scene:
+    lengths = np.sqrt([scene.length for scene in scenes])
+    return scenes[rng.choice(len(scenes), p=lengths / lengths.sum())]
+
+
 class Trainer:
-    def __init__(self, model: Model, sources: Sequence[Source], plan: Plan, device: str) -> None:
-        self.model, self._sources, self._plan, self._device = model.to(device), sources, plan, device
-        self.filmed = [scene for source in sources for scene in source.scenes if scene.pictures]
+    def __init__(self, model: Model, curriculum: Curriculum, plan: Plan, device: str) -> None:
+        self.model, self._curriculum, self._plan, self._device = model.to(device), curriculum, plan, device
+        self.filmed = [scene for source in curriculum.association for scene in source.scenes if scene.pictures]
         self.exporter = Exporter(model)
         self.optimizers = {name: _optimizers(network) for name, network in model.named_children()}
 
@@ -56,23 +67,44 @@ class Trainer:
         batches = graph_batches(rng, self.roll_out(rng, number).examples)
         return self._descend("association", batches, number, self._plan.rounds)
 
-    def train_motion(self, watch: Callable[[range], Iterable[int]]) -> float:
-        """Train the motion predictor on one shuffled pool of tracks, which fits better than a round's few clips."""
-        rng, link = np.random.default_rng([self._plan.seed, self._plan.rounds, 1]), self.exporter.networks().link
-        examples = []
-        for _ in watch(range(min(self._plan.rounds * self._plan.clips, self._plan.motion_clips))):
-            scene, flawless = self._draw_scene(rng)
-            examples.append(forecast_examples(rng, link, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless)))
-        return self._descend("motion", ObjectBatches(rng, examples, MOTION_PASSES), 0, 1)
+    def train_motion(self, watch: Callable[[range], Iterable[int]]) -> float | None:
+        """Train the motion predictor on one shuffled pool of tracks, which fits better than a round's few clips.
+
+        If that does not clearly help on the withheld scenes, it is undone, and there is no loss to return.
+        """
+        plan, withheld, before = self._plan, self._curriculum.withheld, copy.deepcopy(self.model.motion)
+        rng, link = np.random.default_rng([plan.seed, plan.rounds, 1]), self.exporter.networks().link
+
+        def examples(scene: Scene, flawless: float) -> Batch:
+            return forecast_examples(rng, link, draw_clip(rng, scene, int(rng.integers(60, 220)), flawless))
+
+        clips = range(min(plan.rounds * plan.clips, plan.motion_clips))
+        pool = [examples(*self._draw_scene(rng, self._curriculum.motion)) for _ in watch(clips)]
+        loss = self._descend("motion", ObjectBatches(rng, pool, MOTION_PASSES), 0, 1)
+        if withheld and plan.adapt and not plan.new_predictors:
+            checks = [examples(_draw(rng, withheld), FLAWLESS) for _ in range(math.ceil(CHECK_CLIPS * len(clips)))]
+            batches = ObjectBatches(rng, checks, 1)
+            if not self._error(self.model.motion, batches) < (1 - LEAST_GAIN) * self._error(before, batches):
+                self.model.motion.load_state_dict(before.state_dict())
+                return None
+        return loss
+
+    @torch.no_grad()
+    def _error(self, predictor: MotionPredictor, batches: ObjectBatches) -> float:
+        tensors = (self._tensors(batch) for batch in batches)
+        return sum(len(truth) * box_losses(predictor(*inputs)[0], truth).mean().item() for *inputs, truth in tensors)
+
+    def _tensors(self, batch: Batch) -> list[torch.Tensor]:
+        return [torch.from_numpy(array).to(self._device) for array in batch]
 
     def train_jointly(self, watch: Callable[[range], Iterable[int]]) -> float:
         """Train the visual branch together with a copy of the motion branch. `watch` shows progress over clips."""
         rng, networks = np.random.default_rng([self._plan.seed, self._plan.rounds]), self.exporter.networks()
-        filmed, examples = self.filmed, list[Batch]()
+        filmed, sources, examples = self.filmed, self._curriculum.association, list[Batch]()
         stock = [picture for scene in filmed for picture in scene.pictures] or [collage(rng) for _ in range(COLLAGES)]
         for _ in watch(range(self._plan.filmed_clips)):
             real = filmed and rng.random() < REAL_FOOTAGE
-            scene, flawless = (filmed[rng.integers(len(filmed))], FLAWLESS) if real else self._draw_scene(rng)
+            scene, flawless = (filmed[rng.integers(len(filmed))], FLAWLESS) if real else self._draw_scene(rng, sources)
             examples += visual_examples(
                 rng, scene, draw_clip(rng, scene, FILMED_FRAMES, flawless, True), stock, networks
             )
@@ -80,15 +112,13 @@ class Trainer:
             self.model.joint.motion.load_state_dict(self.model.motion.state_dict())
         return self._descend("joint", ObjectBatches(rng, examples, FILMED_PASSES), 0, 1)
 
-    def _draw_scene(self, rng: Generator) -> tuple[Scene, float]:
+    def _draw_scene(self, rng: Generator, sources: Sequence[Source]) -> tuple[Scene, float]:
         if rng.random() < self._plan.encounters:
             return encounter(rng), FLAWLESS_GENERATED
         if rng.random() < self._plan.generated:
             return generate(rng, self._plan.generated), FLAWLESS_GENERATED
-        shares = np.array([source.share for source in self._sources])
-        scenes = self._sources[rng.choice(len(shares), p=shares / shares.sum())].scenes
-        lengths = np.sqrt([scene.length for scene in scenes])
-        scene = scenes[rng.choice(len(scenes), p=lengths / lengths.sum())]
+        shares = np.array([source.share for source in sources])
+        scene = _draw(rng, sources[rng.choice(len(shares), p=shares / shares.sum())].scenes)
         return scene, FLAWLESS_ALONE if len(scene.truth) <= scene.length else FLAWLESS
 
     def roll_out(self, rng: Generator, number: int) -> Recorder:
@@ -97,7 +127,7 @@ class Trainer:
         top_level = min(number + 1, TOP_LEVEL) if fresh else TOP_LEVEL
         recorder = Recorder(rng, None if fresh and not number else self.exporter.networks().score_edges)
         for _ in range(self._plan.clips):
-            scene, flawless = self._draw_scene(rng)
+            scene, flawless = self._draw_scene(rng, self._curriculum.association)
             if rng.random() < self._plan.windowed:
                 window = min(int(rng.choice(WINDOWS)), 1 << top_level)
                 recorder.run_windows(draw_clip(rng, scene, max(120, window), flawless), window)
@@ -112,7 +142,7 @@ class Trainer:
         for step, batch in enumerate(batches):
             progress = number + (step + 1) / len(batches)
             share = min(progress / min(WARM_UP, rounds / 20), 1.0, 1.6 * (1.003 - progress / rounds))
-            loss = network.loss(*(torch.from_numpy(array).to(self._device) for array in batch))
+            loss = network.loss(*self._tensors(batch))
             network.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, error_if_nonfinite=True, foreach=True)

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -129,13 +130,50 @@ def test_one_scene_cannot_be_held_out(sequence, tmp_path):
     assert "two scenes" in noougat("train", sequence, "-o", tmp_path, "--hold-out", "0.2").said
 
 
-def test_an_unlabelled_bag_adapts_the_shipped_weights(sequence, tmp_path):
+def changed_networks(weights):
+    adapted, shipped = Model.load(str(weights)).state_dict(), Model.load("").state_dict()
+    return {name.split(".")[0] for name in shipped if not torch.equal(adapted[name], shipped[name])}
+
+
+def write_orbits(path, frames):
+    """Boxes that go round twice a second, as nothing in training does."""
+    turns = np.arange(frames)[:, None] * 4 * np.pi / 30 + np.arange(3)
+    lefts, tops = 200 + 250 * np.arange(3) + 25 * np.cos(turns), 300 + 25 * np.sin(turns)
+    rows = (f"{i + 1},-1,{lefts[i, k]},{tops[i, k]},60,60,0.9\n" for i in range(frames) for k in range(3))
+    path.write_text("".join(rows))
+    return np.stack([lefts, tops, lefts + 60, tops + 60], -1)
+
+
+def forecast_error(boxes, weights):
+    tracker, errors = Tracker(weights=weights), []
+    for number, (now, later) in enumerate(zip(boxes, boxes[3:], strict=False)):
+        tracker.update(number / 30, now, [0.9] * 3)
+        errors.append(np.abs(tracker.forecast((number + 3) / 30).boxes - later).mean())
+    return np.mean(errors[20:])
+
+
+def test_a_recording_without_labels_teaches_its_motion_and_nothing_else(tmp_path):
+    boxes, flags = write_orbits(tmp_path / "det.txt", 400), ("--rounds", "1", "--clips", "100")
+    assert "model-labelled" in noougat("train", tmp_path / "det.txt", "-o", tmp_path / "weights", *flags).said
+    assert changed_networks(tmp_path / "weights") == {"motion"}
+    assert forecast_error(boxes[:80], tmp_path / "weights") < 0.9 * forecast_error(boxes[:80], "")
+
+
+def test_adapting_that_harms_the_forecasts_is_undone(sequence, tmp_path):
     noougat("bag", sequence, "-o", tmp_path / "yard.mcap", "--no-images")
-    result = noougat("train", tmp_path / "yard.mcap", "-o", tmp_path / "weights", "--rounds", "1", "--clips", "8")
-    assert "model-labelled" in result.said
+    flags = "--rounds", "1", "--clips", "8", "--learning-rate", "0.2"
+    assert "stay as they were" in noougat("train", tmp_path / "yard.mcap", "-o", tmp_path / "weights", *flags).said
     assert json.loads((tmp_path / "weights" / MANIFEST).read_text())["training"]["adapt"]
-    adapted, shipped = Model.load(str(tmp_path / "weights")), Model.load("")
-    assert 0 < (adapted.association.link.weight - shipped.association.link.weight).abs().max() < 0.02
+    assert not changed_networks(tmp_path / "weights")
+
+
+@pytest.mark.parametrize(
+    ("frames", "flags", "cause"), [(30, (), "40 frames"), (60, ("--motion-clips", "0"), "can only adapt")]
+)
+def test_a_run_that_could_learn_nothing_is_refused(tmp_path, frames, flags, cause):
+    write_orbits(tmp_path / "det.txt", frames)
+    assert cause in noougat("train", tmp_path / "det.txt", "-o", tmp_path / "weights", *flags).said
+    assert not (tmp_path / "weights").exists()
 
 
 def test_finished_weights_and_other_files_are_never_replaced(sequence, trained):
