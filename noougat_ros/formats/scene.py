@@ -1,6 +1,7 @@
 """A robot's scene in metres: its poses, its cameras, and boxes in 3D. A scene folder holds it as CSV files."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ NONE = "none"
 """In place of a file's name: no detections of that kind."""
 
 _PLACEMENT = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_SUMMARY = re.compile(r"(grand |sub ?)?(totals?|sum|average|mean|count):?", re.IGNORECASE)
 _BOX_2D = ("x1", "y1", "x2", "y2")
 _BOX_3D = ("x", "y", "z", "length", "width", "height", "yaw")
 
@@ -146,6 +148,8 @@ def _poses(table: NamedColumns) -> Array:
 
 def _cameras(path: Path) -> dict[str, Camera]:
     table = NamedColumns(path, ["name", "width", "height", "fx", "fy", "cx", "cy", *_PLACEMENT])
+    summaries = np.array([bool(_SUMMARY.fullmatch(name)) for name in table.words("name")], bool)
+    table.require(~summaries, "this looks like a spreadsheet's summary row. Remove it, or give the camera another name")
     sizes, cameras = zip(table.whole("width").tolist(), table.whole("height").tolist(), strict=True), {}
     rows = zip(table.words("name"), table.finite("fx", "fy", "cx", "cy"), sizes, _poses(table), strict=True)
     for name, (fx, fy, cx, cy), size, mount in rows:

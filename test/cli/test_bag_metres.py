@@ -121,6 +121,7 @@ def test_several_cameras_get_namespaces_that_ros_takes(tmp_path):
         ("poses.csv", "\n3,0.3", "\n2,0.3", "one row for each frame"),
         ("poses.csv", "qw", "w", "It lacks qw"),
         ("cameras.csv", "721.5377", "0", "camera front"),
+        ("cameras.csv", "\nfront", "\nTotal", "line 2: this looks like a spreadsheet's summary row"),
         ("boxes2d/yolo.csv", "\n2,front", "\n2,rear", "line 4: the camera must be one of"),
         ("boxes2d/yolo.csv", "\n2,front", "\n20,front", "line 4: the frame must be one of the scene's, 0 to 19"),
         ("gt.csv", "\n2,7,car,24.0", "\n2,7,car,", "line 4: x must be a number"),
