@@ -61,7 +61,11 @@ def _run(job: Job, warn: Warn | None, progress: Progress) -> TrackSummary:
     online = "bag" in job.outputs or settings.use_images or bool(job.tracktor) or settings.poses.pose_source != "off"
     replay = Replay(settings, warn, online=online)
     pipeline, tracktor = replay.pipeline, None
-    motion = recorded_motion(recording, pipeline.motion.source, job.selection.poses, warn) if pipeline.motion else ()
+    motion = (
+        recorded_motion(recording, pipeline.camera.motion.source, job.selection.poses, warn)
+        if pipeline.camera.motion
+        else ()
+    )
     if job.model or (job.tracktor and job.tracktor.proposals == "own"):
         recording.warn_of_assumptions(warn)
     if job.tracktor:

@@ -146,7 +146,7 @@ def blank(count: int, dtype: np.dtype[Any]) -> Any:
 
     `np.zeros` takes that walk. So does each later call with an array that a kernel has returned, whose dtype is a copy.
     """
-    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
+    return np.ndarray(count, dtype, bytearray(count * dtype.itemsize))
 
 
 def subroutine(function: F) -> F:

@@ -14,15 +14,22 @@ _ROUNDS, _SETTLED = 20, 1e-10
 
 @subroutine
 def _along_curve(optics: Array, radius: float, bending: bool) -> float:
-    """The distorted radius of an ideal one, or the other way round."""
+    """The distorted radius of an ideal one, or the other way round.
+
+    The table is smooth, so each step goes where the slope points, within the range that is not yet ruled out.
+    """
     count = (len(optics) - CURVE) // 2
     low, other = (CURVE, count) if bending else (CURVE + count, -count)
-    high = low + count - 1
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if optics[middle] <= radius else (low, middle)
-    share = (radius - optics[low]) / (optics[high] - optics[low])
-    return optics[low + other] + share * (optics[high + other] - optics[low + other])
+    at, high = low, low + count - 2
+    while True:
+        share = (radius - optics[at]) / (optics[at + 1] - optics[at])
+        if share > 1 and at < high:
+            low = at + 1
+        elif share < 0 and at > low:
+            high = at - 1
+        else:
+            return optics[at + other] + share * (optics[at + other + 1] - optics[at + other])
+        at = int(min(max(at + share, low), high))
 
 
 @subroutine

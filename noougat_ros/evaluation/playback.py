@@ -44,7 +44,7 @@ class ImagePlayback:
     def show_for_frame(self, frame: SensorFrame) -> None:
         """What had come when the frame's detections arrived."""
         self._stamp, self._arrival = frame.stamp / SECOND, self._arrivals[frame.number] + TIME_ROUNDING
-        self._pipeline.camera_info(frame.image_size)
+        self._pipeline.camera.describe(frame.image_size)
         while self._arrived and self._arrived[0][1].stamp < self._stamp - MEMORY:
             self._forget_oldest()
         self._process_until(self._arrival)

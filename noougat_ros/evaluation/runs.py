@@ -52,7 +52,7 @@ class Runner(Sink):
     ) -> Run:
         """The camera's `motion` is known up to each frame's arrival, and up to each moment that is forecast for."""
         pipeline, self._feed = self.pipeline, feed
-        self._motion = MotionReplay(pipeline, motion(pipeline.motion.source)) if pipeline.motion else None
+        self._motion = MotionReplay(pipeline, motion(pipeline.camera.motion.source)) if pipeline.camera.motion else None
         self._images, start = images, time.perf_counter()
         self._replay.play(self._timed(feed.frames(picked)), self)
         seconds, keys, results = time.perf_counter() - start - self._seconds, self._keys, self._builder.build()

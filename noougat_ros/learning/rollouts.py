@@ -15,7 +15,7 @@ from noougat_ros.learning.targets import EVIDENCE, claims_of, grade, note_eviden
 from noougat_ros.tracking.alt import Assignment, EdgeScorer, GraphInput, Linker, link, link_frame
 from noougat_ros.tracking.chains import picked
 from noougat_ros.tracking.forecast import survey
-from noougat_ros.tracking.graph import HEAD, HEAD_NODE, ONLINE, TAIL, WINDOWED, Graph
+from noougat_ros.tracking.graph import HEAD, ONLINE, TAIL, WINDOWED, Graph
 from noougat_ros.tracking.linking import WindowLinker
 from noougat_ros.tracking.settings import TrackerSettings
 from noougat_ros.tracking.track_manager import TrackManager
@@ -76,7 +76,7 @@ class Recorder:
 
     def _targets(self, graph_input: GraphInput) -> tuple[Array, Array]:
         graph, level, tails, heads = graph_input
-        heads, (before, after) = picked(heads, graph.heads[:, HEAD_NODE] >= 0), self._neighbours(level)
+        heads, (before, after) = picked(heads, graph.heads >= 0), self._neighbours(level)
         # A frame's link is right or wrong by the detection itself, whatever the hierarchy put after it.
         lengths = np.ones(len(heads), np.int64) if level == WINDOWED else heads["hits"].copy()
         past = claims_of(tails["last"]["serial"].copy(), tails["hits"].copy(), before, self._evidence)
@@ -103,7 +103,7 @@ def _track(link: Linker, frames: list[tuple[Array, Array]]) -> Iterator[tuple[Tr
     manager = TrackManager()
     for scene, detections in frames:
         manager.age(scene, SETTINGS)
-        slots, real, _ = link_frame(link, manager.tails, detections, scene, SETTINGS.max_age)
+        slots, real, _ = link_frame(link, manager, detections, scene, SETTINGS.max_age)
         manager.extend(scene, detections, slots, real, SETTINGS)
         yield manager, scene
 

@@ -62,7 +62,7 @@ class Metrics:
             "tracked_frames": totals[1],
             **dict.fromkeys(_ALWAYS_COUNTED, 0),
             **(self._image_figures(pipeline.pairing) if pipeline.settings.use_images else {}),
-            **(_pose_figures(pipeline.motion, now) if pipeline.motion else {}),
+            **(_pose_figures(pipeline.camera.motion, now) if pipeline.camera.motion else {}),
             "followed_id": pipeline.tracker.followed or 0,
             **pipeline.health.counts,
         }

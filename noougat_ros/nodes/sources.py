@@ -68,7 +68,7 @@ class DetectorSource:
         pipeline, stamp, patience = self._pipeline, 0.0, _START_UP
         child.send(pipeline.settings.tracker)
         while True:
-            child.send((pipeline.foreground(stamp), pipeline.image_size, pipeline.clock() - time.time_ns()))
+            child.send((pipeline.foreground(stamp), pipeline.camera.image_size, pipeline.clock() - time.time_ns()))
             if not child.poll(patience):
                 return
             report, patience = child.recv(), _HUNG

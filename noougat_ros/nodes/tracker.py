@@ -58,8 +58,8 @@ class TrackerNode(LoopNode):
         def make() -> Pipeline:
             pipeline = Pipeline(settings, self._time.now, logger.warning, defer=self._window_jobs.put)
             self._source = self._make_source(pipeline, self.settings)
-            if pipeline.motion:
-                self._source = SourceWithPoses(self._source, pipeline.motion)
+            if pipeline.camera.motion:
+                self._source = SourceWithPoses(self._source, pipeline.camera.motion)
             self._annotations = AnnotationTopic(self, pipeline)
             return pipeline
 
@@ -110,7 +110,7 @@ class TrackerNode(LoopNode):
     def _on_camera_info(self, info: CameraInfo, _waited: int) -> None:
         if self._pipeline:
             with self._tracking_paused():
-                self._pipeline.calibrate(info)
+                self._pipeline.camera.calibrate(info)
 
     def _publish(self, topic: str, data: bytes) -> None:
         self._outputs[topic].publish(data)

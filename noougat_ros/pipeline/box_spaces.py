@@ -3,6 +3,7 @@
 import numpy as np
 
 from noougat_ros.core import Array
+from noougat_ros.core.compiling import kernel
 from noougat_ros.core.frames import SensorFrame
 from noougat_ros.pipeline.settings import DetectorSettings
 
@@ -21,8 +22,10 @@ def to_image(settings: DetectorSettings, image_size: tuple[int, int]) -> tuple[A
 
 def wrong_unit(frame: SensorFrame, settings: DetectorSettings) -> tuple[str, str] | None:
     """A cause and its text, if the detector's own numbers do not suit `box_space`."""
-    largest = frame.boxes.max(initial=0.0)
     normalized = settings.box_space == "normalized" or min(settings.network_size) == 1
+    largest = frame.boxes.item(-1) if len(frame.boxes) else 0.0
+    if normalized or not largest > _NORMALIZED_LIMIT:  # otherwise one number has shown that they are pixels
+        largest = frame.boxes.max(initial=0.0)
     if not normalized and 0 < largest <= _NORMALIZED_LIMIT:
         return "tiny_boxes", "All boxes lie within about 0 to 1. Set box_space to normalized"
     if normalized and _NORMALIZED_LIMIT < largest < np.inf:
@@ -32,17 +35,21 @@ def wrong_unit(frame: SensorFrame, settings: DetectorSettings) -> tuple[str, str
     return None
 
 
+@kernel
+def _count_beyond(boxes: Array, left: float, top: float, right: float, bottom: float) -> int:
+    count = 0
+    for i in range(len(boxes)):
+        count += boxes[i, 0] > right or boxes[i, 1] > bottom or boxes[i, 2] < left or boxes[i, 3] < top
+    return count
+
+
 def outside(boxes: Array, settings: DetectorSettings, image_size: tuple[int, int]) -> str:
     """Why boxes, already in the image's pixels, cannot be where the detector saw them, if that is so."""
     if not (len(boxes) and all(image_size)):
         return ""
-    mapped = settings.box_space != "image"
-    start, end = np.zeros(2), np.array(image_size, float)
-    if settings.box_space == "crop":
-        start = to_image(settings, image_size)[1][:2]
-        end -= start
-    beyond = (boxes[:, :2] > end) | (boxes[:, 2:] < start)
-    count = np.count_nonzero(beyond) and int(beyond.any(axis=1).sum())
+    mapped, (width, height) = settings.box_space != "image", image_size
+    left, top = to_image(settings, image_size)[1][:2].tolist() if settings.box_space == "crop" else (0.0, 0.0)
+    count = _count_beyond(np.asarray(boxes, np.float64).copy(), left, top, width - left, height - top)
     if not count or not (mapped or 2 * count >= len(boxes)):  # a few strays in the image's own pixels lose nothing
         return ""
     text = f"{count} of {len(boxes)} boxes lie outside what the detector sees of the {image_size[0]}x{image_size[1]}"

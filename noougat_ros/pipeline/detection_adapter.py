@@ -26,6 +26,7 @@ class DetectionAdapter:
         self._class_settings: tuple[Sequence[str], ...] = ()
         self._mapped_size, self._lost_box = (0, 0), False
         self._mapping = np.ones(4), np.zeros(4)
+        outside(np.ones((1, 4)), DetectorSettings(), (1, 1))  # compiles now, and not when the image's size comes
 
     def adapt(
         self,
@@ -39,7 +40,8 @@ class DetectionAdapter:
         if not stamped:
             text = "have a zero stamp, so their receive time stands in and their latency is unknown"
             self._health.note("zero_stamps", f"{messages.capitalize()} {text}. Give them the image's capture time")
-        frame = frame._replace(stamp=stamp, stamped=stamped)
+        if stamp != frame.stamp or stamped != frame.stamped:
+            frame = frame._replace(stamp=stamp, stamped=stamped)
         if settings.classes or settings.class_names or settings.class_groups:
             frame = self._classified(frame, settings)
         frame = frame._replace(image_size=(0, 0)) if frame.space == "ground" else self._in_image(frame, settings)
@@ -47,7 +49,7 @@ class DetectionAdapter:
             self._health.fault("mixed_messages", mixed)
         if len(frame.boxes):
             self._health.mended("refused_messages")
-        return frame if frame.frame_id else frame._replace(frame_id=frame.camera_frame)
+        return frame if frame.frame_id or not frame.camera_frame else frame._replace(frame_id=frame.camera_frame)
 
     def review_invalid(self, frame: SensorFrame, count: int) -> None:
         """Report the `count` boxes of a tracked frame that could not be used.

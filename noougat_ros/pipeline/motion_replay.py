@@ -17,10 +17,10 @@ class MotionReplay:
         while self._next and self._next.received <= time:
             received, kind, content = self._next
             advance(max(received, pipeline.clock()))
-            if kind != "camera_info" and pipeline.motion:
-                pipeline.motion.receive([(kind, content)])
+            if kind != "camera_info" and pipeline.camera.motion:
+                pipeline.camera.motion.receive([(kind, content)])
             elif content is None:
                 pipeline.health.note("refused_calibrations", "A camera_info is damaged")
             else:
-                pipeline.calibrate(content)
+                pipeline.camera.calibrate(content)
             self._next = next(self._messages, None)

@@ -1,17 +1,15 @@
 """One sensor's pipeline: frames in; the planner's boxes first, then the rest. Times are nanoseconds."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from noougat_ros.core import SECOND, Array, Warn
 from noougat_ros.core.frames import CameraImage, SensorFrame
-from noougat_ros.formats.bags.types import image_size_of
 from noougat_ros.formats.messages.detections import decode_detections, encode_detections
 from noougat_ros.formats.messages.tracks import Status
-from noougat_ros.pipeline.calibration import Calibration
-from noougat_ros.pipeline.camera_poses import CameraPoses
+from noougat_ros.pipeline.camera_feed import CameraFeed
 from noougat_ros.pipeline.detection_adapter import DetectionAdapter
 from noougat_ros.pipeline.health import Health
 from noougat_ros.pipeline.pairing import ImagePairing
@@ -21,7 +19,7 @@ from noougat_ros.pipeline.settings import PipelineSettings
 from noougat_ros.pipeline.sinks import Result, Sink
 from noougat_ros.pipeline.windows import Defer, Windows
 from noougat_ros.tracker import Tracker
-from noougat_ros.tracking.settings import MAX_LATENCY, TrackerSettings
+from noougat_ros.tracking.settings import MAX_LATENCY
 from noougat_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -53,7 +51,7 @@ class Pipeline:
         frame: The newest one that was tracked.
         tracks: The online tracker's objects at that frame.
         poses: What the detector last measured of each of them.
-        motion: The camera's poses, if there is a `pose_source`. Give it that source's messages.
+        camera: Give it what the camera says of itself.
         health: Counts of drops, rejections and warnings by cause.
         publishers: The names of the nodes that publish its input, where the source knows them.
         unable: Why the source cannot read its input, while that is so.
@@ -80,54 +78,16 @@ class Pipeline:
         self.frame: SensorFrame
         self.tracks: Tracks
         self._processor: ImageProcessor | None = None
-        self._camera_size, self._camera_frame, self._counts = (0, 0), "", self.tracker.counts
-        self.calibration = Calibration(settings.poses.rectified)
-        self.motion = (
-            None if settings.poses.pose_source == "off" else CameraPoses(settings.poses, self.health, self.tracker.move)
-        )
+        self.camera, self._counts = CameraFeed(settings, self.tracker, self.health), self.tracker.counts
         if settings.use_images:
             self.tracker.visual_cues()
         decode_detections(encode_detections(0, "", np.ones((1, 4)), np.ones(1), [""]))
         self.reset()
 
-    @property
-    def image_size(self) -> tuple[int, int]:
-        return self.settings.tracker.image_size if all(self.settings.tracker.image_size) else self._camera_size
-
-    @property
-    def camera_frame(self) -> str:
-        return self.settings.poses.camera_frame or self._camera_frame
-
-    def camera_info(self, image_size: tuple[int, int], frame_id: str | None = None) -> None:
-        """What the camera says of itself. The image_size setting, and the detector's own frame_id, come first."""
-        self._camera_frame = self._camera_frame if frame_id is None else frame_id
-        if image_size != self._camera_size:
-            try:
-                self._camera_size = TrackerSettings(image_size=image_size).image_size
-            except ValueError as error:
-                self.health.note("refused_camera_infos", f"A camera_info was refused: {error}")
-
-    def calibrate(self, info: Any) -> None:
-        """Take in a whole sensor_msgs/CameraInfo. Without poses or a target, a camera need not be calibrated."""
-        self.camera_info(image_size_of(info), info.header.frame_id)
-        if self.calibration.read(info, self.image_size):
-            if self.calibration.camera and not self.calibration.fault:
-                self.tracker.set_camera(self.calibration.camera)
-            elif self.motion:
-                self.health.note("refused_calibrations", f"A {self.calibration.fault}")
-        if self.motion and self.calibration.camera:
-            self.motion.set_frame(self.camera_frame)
-
-    def why_no_pose(self, stamp: float, slack: float = 0.0) -> str:
-        """Why the camera's pose is unknown at a time in seconds. It is empty if it is known."""
-        if not self.calibration.camera:
-            return self.calibration.fault
-        return self.motion.why_not(stamp, slack) if self.motion else "pose_source is off"
-
     def arrived(self, frame: SensorFrame, waited: int = 0) -> SensorFrame:
         """With what is known of the camera, and a receive time of `waited` ago."""
-        received = self.scheduler.time() - waited
-        return frame._replace(received=received, image_size=self.image_size, camera_frame=self._camera_frame)
+        received, camera = self.scheduler.time() - waited, self.camera
+        return frame._replace(received=received, image_size=camera.image_size, camera_frame=camera.own_frame)
 
     def receive(
         self, message: bytes, waited: int = 0, decode: Callable[[bytes], SensorFrame] = decode_detections
@@ -155,10 +115,9 @@ class Pipeline:
             if tracks is not None:
                 self.poses.update(frame, tracks)
             self._publish_frame(previous)
-            if self.motion:
-                self.motion.review(
-                    frame.stamp, self.why_no_pose(frame.stamp / SECOND), tracks, bool(self.tracker.followed)
-                )
+            if motion := self.camera.motion:
+                unknown = self.camera.why_no_pose(frame.stamp / SECOND)
+                motion.review(frame.stamp, unknown, tracks, bool(self.tracker.followed))
             if self.settings.use_images:
                 self.pairing.frame(frame.stamp, counts.frames_without_image == before.frames_without_image)
         self._counts = counts
@@ -176,7 +135,7 @@ class Pipeline:
         from noougat_ros.pipeline.images import ForegroundBoxes, ImageProcessor, features_of  # OpenCV is slow to import
 
         self._processor = self._processor or ImageProcessor(self.settings.tracker)
-        boxes = ForegroundBoxes(foreground(self._processor.stamp), self.image_size)
+        boxes = ForegroundBoxes(foreground(self._processor.stamp), self.camera.image_size)
         return features_of(image, self._processor, boxes, self.health.note)
 
     def observe(self, features: "ImageFeatures") -> None:
@@ -184,8 +143,8 @@ class Pipeline:
         self.tracker.visual_cues().history.add(features)
         self.pairing.image(round(features.stamp * SECOND))
         self.scheduler.image()
-        if self.settings.detections.box_space != "image" and not all(self.image_size):
-            self.camera_info(features.thumbnail.size)
+        if self.settings.detections.box_space != "image" and not all(self.camera.image_size):
+            self.camera.describe(features.thumbnail.size)
 
     def result(self, now: int) -> Result:
         """The newest frame's objects, with the status that holds `now`."""
@@ -216,9 +175,9 @@ class Pipeline:
 
     def configure(self, settings: PipelineSettings) -> None:
         """Go on with settings in which only live ones differ."""
-        self.settings = settings
+        self.settings = self.camera.settings = settings
         self.scheduler.configure(settings.planner)
-        self.tracker.configure(**settings.tracker.values() | {"image_size": self.image_size})
+        self.tracker.configure(**settings.tracker.values() | {"image_size": self.camera.image_size})
         if self._windows:
             self._windows.configure(settings.tracker)
 
@@ -242,7 +201,7 @@ class Pipeline:
     def _with_turn(self, result: Result, before: int) -> Result:
         """The window tracker takes no poses, so it is given the camera's turn since the frame `before`."""
         frame = result.frame
-        if not self.motion or self.settings.use_images or frame.camera_motion is not None:
+        if not self.camera.motion or self.settings.use_images or frame.camera_motion is not None:
             return result
         turn = self.tracker.turn_between(before / SECOND, frame.stamp / SECOND)
         return result._replace(frame=frame._replace(camera_motion=turn))

@@ -64,7 +64,7 @@ class Replay(ReplayClock):
         for index, frame in enumerate(frames):
             if not index:
                 self._start(min(frame.received, (image or frame).received))
-                pipeline.camera_info(frame.image_size)
+                pipeline.camera.describe(frame.image_size)
             while image and image.received <= frame.received:
                 moving.play_until(image.received, self._advance)
                 self._advance(image.received)
@@ -73,7 +73,7 @@ class Replay(ReplayClock):
                 image = next(images, None)
             moving.play_until(frame.received, self._advance)
             self._advance(frame.received)
-            pipeline.camera_info(frame.image_size)
+            pipeline.camera.describe(frame.image_size)
             pipeline.track(frame)
         pipeline.flush()
 

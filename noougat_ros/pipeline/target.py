@@ -57,8 +57,8 @@ class TargetSink(Sink):
         """For now plus the lead. It is not capped, so that a lock runs out while the detector is silent."""
         pipeline, frame, status = self._pipeline, result.frame, result.status
         stamp = max(now + round(pipeline.settings.planner.lead * SECOND), frame.stamp)
-        unstable = pipeline.why_no_pose(now / SECOND, LATE)
-        heading = stamp, pipeline.camera_frame or frame.frame_id
+        unstable = pipeline.camera.why_no_pose(now / SECOND, LATE)
+        heading = stamp, pipeline.camera.frame or frame.frame_id
         if not (target := pipeline.tracker.target(stamp / SECOND)):
             return TargetMessage(*heading, LockState.NONE, status, "Nothing is followed", not unstable)
         state = _STATES[target.state]
@@ -73,7 +73,7 @@ class TargetSink(Sink):
         doubt = result.cause or (f"The {pipeline.sensor.name} is overdue" if pipeline.scheduler.overdue else "")
         doubt = doubt or ("" if state is LockState.TRACKED else "The newest frame does not show the object")
         cause = "; ".join(filter(None, [doubt, unstable and f"The camera's motion is unknown: {unstable}"]))
-        (x1, y1, x2, y2), (width, height) = target.box, pipeline.image_size
+        (x1, y1, x2, y2), (width, height) = target.box, pipeline.camera.image_size
         in_view = 0 <= (x1 + x2) / 2 <= (width or math.inf) and 0 <= (y1 + y2) / 2 <= (height or math.inf)
         rates, spread = (target.bearing_rate, target.elevation_rate), (target.bearing_stddev, target.elevation_stddev)
         known |= {"angles": (target.bearing, target.elevation, *rates, *spread), "box": (x1, y1, x2, y2)}

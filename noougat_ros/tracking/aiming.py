@@ -44,7 +44,7 @@ class TargetEstimate(NamedTuple):
 
 def turned(tracks: Tracks, since: float, turns: CameraTurns) -> Tracks:
     """Objects that are in the pixels of the frame at `since`, in those of their own stamp."""
-    if not (turns.active and len(tracks) and (turn := turns.between(since, tracks.stamp))):
+    if not (len(tracks) and (turn := turns.between(since, tracks.stamp))):
         return tracks
     lately = turns.between(since, tracks.stamp - RECENT) or turn
     motion = np.array([tracks.boxes, tracks.velocities, tracks.stddev])

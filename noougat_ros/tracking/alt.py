@@ -11,16 +11,17 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.core.compiling import kernel
 
-from .graph import HEAD, HEAD_NODE, LIKELY, ONLINE, RULED_OUT, RULING, TAIL, Graph, build
+from .graph import HEAD, LIKELY, ONLINE, RULED_OUT, RULING, TAIL, Graph, build
 from .neighbours import UNGROUPED, Groups
 from .rounding import match
-from .tracklets import begin_all
+from .settings import MAX_DETECTIONS
+from .track_manager import TrackManager
 
 ONLINE_THRESHOLD = 0.38  # under a half, since online each refusal costs an identity
 REAL, SURENESS = range(2)
 LAST_RESORT = 1e-3  # above the threshold
 PLAINLY = 0.98  # the probability of what the network is not asked
-_NOTHING_ASKED = np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
+_ALL_PLAIN = np.full(MAX_DETECTIONS, PLAINLY, np.float32)
 LONE_LENIENCE = 0.13  # less for a lone track, and a little for two or three: there a newcomer is seldom another object
 
 
@@ -46,25 +47,28 @@ class Assignment(NamedTuple):
 
 
 @kernel
-def _decide(links: Array, places: Array, linked: Array, real: Array, threshold: float) -> tuple[Array, Array]:
-    """A link that the rules find likely is worth just enough to be made if both of its ends are left over."""
+def _decide(predecessors: Array, links: Array, places: Array, linked: Array, real: Array, threshold: float) -> Array:
+    """Fill in the open heads' `predecessors`, and return every head's REAL and SURENESS.
+
+    A link that the rules find likely is worth just enough to be made if both of its ends are left over.
+    """
     tails, heads, weights = np.empty(len(links), np.int64), np.empty(len(links), np.int64), np.empty(len(links))
     count = 0
     for edge in range(1, len(links)):
         least = threshold + LAST_RESORT * (1 + linked[edge, 0]) if links[edge, RULING] == LIKELY else 0.0
         tails[count], heads[count], weights[count] = links[edge, TAIL], links[edge, HEAD], max(linked[edge, 0], least)
         count += weights[count] > threshold and links[edge, RULING] != RULED_OUT
-    predecessors = match(tails[:count], heads[:count], weights[:count], threshold, len(places))
+    partners = match(tails[:count], heads[:count], weights[:count], threshold, len(places))
     beliefs = np.zeros((2, len(places)), np.float32)
     for j in range(len(places)):
-        if places[j, TAIL] >= 0:
-            predecessors[j], beliefs[REAL, j], beliefs[SURENESS, j] = places[j, TAIL], PLAINLY, PLAINLY
+        if places[j] < 0:
+            beliefs[REAL, j] = beliefs[SURENESS, j] = PLAINLY
         else:
-            beliefs[REAL, j] = real[places[j, HEAD_NODE], 0]
+            predecessors[j], beliefs[REAL, j] = partners[j], real[places[j], 0]
     for edge in range(1, len(links)):
         if predecessors[links[edge, HEAD]] == links[edge, TAIL]:
             beliefs[SURENESS, links[edge, HEAD]] = linked[edge, 0]
-    return predecessors, beliefs
+    return beliefs
 
 
 def link(
@@ -77,9 +81,12 @@ def link(
     max_age: float,
     threshold: float,
 ) -> Assignment:
-    graph = Graph._make(build(tails, heads, scenes, groups, max_age, level))
-    linked, real = scorer(GraphInput(graph, level, tails, heads)) if len(graph.nodes) > 1 else _NOTHING_ASKED
-    predecessors, beliefs = _decide(graph.links, graph.heads, linked, real, threshold)
+    predecessors = np.empty(len(heads), np.int64)
+    if not (tables := build(predecessors, tails, heads, scenes, groups, max_age, level)):
+        return Assignment(predecessors, plain := _ALL_PLAIN[: len(heads)], plain)
+    graph = Graph(*tables)
+    linked, real = scorer(GraphInput(graph, level, tails, heads))
+    beliefs = _decide(predecessors, graph.links, graph.heads, linked, real, threshold)
     return Assignment(predecessors, beliefs[REAL], beliefs[SURENESS])
 
 
@@ -87,7 +94,7 @@ Linker = Callable[[Array, Array, Array, int, Groups, float, float], Assignment]
 """`link`, with its scorer given."""
 
 
-def link_frame(link: Linker, tails: Array, detections: Array, scene: Array, max_age: float) -> Assignment:
+def link_frame(link: Linker, manager: TrackManager, detections: Array, scene: Array, max_age: float) -> Assignment:
     """Online ALT: the bipartite graph from the live tracks to one frame's detections."""
-    threshold = ONLINE_THRESHOLD - LONE_LENIENCE / max(len(tails), 1) ** 3
-    return link(tails, begin_all(detections), scene, ONLINE, UNGROUPED, max_age, threshold)
+    heads, threshold = manager.heads_of(detections), ONLINE_THRESHOLD - LONE_LENIENCE / (len(manager.tails) or 1) ** 3
+    return link(manager.tails, heads, scene, ONLINE, UNGROUPED, max_age, threshold)

@@ -32,7 +32,7 @@ class ClassCodes:
         if classes is None:
             return np.zeros(count, np.int64)
         if isinstance(classes, np.ndarray) and classes.dtype.kind == "i" and classes.shape == (count,):
-            return np.array(classes, np.int64)
+            return np.asarray(classes, np.int64).copy()
         return encoded(classes, count, self._codes, self._add)
 
     def _add(self, label: Any) -> int:
@@ -47,7 +47,7 @@ class ClassCodes:
     def decode(self, codes: Array) -> Array:
         if not self._labels:
             return codes
-        return np.fromiter((self._labels.get(code, code) for code in codes.tolist()), object, len(codes))
+        return np.fromiter(map(self._labels.get, listed := codes.tolist(), listed), object, len(codes))
 
     @property
     def overgrown(self) -> bool:

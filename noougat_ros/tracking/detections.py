@@ -233,7 +233,7 @@ class Described(NamedTuple):
 
 def describe(scale: Array, before: Described, stamp: float, boxes: Array, *rest: Any) -> Described:
     """The frame that follows `before`. `scale` is brought up to date."""
-    scene, detections, candidates = Described.blank(len(boxes))
+    scene, detections, candidates = blank(1, SCENE_STATE), blank(len(boxes), DETECTION), blank(len(boxes), CANDIDATE)
     count, valid = _describe(scale, *before, scene, detections, candidates, stamp, boxes, *rest)
     return Described(scene, detections[:count], candidates[:valid])
 

@@ -36,7 +36,10 @@ class FollowingEngine(Protocol):
 
 
 class TargetFollower:
-    """`id`, `label` and `last_seen` are those of the followed object. The id is None while there is none."""
+    """`id`, `label` and `last_seen` are those of the followed object. The id is None while there is none.
+
+    While there is one, each frame calls `place_in_time` and then `update`.
+    """
 
     def __init__(self, engine: FollowingEngine) -> None:
         self._engine = engine
@@ -71,8 +74,6 @@ class TargetFollower:
 
     def update(self) -> None:
         """Take in the frame that the tracks have just been extended by. This may change their ids."""
-        if not self.id:
-            return
         validator, tracks = self._engine.validator, self._engine.predictor.tracks
         scene, self._stamp = validator.scene[0], validator.stamp
         elapsed, self._clock = float(scene["stamp"]) - self._clock, float(scene["stamp"])
@@ -107,7 +108,7 @@ class TargetFollower:
     def place_in_time(self, order: StampOrder) -> None:
         """Begin a frame. A leap in time may be a stray stamp, and is then undone."""
         before, self._before_leap = self._before_leap, None
-        if order is StampOrder.LEAP and self.id:
+        if order is StampOrder.LEAP:
             before = copy.copy(self)
             self._before_leap, self._traffic = before, copy.deepcopy(self._traffic)
         elif order is StampOrder.RETURN and before:

@@ -27,7 +27,6 @@ whole tracks with each other."""
 
 TAIL, HEAD, RULING = range(3)
 RULED_OUT, OPEN, LIKELY = -1, 0, 1  # what the rules say of a link
-HEAD_NODE = 1
 
 
 class Graph(NamedTuple):
@@ -39,7 +38,7 @@ class Graph(NamedTuple):
         ends: (e, 2), the nodes that each edge joins: its tail's, then its head's.
         neighbours: (nodes, NEIGHBOURS), each node's edges, with the first repeated to fill the row.
         links: (e, 3), each edge's TAIL and HEAD, as indices among those given, and the RULING on it.
-        heads: (heads, 2), the TAIL that each head plainly continues, or else -1 and its HEAD_NODE.
+        heads: (heads,), each head's node, or -1 if it plainly continues a tail.
     """
 
     nodes: Array
@@ -77,13 +76,18 @@ def _recognise(edges: Array, links: Array) -> None:
 
 
 @kernel
-def build(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: float, level: int) -> tuple[Array, ...]:
-    """The fields of a `Graph`, with links from tails to later heads in the same group.
+def build(
+    plain: Array, tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: float, level: int
+) -> tuple[Array, ...] | None:
+    """The fields of a `Graph`, with links from tails to later heads in the same group, or None if no head is open.
 
     The heads are in order of time, then of left edge. `scenes` covers the frames between tails and heads.
+    `plain` gets the tail that each head plainly continues, or -1.
     """
-    nearest, places = nearest_heads(tails, heads, scenes, groups, max_age), np.full((len(heads), 2), -1)
-    settled = settle(nearest, tails, heads, scenes, places[:, TAIL]) if level == ONLINE else 0
+    nearest, plain[:] = nearest_heads(tails, heads, scenes, groups, max_age), -1
+    settled = settle(nearest, tails, heads, scenes, plain) if level == ONLINE else 0
+    if settled == len(heads):
+        return None
     edge_count, node_count = prune(nearest, tails, len(heads)) + 1, len(heads) - settled + 1
     for i in range(len(tails)):
         linked = False
@@ -94,17 +98,17 @@ def build(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: fl
     nodes, edges = np.zeros(node_count, NODE), np.zeros(edge_count, EDGE)
     ends, links = np.full((edge_count, 2), node_count - 1), np.zeros((edge_count, 3), np.int64)
     neighbours, degrees = np.zeros((node_count, NEIGHBOURS), np.int64), np.zeros(node_count, np.int64)
-    node, edge, scratch = 0, 1, np.empty(1, END)
+    node, edge, places, scratch = 0, 1, np.full(len(heads), -1), np.empty(1, END)
     for j in range(len(heads)):
-        if places[j, TAIL] < 0:
+        if plain[j] < 0:
             head, room = heads[j], _room(heads[j], scenes, groups, True)
             describe_node(nodes[node], head, scene_at(scenes, head.last.frame), True, room)
-            places[j, HEAD_NODE], node = node, node + 1
+            places[j], node = node, node + 1
     for i in range(len(tails)):
         first = edge
         for candidate in nearest[i]:
             if candidate.other >= 0:
-                head, head_node = heads[candidate.other], places[candidate.other, HEAD_NODE]
+                head, head_node = heads[candidate.other], places[candidate.other]
                 tail, scene = (
                     carried(tails[i], scratch, scenes, head.last.frame),
                     scene_at(scenes, head.last.frame),

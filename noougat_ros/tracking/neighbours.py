@@ -27,6 +27,7 @@ Groups = tuple[int, int]
 """The runs of frames that links stay within: the first one's first frame, and the length of each."""
 UNGROUPED: Groups = (0, 2**62)
 
+LEFT_EDGE = 4  # the row after the heads' boxes, in the table that a search sweeps: whole heads lie too far apart
 NEIGHBOUR = np.dtype([("distance", "f8"), ("other", "i8")])
 
 
@@ -40,9 +41,15 @@ def _gate(tail: Record, gap: float, interval: float) -> float:
 
 
 @subroutine
-def _distance(expected: Box, found: Box) -> float:
-    apart = ((found[X] - expected[X]) ** 2 + 2 * (found[Y] - expected[Y]) ** 2) / (expected[W] * expected[H])
-    return math.sqrt(apart + change(expected[W], found[W]) ** 2 + 4 * change(expected[H], found[H]) ** 2)
+def _apart(expected: Box, found: Box) -> float:
+    """The square of the distance between the centres, in box sizes."""
+    return ((found[X] - expected[X]) ** 2 + 2 * (found[Y] - expected[Y]) ** 2) * (1 / (expected[W] * expected[H]))
+
+
+@subroutine
+def _unlike(expected: Box, found: Box) -> float:
+    """The square of the whole distance, which counts the sizes too."""
+    return _apart(expected, found) + change(expected[W], found[W]) ** 2 + 4 * change(expected[H], found[H]) ** 2
 
 
 @subroutine
@@ -78,7 +85,7 @@ def _first_above(values: Array, start: int, stop: int, limit: float) -> int:
 
 @subroutine
 def _search_frame(
-    nearest: Array, tail: Record, heads: Array, lefts: Array, start: int, stop: int, scene: Record, gate: float
+    nearest: Array, tail: Record, heads: Array, sweep: Array, start: int, stop: int, scene: Record, gate: float
 ) -> None:
     """Offer the tail those of one frame's heads that are within `gate` box sizes."""
     first = heads[start].last
@@ -92,16 +99,18 @@ def _search_frame(
     left = min(held[X], straight[X], swept[X], course[X]) - reach - held[W]
     top = min(held[Y], straight[Y], swept[Y], course[Y]) - reach
     low = max(held[Y], straight[Y], swept[Y], course[Y]) + reach
-    for j in range(_first_above(lefts, start, stop, left), stop):
-        if lefts[j] > right:
+    far = course if long_gone else held
+    for j in range(_first_above(sweep[LEFT_EDGE], start, stop, left), stop):
+        if sweep[LEFT_EDGE, j] > right:
             break
-        found = box_of(heads[j].last.state)
-        if not top < found[Y] < low:
+        found, limit = box_of(sweep[:, j]), min(gate, nearest[-1].distance - waited)
+        apart = min(_apart(held, found), _apart(straight, found), _apart(swept, found), _apart(far, found))
+        if apart >= limit * limit or not top < found[Y] < low:
             continue
-        distance = min(_distance(held, found), _distance(straight, found), _distance(swept, found))
-        if long_gone:
-            distance = min(distance, _distance(course, found))
-        if distance >= gate or distance + waited >= nearest[-1].distance or not labels_agree(tail, heads[j]):
+        distance = math.sqrt(
+            min(_unlike(held, found), _unlike(straight, found), _unlike(swept, found), _unlike(far, found))
+        )
+        if distance >= limit or not labels_agree(tail, heads[j]):
             continue
         if distance < STEP or not is_leap(tail, heads[j].last, course, allowed):
             _offer(nearest, distance + waited, j)
@@ -109,9 +118,12 @@ def _search_frame(
 
 @subroutine
 def nearest_heads(tails: Array, heads: Array, scenes: Array, groups: Groups, max_age: float) -> Array:
-    stamps, lefts = np.empty(len(heads)), np.empty(len(heads))
+    stamps, sweep = np.empty(len(heads)), np.empty((LEFT_EDGE + 1, len(heads)))
     for j in range(len(heads)):
-        stamps[j], lefts[j] = heads[j].last.stamp, heads[j].last.state[X] - heads[j].last.state[W] / 2
+        last = heads[j].last
+        stamps[j], sweep[LEFT_EDGE, j] = last.stamp, last.state[X] - last.state[W] / 2
+        for c in range(4):
+            sweep[c, j] = last.state[c]
     nearest, scratch = _vacant(len(tails)), np.empty(1, END)
     for i in range(len(tails)):
         tail = tails[i]
@@ -125,9 +137,9 @@ def nearest_heads(tails: Array, heads: Array, scenes: Array, groups: Groups, max
             tail = carried(tail, scratch, scenes, frame)
             stop = _first_above(stamps, start, len(heads), stamps[start])
             gap = stamps[start] - stamp
-            _search_frame(nearest[i], tail, heads, lefts, start, stop, scene, _gate(tail, gap, scene.interval))
+            _search_frame(nearest[i], tail, heads, sweep, start, stop, scene, _gate(tail, gap, scene.interval))
             if nearest[i, 0].other < 0 and gap < 1.5 * scene.interval and tail.last.relative_score > CONFIDENT:
-                _search_frame(nearest[i], tail, heads, lefts, start, stop, scene, WIDEST_GATE)
+                _search_frame(nearest[i], tail, heads, sweep, start, stop, scene, WIDEST_GATE)
             start = stop
     return nearest
 

@@ -34,34 +34,39 @@ class OnlineTracker:
 
     def push(self, frame: Frame, images: ImageCues | None = None, identities: Array | None = None) -> list[Tracks]:
         """The frame's result, alone in a list. `identities` give each box's id, or 0 if new, in the network's place."""
-        validator, predictor, settings = self.validator, self.predictor, self.settings
+        validator, predictor, follower, settings = self.validator, self.predictor, self.follower, self.settings
         order = validator.admit(frame, settings.image_size, images)
-        if order is StampOrder.DROPPED and self.prediction:
-            return [self.prediction.remembered()]
-        if order is StampOrder.LEAP:
-            self._before_leap = predictor.snapshot()
-        elif order is StampOrder.RETURN:
-            predictor.restore(*self._before_leap)
-        elif order is StampOrder.RESTART:
-            predictor.reset()
-
-        self.follower.place_in_time(order)
+        if order is not StampOrder.NEXT:
+            if order is StampOrder.DROPPED and self.prediction:
+                return [self.prediction.remembered()]
+            self._jump(order)
+        if follower.id:
+            follower.place_in_time(order)
         if validator.turn:
             turn_ends(*validator.turn.packed, predictor.tails)
-            self.follower.carry(validator.turn.warps)
+            follower.carry(validator.turn.warps)
         scene, detections = validator.scene, validator.detections
         predictor.age(scene, settings)
         if identities is None:
-            slots, real, _ = link_frame(self._link, predictor.tails, detections, scene, settings.max_age)
+            slots, real, _ = link_frame(self._link, predictor, detections, scene, settings.max_age)
         else:
             slots, real = predictor.slots_of(identities[detections["row"]]), np.ones(len(detections), np.float32)
         predictor.extend(scene, detections, slots, real, settings)
-        self.follower.update()
+        if follower.id:
+            follower.update()
         self.prediction = predictor.report(validator.stamp, scene, settings)
         if validator.labels.overgrown:
             _, earlier_tails = self._before_leap
             validator.labels.keep([predictor.tails["label"], earlier_tails["label"]])
         return [self.prediction.at(validator.stamp)]
+
+    def _jump(self, order: StampOrder) -> None:
+        if order is StampOrder.LEAP:
+            self._before_leap = self.predictor.snapshot()
+        elif order is StampOrder.RETURN:
+            self.predictor.restore(*self._before_leap)
+        elif order is StampOrder.RESTART:
+            self.predictor.reset()
 
     def flush(self) -> list[Tracks]:
         """No frame ever waits."""

@@ -1,7 +1,7 @@
 """From the predictor's output to boxes, velocities and their uncertainty, at any time that a forecast can reach."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,11 +23,12 @@ LEAST_GROWTH = 0.25  # of a stddev, as a share a second, with the horizon and wh
 EXISTENCE_MEMORY = 1.5  # seconds in which an unseen object's existence halves
 FURTHEST_CONTACT = 100.0  # seconds; an object that closes more slowly is not closing
 
-BOX, VELOCITY, STDDEV = ID, LABEL, ROW = range(3)  # rows of the arrays that the kernels return
+BOX, VELOCITY, STDDEV = ID, LABEL, ROW = range(3)  # rows of the arrays that the kernels fill
 SCORE, EXISTENCE = range(2)
 
 
-class Paths(NamedTuple):
+@dataclass(slots=True)
+class Paths:
     """Where objects are heading.
 
     Attributes:
@@ -133,12 +134,13 @@ def _follow_growth(velocities: Array, box: Array, estimate: Record, growth: floa
 
 
 @kernel
-def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, horizon: float) -> tuple[Array, Array]:
-    """Corners, their velocities and their stddev as (3, n, 4), and the times to contact, at a horizon."""
+def boxes_at(
+    results: Array, contacts: Array, estimates: Array, corners: Array, spreads: Array, physical: bool, horizon: float
+) -> None:
+    """Fill in corners, their velocities and their stddev as (3, n, 4), and the times to contact, at a horizon."""
     k, beyond = 0, horizon > HORIZONS[-1]
     while k < len(HORIZONS) - 2 and horizon >= HORIZONS[k + 1]:
         k += 1
-    results, contacts = np.empty((3, len(estimates), 4)), np.empty(len(estimates))
     for row in range(len(estimates)):
         estimate = estimates[row]
         sure_growth = estimate.sure_growth * physical
@@ -160,11 +162,13 @@ def boxes_at(estimates: Array, corners: Array, spreads: Array, physical: bool, h
             _follow_growth(results[VELOCITY, row], results[BOX, row], estimate, growth)
         closing = estimate.sure_growth > 1 / FURTHEST_CONTACT and estimate.growth > 0
         contacts[row] = max(1 / estimate.growth - horizon, 0.0) if closing else np.inf
-    return results, contacts
 
 
 @kernel
 def list_tracks(
+    numbers: Array,
+    beliefs: Array,
+    coasting: Array,
     tracks: Array,
     tails: Array,
     scene: Array,
@@ -173,15 +177,14 @@ def list_tracks(
     motions: Array,
     spreads: Array,
     physical: bool,
-) -> tuple[Array, ...]:
-    """The listed tracks' corners, then their other columns, in few arrays since each costs time to hand to Python.
+) -> Array:
+    """Return the listed tracks' corners, and fill in their other columns.
 
-    They are the ids, labels and detection rows (3, n); the scores and existence (2, n); and the coasting flags.
+    Those are the ids, labels and detection rows (3, n); the scores and existence (2, n); and the coasting flags.
     It also widens `spreads` where needed, so that an object only gets less certain while it coasts.
     """
-    count, corners = len(slots), lay_paths(estimates, motions, spreads, physical)
-    numbers, beliefs, coasting = np.empty((3, count), np.int64), np.empty((2, count)), np.empty(count, np.bool_)
-    for row in range(count):
+    corners = lay_paths(estimates, motions, spreads, physical)
+    for row in range(len(slots)):
         track, tail = tracks[slots[row]], tails[slots[row]]
         numbers[ID, row], numbers[LABEL, row], numbers[ROW, row] = track.id, tail.label, track.row
         existence = track.existence / (1 + (scene[0].stamp - tail.last.stamp) / EXISTENCE_MEMORY)
@@ -195,4 +198,4 @@ def list_tracks(
                 for k in range(len(HORIZONS)):
                     spreads[row, k, c] += shortfall
             track.stddev[c] = spreads[row, 0, c] * size
-    return corners, numbers, beliefs, coasting
+    return corners

@@ -1,6 +1,6 @@
 """From linked detections to results. Online tracking and windows both end here, a frame at a time."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from .track_manager import TrackManager
 from .tracks import Tracks
 
 
-def _frozen(array: Array) -> Array:
-    array.setflags(write=False)
-    return array
+def _freeze(*arrays: Array) -> None:
+    for array in arrays:
+        array.setflags(False)  # write=False, where the keyword would cost more than the call
 
 
-class Prediction(NamedTuple):
+@dataclass(slots=True)
+class Prediction:
     """One frame's objects, which can be read off at its stamp or later. The paths count from `start`."""
 
     stamp: float
@@ -36,12 +37,17 @@ class Prediction(NamedTuple):
     scene: Array
 
     def at(self, stamp: float) -> Tracks:
-        stamp = min(max(stamp, self.stamp), self.stamp + MAX_HORIZON)
-        motion, contact = boxes_at(*self.paths, max(stamp - self.start, 0.0))
-        motion, contact = _frozen(motion), _frozen(contact)
-        boxes, velocities, stddev = motion[BOX], motion[VELOCITY], motion[STDDEV]
-        flags = self.rows, self.coasting, self.existence
-        return Tracks(stamp, self.ids, boxes, self.scores, self.classes, velocities, stddev, *flags, contact)
+        if stamp != self.stamp:
+            stamp = min(max(stamp, self.stamp), self.stamp + MAX_HORIZON)
+        paths, horizon = self.paths, stamp - self.start if stamp > self.start else 0.0
+        motion, contact = np.empty((3, len(self.ids), 4)), np.empty(len(self.ids))
+        boxes_at(motion, contact, paths.estimates, paths.corners, paths.spreads, paths.physical, horizon)
+        _freeze(motion, contact)
+        ids, boxes, velocities, stddev = self.ids, motion[BOX], motion[VELOCITY], motion[STDDEV]
+        rows, coasting, existence = self.rows, self.coasting, self.existence
+        return Tracks(
+            stamp, ids, boxes, self.scores, self.classes, velocities, stddev, rows, coasting, existence, contact
+        )
 
     def projected(self, spans: Array, warps: Array) -> tuple[Array, Array, Array]:
         """The estimates and the motion predictor's inputs for a later time. The arguments are those of `project`."""
@@ -49,8 +55,8 @@ class Prediction(NamedTuple):
 
     def remembered(self) -> Tracks:
         """The answer to a frame that was dropped: the same objects, none of them seen in it."""
-        rows, coasting = _frozen(np.full_like(self.rows, -1)), _frozen(np.ones_like(self.coasting))
-        return self._replace(rows=rows, coasting=coasting).at(self.stamp)
+        _freeze(rows := np.full_like(self.rows, -1), coasting := np.ones_like(self.coasting))
+        return replace(self, rows=rows, coasting=coasting).at(self.stamp)
 
 
 class Predictor(TrackManager):
@@ -70,11 +76,15 @@ class Predictor(TrackManager):
         return (self._model if learned else constant_velocity)(contexts, cues)
 
     def report(self, stamp: float, scene: Array, settings: TrackerSettings) -> Prediction:
-        slots, estimates, contexts, cues = survey(self.tracks, self.tails, scene, settings.coast_time)
+        tracks, tails, physical = self.tracks, self.tails, self._physical and settings.forecaster == "learned"
+        slots, estimates, contexts, cues = survey(tracks, tails, scene, settings.coast_time)
         motions, spreads = self.predict(contexts, cues, settings)
-        physical = self._physical and settings.forecaster == "learned"
-        corners, *columns = list_tracks(self.tracks, self.tails, scene, slots, estimates, motions, spreads, physical)
-        numbers, beliefs, coasting = map(_frozen, columns)
-        paths, classes = Paths(estimates, corners, spreads, physical), _frozen(self._labels.decode(numbers[LABEL]))
-        rows = numbers[ID], beliefs[SCORE], classes, numbers[ROW], coasting, beliefs[EXISTENCE]
-        return Prediction(stamp, stamp, paths, slots, *rows, self.tails, scene)
+        count = len(slots)
+        numbers, beliefs, coasting = np.empty((3, count), np.int64), np.empty((2, count)), np.empty(count, np.bool_)
+        corners = list_tracks(
+            numbers, beliefs, coasting, tracks, tails, scene, slots, estimates, motions, spreads, physical
+        )
+        paths, classes = Paths(estimates, corners, spreads, physical), self._labels.decode(numbers[LABEL])
+        _freeze(numbers, beliefs, coasting, classes)
+        ids, rows, scores, existence = numbers[ID], numbers[ROW], beliefs[SCORE], beliefs[EXISTENCE]
+        return Prediction(stamp, stamp, paths, slots, ids, scores, classes, rows, coasting, existence, tails, scene)

@@ -15,6 +15,14 @@ from noougat_ros.core.compiling import kernel
 @kernel
 def match(tails: Array, heads: Array, weights: Array, threshold: float, head_count: int) -> Array:
     """Each head's tail, or -1. An edge is worth its weight less the threshold; edges are grouped by tail."""
+    partners, contested = np.full(head_count, -1), False
+    for edge in range(len(tails)):
+        contested |= partners[heads[edge]] >= 0 or (edge > 0 and tails[edge] == tails[edge - 1])
+        if weights[edge] > threshold:
+            partners[heads[edge]] = tails[edge]
+    if not contested:
+        return partners
+
     # A tail is known by its first edge. Leaving it unmatched is a head of its own, numbered after the real ones.
     size = head_count + len(tails)
     owner, choice = np.full(size, -1), np.full(len(tails), -1)
@@ -59,8 +67,6 @@ def match(tails: Array, heads: Array, weights: Array, threshold: float, head_cou
             owner[free] = tail
             choice[tail], free = free, choice[tail]
 
-    partners = np.full(head_count, -1)
     for head in range(head_count):
-        if owner[head] >= 0:
-            partners[head] = tails[owner[head]]
+        partners[head] = tails[owner[head]] if owner[head] >= 0 else -1
     return partners

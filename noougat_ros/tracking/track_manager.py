@@ -3,7 +3,7 @@
 import numpy as np
 
 from noougat_ros.core import Array
-from noougat_ros.core.compiling import kernel, subroutine
+from noougat_ros.core.compiling import blank, kernel, subroutine
 
 from .boxes import H, Record, W, X, Y, box_of, intersection, iou
 from .chains import joined, picked
@@ -13,7 +13,7 @@ from .occlusion import follow_occlusion
 from .population import is_in_the_open, take_census
 from .scores import ALONE
 from .settings import MAX_DETECTIONS, SLACK, TrackerSettings
-from .tracklets import END, SLOW, absorb, begin, believed, carry, predicted
+from .tracklets import END, SLOW, absorb, begin, begin_each, believed, carry, predicted
 
 TENTATIVE_FRAMES, TENTATIVE_TIME = 2.5, 0.2  # a tentative track ends once unseen for both
 MOST_TRACKS = 2 * MAX_DETECTIONS  # that go into a frame; beyond it, those unseen for longest end early
@@ -169,16 +169,31 @@ class TrackManager:
             max_age = min(max_age, np.partition(unseen, MOST_TRACKS)[MOST_TRACKS] - 2 * SLACK)
         self._resize(_age(self.tracks, self.tails, scene, max_age))
 
+    def heads_of(self, detections: Array) -> Array:
+        """Each detection as a tracklet of its own. They lie in the free slots, and last until `extend`."""
+        count = self._make_room(len(detections))
+        heads = self._room[1][count : count + len(detections)]
+        begin_each(heads, detections)
+        return heads
+
     def extend(self, scene: Array, detections: Array, slots: Array, real: Array, settings: TrackerSettings) -> None:
         """Give each detection to the track in its slot, or start one for it if its slot is -1 and it may be `real`."""
-        count = len(self.tracks)
-        if count + len(detections) > len(self._room[0]):
-            spare = count // 2 + 2 * len(detections)
-            self._room = joined([self.tracks, np.zeros(spare, TRACK)]), joined([self.tails, np.zeros(spare, END)])
+        count = self._make_room(len(detections))
+        tracks, tails = self._room
         count, self._last_id = _extend(
-            *self._room, count, scene, detections, slots, real, settings.confident_score, self._last_id
+            tracks, tails, count, scene, detections, slots, real, settings.confident_score, self._last_id
         )
         self._resize(count)
 
+    def _make_room(self, more: int) -> int:
+        """Returns the first free slot."""
+        count = len(self.tracks)
+        if count + more > len(self._room[0]):
+            spare = count // 2 + 2 * more
+            self._room = joined([self.tracks, blank(spare, TRACK)]), joined([self.tails, blank(spare, END)])
+            self.tracks, self.tails = self._room[0][:count], self._room[1][:count]
+        return count
+
     def _resize(self, count: int) -> None:
-        self.tracks, self.tails = self._room[0][:count], self._room[1][:count]
+        if count != len(self.tracks):
+            self.tracks, self.tails = self._room[0][:count], self._room[1][:count]

@@ -136,12 +136,12 @@ def begin(end: Record, detection: Record) -> None:
 
 def begin_all(detections: Array) -> Array:
     ends = blank(len(detections), END)
-    _begin_each(ends, detections)
+    begin_each(ends, detections)
     return ends
 
 
 @kernel
-def _begin_each(ends: Array, detections: Array) -> None:
+def begin_each(ends: Array, detections: Array) -> None:
     for i in range(len(detections)):
         begin(ends[i], detections[i])
 

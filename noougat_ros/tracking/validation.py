@@ -93,7 +93,7 @@ class FrameValidator:
             if warp is STILL and seen.camera_motion is not None:
                 warp = tuple(seen.camera_motion.ravel().tolist())
 
-        before = self._turned(stamp, order, boxes)
+        before = self._turned(stamp, order, boxes) if self.turns.camera else self._described
         if self.turn and warp is not STILL:  # what was measured in the image corrects the poses
             missed = np.reshape([*warp, 0, 0, 1], (3, 3)) @ np.linalg.inv(self.turn.similarity())
             warp = tuple(missed[:2].ravel().tolist())
@@ -175,7 +175,7 @@ def checked_stamp(stamp: Any) -> float:
 def _numbers(name: str, values: Any) -> Array:
     """Always a copy: kernels are compiled for plain, writable arrays."""
     try:
-        return np.array(values, np.float64, order="C")
+        return np.asarray(values, np.float64).copy()
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers with rows of equal length ({error})") from error
 
@@ -183,7 +183,7 @@ def _numbers(name: str, values: Any) -> Array:
 def checked_boxes(boxes: Any, scores: Any, row: str = "x1, y1, x2, y2 in pixels") -> tuple[Array, Array]:
     boxes, scores = _numbers("boxes", boxes), _numbers("scores", scores)
     width = row.count(",") + 1
-    if boxes.shape[:1] == (0,):
+    if boxes.ndim and not len(boxes):
         boxes = boxes.reshape(0, width)
     if boxes.ndim != 2 or boxes.shape[1] != width:
         raise ValueError(f"boxes must have shape (n, {width}), each row {row}; got shape {boxes.shape}")

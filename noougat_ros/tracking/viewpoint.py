@@ -26,7 +26,7 @@ class Viewpoint:
         self._engine, self._caught_up, self._turns = engine, caught_up, engine.validator.turns
 
     def turned(self, tracks: Tracks) -> Tracks:
-        return turned(tracks, self._engine.validator.stamp, self._turns)
+        return turned(tracks, self._engine.validator.stamp, self._turns) if self._turns.active else tracks
 
     def forecast(self, stamp: float) -> Tracks:
         fresher = self._caught_up(stamp)

@@ -1,6 +1,7 @@
 """All that a tracker takes from its camera: the camera's motion, appearance, and a fresher start for forecasts."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -84,7 +85,7 @@ class VisualCues:
         spreads = np.where(known.coasting[:, None, None], np.maximum(spreads, known.paths.spreads), spreads)
         physical = known.paths.physical and mode != "visual"
         paths = Paths(estimates, lay_paths(estimates, motions, spreads, physical), spreads, physical)
-        return known._replace(start=self.history.images[last].stamp if last > first else known.stamp, paths=paths)
+        return replace(known, start=self.history.images[last].stamp if last > first else known.stamp, paths=paths)
 
     def inputs(self, known: Prediction, first: int, last: int) -> tuple[Array, ...]:
         """Estimates, then the joint predictor's inputs, from the image of the last detections to a later one."""

@@ -84,7 +84,7 @@ class CameraIds:
         )
         scene, detections, valid = self._described
         manager.age(scene, _SETTINGS)
-        slots, real, sureness = link_frame(self._link, manager.tails, detections, scene, _SETTINGS.max_age)
+        slots, real, sureness = link_frame(self._link, manager, detections, scene, _SETTINGS.max_age)
         manager.extend(scene, detections, slots, real, _SETTINGS)
         links = _links(manager.tracks, detections, len(boxes), sureness, real)
         corners = camera.rays(boxes.take(_CORNERS, 1).reshape(-1, 2).clip(-LARGEST, LARGEST))

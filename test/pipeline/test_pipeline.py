@@ -39,14 +39,14 @@ def test_network_space_maps_to_the_image(settings, box, expected):
 def test_ids_survive_a_change_of_resolution_under_a_mapping():
     bench = Bench(box_space="normalized")
     for size in [(640, 360)] * 10 + [(1920, 1080)] * 3:
-        bench.pipeline.camera_info(size)
+        bench.pipeline.camera.describe(size)
         bench.detect([[0.7, 0.6, 0.75, 0.8]])
     assert {tuple(message.ids) for message in bench.sent["predicted_detections"]} == {("1",)}
 
 
 def test_the_detectors_frame_and_the_size_setting_come_before_camera_info():
     bench = Bench(image_size=(800, 600))
-    bench.pipeline.camera_info((1280, 720), "camera")
+    bench.pipeline.camera.describe((1280, 720), "camera")
     bench.detect(frame_id="detector")
     bench.detect()
     assert [message.heading[1::3] for message in bench.sent["tracks"]] == [

@@ -35,9 +35,9 @@ class Drone(Bench):
             if kind == "detections":
                 self.pipeline.receive(data)
             elif kind == "camera_info":
-                self.pipeline.calibrate(typestore().deserialize_cdr(data, CAMERA_INFO_TYPE))
-            elif self.pipeline.motion:
-                self.pipeline.motion.receive([(kind, data)])
+                self.pipeline.camera.calibrate(typestore().deserialize_cdr(data, CAMERA_INFO_TYPE))
+            elif self.pipeline.camera.motion:
+                self.pipeline.camera.motion.receive([(kind, data)])
         return self
 
     def ids(self):
@@ -154,7 +154,9 @@ def test_the_gyros_bias_is_learned_from_a_still_scene_but_not_from_a_followed_on
     messages = [(now, kind, imu(now, (0, 0.03, 0)) if kind == "imu" else data) for now, kind, data in still]
     drone = Drone("imu").play(between(messages, 0, 0.5))
     drone.sink.follow(follow)
-    assert drone.play(between(messages, 0.5)).pipeline.motion.gyro.bias == pytest.approx((0, expected, 0), abs=0.002)
+    assert drone.play(between(messages, 0.5)).pipeline.camera.motion.gyro.bias == pytest.approx(
+        (0, expected, 0), abs=0.002
+    )
 
 
 def test_a_silent_detector_makes_the_target_coast_and_then_lost(drone):

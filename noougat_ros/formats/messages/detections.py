@@ -82,10 +82,10 @@ def encode_detections(
     packed = {label: pack_text(str(label)) for label in set(labels)}
     body = _kernels.write(
         pack_time(stamp) + pack_text(frame_id),
-        np.array(boxes, np.float64, order="C").reshape(count, 4),
-        np.array(scores, np.float64),
+        np.asarray(boxes, np.float64).reshape(count, 4).copy(),
+        np.asarray(scores, np.float64).copy(),
         b"".join(map(packed.__getitem__, labels)),
-        np.full(count, -1, np.int64) if ids is None else np.array(ids, np.int64),
+        np.full(count, -1, np.int64) if ids is None else np.asarray(ids, np.int64).copy(),
         _NO_POSES if poses is None else np.array(poses, np.float64, order="C").reshape(count, _kernels.POSE_VALUES),
     )
-    return PREFIX + body.tobytes()
+    return PREFIX + body.data
