@@ -126,13 +126,18 @@ class TopView:
 
     def _draw_motion(self, canvas: Array, objects: Any, paths: Any, faint: Array) -> None:
         stroke, trails = stroke_of(canvas), self._trails.recent(1.0 if len(objects) <= _CROWD else 0.4)
-        for row in np.flatnonzero(np.hypot(*objects.velocities[:, :2].T) >= _MOVING).tolist():
-            colour = colour_of(key := int(objects.ids[row]))
-            trail = self._fine(np.array(trails[key]))
+        if not len(moving := np.flatnonzero(np.hypot(*objects.velocities[:, :2].T) >= _MOVING)):
+            return
+        keys = objects.ids[moving].tolist()
+        ends = np.cumsum([len(trails[key]) for key in keys])
+        behind = np.split(self._fine(np.array([point for key in keys for point in trails[key]])), ends[:-1])
+        ahead = None if paths is None else self._fine(paths.positions[:, :, :2]).tolist()
+        for row, key, trail in zip(moving.tolist(), keys, behind, strict=True):
+            colour = colour_of(key)
             cv2.polylines(canvas, [trail], False, _dimmed(colour), stroke, cv2.LINE_AA, _SHIFT)
-            if paths is not None and not faint[row]:
+            if ahead and not faint[row]:
                 radius = 2 * stroke << _SHIFT
-                for point in self._fine(paths.positions[row, :, :2]).tolist():
+                for point in ahead[row]:
                     cv2.circle(canvas, point, radius, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
     def _draw_objects(self, canvas: Array, objects: Any, faint: Array) -> Array:
