@@ -18,7 +18,7 @@ _WORLD = "world"
 
 def from_cache(make: Callable[[], T], settings: PipelineSettings, say: Callable[[str], object]) -> T:
     """The result of `make`, which makes a pipeline. If its kernels are not in the cache, a child puts them there."""
-    return _compiled(make, say, "half a minute", str(settings.windows.window), str(int(settings.use_images)))
+    return _compiled(make, say, "a minute", str(settings.windows.window), str(int(settings.use_images)))
 
 
 def world_from_cache(make: Callable[[], T], say: Callable[[str], object]) -> T:
