@@ -3,7 +3,8 @@
     python benchmarks/interfaces.py [--quick] [--features online windows] [--sizes 500x60]
 
 Each cell is a fresh process on one core, with the kernels already compiled. The input is a generated crowd at 10 Hz.
-Features that need images get 640x360 JPEGs, and leave out inputs of over a minute.
+Features that need images get 640x360 JPEGs, and leave out inputs of over a minute. Those that need poses, from `poses`
+on, get the flight of moving_robot.py. The smallest input shows the time that each takes to start.
 
 The library reads arrays and writes nothing. The command writes rows, or for `forecasts` a bag. The pipeline is the node
 without DDS: message bytes in and out, and with `windows` its online tracker too. For `eval` the library scores on time
@@ -19,12 +20,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import moving_robot
 import numpy as np
 
 SCRIPT = Path(__file__).absolute()
 PATHS = [SCRIPT.parents[1], SCRIPT.parents[1] / "test", *filter(None, [os.environ.get("PYTHONPATH")])]
 RATE, WINDOW, LATENCY, HORIZONS, PICTURE = 10, 256, 0.1, (0.0, 0.1, 0.25, 0.5), (640, 360)
-SIZES, QUICK_SIZES = ["5x1", "50x60", "2000x6", "5x3600"], ["5x1", "500x2"]
+SIZES, QUICK_SIZES = ["5x1", "200x10"], ["5x1"]
 LONGEST_FILM = 60  # seconds
 COMMANDS = {
     "online": ["track", "-o", "out.txt"],
@@ -34,12 +36,18 @@ COMMANDS = {
     "video": ["track", "-o", "out.mp4"],
     "eval": ["eval", "--latency", str(LATENCY), "--report", "out.html"],
     "bag": ["bag", "-o", "out.mcap", "--no-images"],
+    "poses": ["track", "-o", "out.txt", "--pose-source", "tf"],
+    "following": [],
+    "world": ["track", "-o", "out.csv", "--world-frame", "odom"],
+    "world-video": ["track", "-o", "out.mp4", "--world-frame", "odom"],
+    "world-eval": ["eval", "--world-frame", "odom"],
 }
+MOVING = ("poses", "following", "world", "world-video", "world-eval")
 INTERFACES = {
-    "library": ("online", "windows", "forecasts", "camera", "eval"),
-    "text": tuple(COMMANDS),
-    "bag": ("online", "windows", "forecasts", "camera", "video", "eval"),
-    "pipeline": ("online", "windows", "forecasts", "camera"),
+    "library": ("online", "windows", "forecasts", "camera", "eval", "poses", "following", "world"),
+    "text": ("online", "windows", "forecasts", "camera", "video", "eval", "bag", "world", "world-eval"),
+    "bag": ("online", "windows", "forecasts", "camera", "video", "eval", "poses", "world", "world-video", "world-eval"),
+    "pipeline": ("online", "windows", "forecasts", "camera", "poses", "following", "world"),
 }
 
 
@@ -73,6 +81,7 @@ def write_inputs(size):
     messages = [message[1:] for message in Bag(Path("scene.mcap")).messages(["/detections"])]
     Path("library.pickle").write_bytes(pickle.dumps(((width, height), boxes, found[:, 6], ends.tolist())))
     Path("pipeline.pickle").write_bytes(pickle.dumps(((width, height), messages)))
+    moving_robot.write_inputs(objects, frames)
 
 
 def film(frames):
@@ -153,39 +162,35 @@ def words_for(interface, feature):
     if interface in ("library", "pipeline"):
         return [str(SCRIPT), "--run", interface, feature]
     command, *flags = COMMANDS[feature]
-    return [
-        "-m",
-        "noougat_ros.cli",
-        command,
-        "scene" if interface == "text" else "scene.mcap",
-        *flags,
-        "--overwrite",
-        "-q",
-    ]
+    source = ("flight" if feature in MOVING else "scene") + ("" if interface == "text" else ".mcap")
+    return ["-m", "noougat_ros.cli", command, source, *flags, "--overwrite", "-q"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--quick", action="store_true", help=f"the sizes {' and '.join(QUICK_SIZES)}")
+    parser.add_argument("--quick", action="store_true", help=f"only the size {QUICK_SIZES[0]}")
     parser.add_argument("--sizes", nargs="+", metavar="OBJECTSxSECONDS", help=f"default: {' '.join(SIZES)}")
     parser.add_argument("--features", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--run", nargs="+", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.run:
-        return {"inputs": write_inputs, "library": library, "pipeline": pipeline}[args.run[0]](*args.run[1:])
+        job, argument = args.run
+        home = vars(moving_robot) if argument in MOVING else globals()
+        return home[job](argument)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     sizes = args.sizes or (QUICK_SIZES if args.quick else SIZES)
     with tempfile.TemporaryDirectory() as home:
         folders = [tempfile.mkdtemp(dir=home) for _ in range(len(sizes) + 1)]
         for folder, size in zip(folders, ["5x1", *sizes], strict=True):
-            cpu_seconds([str(SCRIPT), "--run", "inputs", size], folder)
+            cpu_seconds([str(SCRIPT), "--run", "write_inputs", size], folder)
         print("feature", "objects", "seconds", *args.interfaces, sep="\t")
         for feature in args.features:
-            cpu_seconds(words_for("bag" if feature in INTERFACES["bag"] else "text", feature), folders[0])  # compiles
+            widest = next(name for name in ("bag", "text", "pipeline") if feature in INTERFACES[name])
+            cpu_seconds(words_for(widest, feature), folders[0])  # compiles
             for folder, size in zip(folders[1:], sizes, strict=True):
                 objects, seconds = size.split("x")
-                if int(seconds) <= LONGEST_FILM or feature not in ("camera", "video"):
+                if int(seconds) <= LONGEST_FILM or feature not in ("camera", "video", "world-video"):
                     cells = [
                         f"{cpu_seconds(words_for(name, feature), folder):.2f}" if feature in INTERFACES[name] else ""
                         for name in args.interfaces
