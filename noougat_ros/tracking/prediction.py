@@ -16,7 +16,7 @@ from .tracks import Tracks
 
 def _freeze(*arrays: Array) -> None:
     for array in arrays:
-        array.setflags(False)  # write=False, where the keyword would cost more than the call
+        array.setflags(False)  # type: ignore[call-arg]  # the keyword `write` would cost more than the call
 
 
 @dataclass(slots=True)
