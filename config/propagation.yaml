@@ -41,7 +41,7 @@
     # How strongly a mask fades where it looks like the first frame's background. 0 is plain propagation. Range: 0 to 1.
     anchor: 0.5
 
-    # Move the outlines of masks to the image's edges.
+    # Fit masks to the image's edges and colours.
     refine: true
 
     # raw reads `image`, and compressed reads `image/compressed`.

@@ -53,3 +53,15 @@ def scene(*puppets, size=SIZE):
 
 def walker(frame):
     return Puppet(60 + 9 * frame, 80 + 3 * frame)
+
+
+def kite(*places, colour=(40, 40, 220), size=(480, 300)):
+    """An image with a small body at each place, which trails two long thin lines, and the mask of the first one."""
+    image, masks = _ground(size).copy(), [np.zeros(size[::-1], np.uint8) for _ in range(len(places) + 1)]
+    for (x, y), mask in zip(places, masks, strict=False):
+        cv2.ellipse(mask, (x, y), (14, 24), 0, 0, 360, 1, cv2.FILLED)
+        for end in ((170, -40), (150, -80)):
+            cv2.line(mask, (x, y), (x + end[0], y + end[1]), 1)
+        image[mask > 0] = colour
+        cv2.circle(image, (x, y - 10), 6, (255, 255, 255), cv2.FILLED)
+    return image, masks[0] > 0

@@ -82,6 +82,11 @@ def run(args: argparse.Namespace) -> int:
     written = " and ".join(summary.written)
     if not args.quiet:
         say(f"{written}: {summary.frames} frames, {summary.seconds / max(summary.frames - 1, 1):.3f} s for each")
+    for identity, loss in summary.lost.items():
+        say(
+            f"warning: Object {identity} was lost in {loss.frames} of {summary.frames} frames, "
+            f"from frame {loss.first} to frame {loss.last}. They are listed in lost.csv"
+        )
     for name, value in summary.scores.items():
         print(f"{name:<26}{value:5.1f}")
     return concluded(written, summary.missing)

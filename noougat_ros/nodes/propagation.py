@@ -174,8 +174,10 @@ class PropagationNode(ManagedNode):
         if lost:
             health.note("lost_images", LOST_IMAGES, lost)
         costs, self._costs = self._costs, []
+        lost_ids = ", ".join(map(str, sorted(live.lost)))
         values = {
             "objects": len(live.propagator.ids),
+            "lost_objects": lost_ids or "none",
             "input_rate_hz": (live.images - self._images_before) / seconds,
             "output_rate_hz": len(costs) / seconds,
             "newest_input_age_ms": self._age_of(self._newest),
@@ -189,8 +191,11 @@ class PropagationNode(ManagedNode):
         if not self._newest:
             self._diagnostics.report_health(health, "Waiting for images", values, DiagnosticStatus.WARN)
             return
-        level = DiagnosticStatus.ERROR if silence else DiagnosticStatus.OK
-        state = "Propagating" if live.propagator.ids else "Waiting for a seed"
+        level, state = DiagnosticStatus.OK, "Propagating" if live.propagator.ids else "Waiting for a seed"
+        if lost_ids:
+            level, state = DiagnosticStatus.WARN, f"Searching for lost objects: {lost_ids}"
+        if silence:
+            level = DiagnosticStatus.ERROR
         self._diagnostics.report_health(health, state, values, level, self._newest.frame_id)
 
 

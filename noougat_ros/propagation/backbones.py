@@ -32,9 +32,15 @@ def load_backbone(name: str, device: str, precision: str, layer: int, download: 
 
 
 class Backbone:
-    """Gives a feature to each cell of `stride` by `stride` pixels."""
+    """Gives a feature to each cell of `stride` by `stride` pixels.
+
+    Unrelated things look more alike to some networks than to others. Labels stay on an object while their cells have
+    `least_resemblance` to it, and a lost one is found again at `least_match`; `MaskMemory` measures both.
+    """
 
     stride: int
+    least_resemblance: float
+    least_match: float
 
     def __init__(self, device: torch.device, number_type: torch.dtype, mean: Any, deviation: Any) -> None:
         self._device, self._number_type = device, number_type
@@ -63,6 +69,8 @@ class Backbone:
 
 class Transformer(Backbone):
     """Patch tokens after `layer` blocks. If that is 0: after two thirds of them for outlines, and all for parts."""
+
+    least_resemblance, least_match = 0.36, 0.72
 
     def __init__(self, folder: Path, config: Any, layer: int, device: torch.device, number_type: torch.dtype) -> None:
         super().__init__(device, number_type, _MEAN, _DEVIATION)
@@ -99,6 +107,7 @@ class Convolutional(Backbone):
     """The stages of strides 4, 8 and 16 on one grid, or stage number `layer` alone."""
 
     stride = 8
+    least_resemblance, least_match = 0.18, 0.48
 
     def __init__(self, folder: Path, config: Any, layer: int, device: torch.device, number_type: torch.dtype) -> None:
         import timm

@@ -12,7 +12,7 @@ _WIDEST = 3.0  # ratio of a grid's sides
 _STRETCH = 1.25  # of a cell's sides, to fit an object whose proportions change
 _SHRINKING = 0.1  # share by which the expected size follows a smaller object, each frame
 _AGILITY = 0.5  # the newest step's weight in the velocity
-_SEARCH_GROWTH, _SEARCH_LIMIT = 1.25, 3.0  # of the expected size, for each frame in which the object is not found
+_SEARCH_GROWTH = 1.25  # of the expected size, for each frame in which the object is not found
 
 
 class Crop(NamedTuple):
@@ -38,6 +38,10 @@ class Crop(NamedTuple):
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
     @property
+    def grid(self) -> tuple[int, int]:
+        return self.columns, self.rows
+
+    @property
     def cell(self) -> Array:
         """A cell's width and height in pixels."""
         return np.array([self.width / self.columns, self.height / self.rows])
@@ -52,6 +56,12 @@ class Crop(NamedTuple):
     def coverage(self, mask: Array) -> Array:
         """(rows, columns) the share of each cell that a whole image's boolean `mask` covers."""
         return cv2.resize(mask[self.window].astype(np.float32), (self.columns, self.rows), interpolation=cv2.INTER_AREA)
+
+    def cells_in(self, box: Array) -> Array:
+        """(rows, columns) whether each cell's centre lies in `box`."""
+        (x1, y1), (x2, y2) = self.to_cells(box.reshape(2, 2) - 0.5)
+        ys, xs = np.ogrid[: self.rows, : self.columns]
+        return (x1 <= xs) & (xs <= x2) & (y1 <= ys) & (ys <= y2)
 
     def to_cells(self, points: Array) -> Array:
         """x, y rows from pixels to cells. In both, a whole number is a centre."""
@@ -90,36 +100,57 @@ def bounds_of(mask: Array) -> Array | None:
     return np.array([x, y, x + width, y + height], float) if width else None
 
 
+def size_of(box: Array) -> Array:
+    return box[2:] - box[:2]
+
+
+def centre_of(box: Array) -> Array:
+    return (box[:2] + box[2:]) / 2
+
+
+def box_at(centre: Array, size: Array) -> Array:
+    return np.r_[centre - size / 2, centre + size / 2]
+
+
+def shared_part(first: Array, second: Array) -> float:
+    """The share of the smaller box that lies in the other."""
+    common = (np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])).clip(0).prod()
+    return float(common / min(size_of(first).prod(), size_of(second).prod()))
+
+
 def union(first: Array, second: Array) -> Array:
     return np.r_[np.minimum(first[:2], second[:2]), np.maximum(first[2:], second[2:])]
 
 
 class Pursuit:
-    """Where an object is expected next. Its size grows at once and shrinks slowly, since parts of it get hidden."""
+    """Where an object is expected next.
 
-    def __init__(self, box: Array) -> None:
-        self._centre, self._size = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+    Parts of it get hidden, or are too thin to hold their label. That is not motion, and must not move the crop away
+    from where the references have the object. So a side moves outwards at once, but inwards slowly.
+    """
+
+    def __init__(self, box: Array, widest_search: float) -> None:
+        self.latest = self._box = box
+        self._widest_search, self._misses = widest_search, 0
         self._velocity = np.zeros(2)
-        self._search = 1.0
 
     def expected(self) -> Array:
-        return self._box(self._centre + self._velocity, self._size * self._search)
+        search = min(_SEARCH_GROWTH ** min(self._misses, 20), self._widest_search)
+        return box_at(centre_of(self._box) + self._velocity, size_of(self._box) * search)
 
     def centred_on(self, box: Array) -> Array:
-        return self._box((box[:2] + box[2:]) / 2, np.maximum(self._size, box[2:] - box[:2]))
+        return box_at(centre_of(box), np.maximum(size_of(self._box), size_of(box)))
 
     def found(self, box: Array) -> None:
-        centre, size = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
-        if self._search == 1:
-            self._velocity += _AGILITY * (centre - self._centre - self._velocity)
-        self._centre, self._search = centre, 1.0
-        self._size = np.maximum(size, self._size + _SHRINKING * (size - self._size))
+        sides = (box - self.latest).reshape(2, 2)
+        step = np.median([*sides, self._velocity], axis=0)  # one side alone changes nothing
+        if not self._misses:
+            self._velocity += _AGILITY * (step - self._velocity)
+        room = (1 - _SHRINKING) * (size_of(self._box) - size_of(box)).clip(0)
+        corner = np.clip(self._box[:2] + step, box[:2] - room, box[:2])
+        self.latest, self._box, self._misses = box, np.r_[corner, corner + size_of(box) + room], 0
 
     def missed(self) -> None:
-        self._centre = self._centre + self._velocity
+        self._box = self._box + np.tile(self._velocity, 2)
         self._velocity *= 0.8
-        self._search = min(self._search * _SEARCH_GROWTH, _SEARCH_LIMIT)
-
-    @staticmethod
-    def _box(centre: Array, size: Array) -> Array:
-        return np.r_[centre - size / 2, centre + size / 2]
+        self._misses += 1

@@ -5,8 +5,8 @@ import numpy as np
 from torch import Tensor
 
 from noougat_ros.core import Array
+from noougat_ros.propagation.crop_features import CropFeatures
 from noougat_ros.propagation.crops import Crop, bounds_of
-from noougat_ros.propagation.following import CropFeatures
 from noougat_ros.propagation.masks import Likeness, probability
 
 _ATTENTION_SHARE = 0.5  # each head votes for the cells that hold this much of its attention

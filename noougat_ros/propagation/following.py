@@ -5,78 +5,59 @@ from itertools import permutations
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from torch import Tensor
 
 from noougat_ros.core import Array
 from noougat_ros.propagation.affinity import References
-from noougat_ros.propagation.backbones import Backbone
-from noougat_ros.propagation.crops import Crop, Pursuit, grid_of, padded_size, union
+from noougat_ros.propagation.crop_features import CropFeatures
+from noougat_ros.propagation.crops import Pursuit, size_of, union
 from noougat_ros.propagation.keypoints import KeypointCodec
-from noougat_ros.propagation.masks import Likeness, MaskCodec
-from noougat_ros.propagation.settings import PropagationSettings
+from noougat_ros.propagation.masks import MaskCodec
+from noougat_ros.propagation.recognition import MaskMemory
+from noougat_ros.propagation.search import MaskSearch
 
 Codec = TypeVar("Codec", MaskCodec, KeypointCodec)
 
 _CLAIMED = 0.3  # of a cell's label, from which another mask's claim on it is a dispute
 _LABEL_WEIGHT = 0.2  # in a claim, beside the similarity
-_BEYOND_DOUBT = 0.75  # label that a cell as like the object as its own average cell is sure to keep
-
-
-class CropFeatures:
-    """One frame through the backbone. Objects that have the same crop share its features."""
-
-    def __init__(self, image: Array, backbone: Backbone, settings: PropagationSettings) -> None:
-        self.image, self.backbone, self.settings = image, backbone, settings
-        self.size = image.shape[1], image.shape[0]
-        self._features: dict[tuple[Crop, bool], Tensor] = {}
-
-    def features(self, crop: Crop, parts: bool = False) -> Tensor:
-        if (crop, parts) not in self._features:
-            self._features[crop, parts] = self.backbone.features(crop.picture(self.image, self.backbone.stride), parts)
-        return self._features[crop, parts]
-
-    def whole(self) -> Crop:
-        return Crop(0, 0, *self.size, *grid_of(self.size, self.settings.cells))
-
-    def around(self, box: Array, grid: tuple[int, int] | None = None) -> Crop:
-        """The crop for an object in `box`, on a grid of its proportions unless one is given."""
-        margin = self.settings.margin
-        grid = grid or grid_of(np.minimum(padded_size(box, margin), self.size), self.settings.cells)
-        return Crop.around(box, margin, grid, self.size)
+_SURE = 0.75  # a rival's label that leaves nothing of a cell
+_ZOOMS = 3  # times that a seed's crop may close in on its body
+_BODY = 0.6  # share of a seed's pixels that its crop must keep
+_WIDEST_SEARCH = 3.0  # times its size, to which the crop of missing keypoints grows
+_PATIENCE = 8  # frames for which a lost mask is also expected on its old course
 
 
 class Follower(Generic[Codec]):
     """`soft` and `crop` are those of the latest frame."""
 
-    def __init__(self, view: CropFeatures, codec: Codec, guide: Array | None) -> None:
+    def __init__(self, view: CropFeatures, codec: Codec, box: Array, guide: Array | None) -> None:
         self.codec: Codec = codec
-        assert codec.first_bounds is not None
-        box = codec.first_bounds if guide is None else union(codec.first_bounds, guide)
-        self.pursuit = Pursuit(box)
-        self.crop = view.around(box) if view.settings.region == "object" else view.whole()
+        box = box if guide is None else union(box, guide)
+        self.restart(box)
+        self.crop = view.region(box)
         self.soft = codec.encode(self.crop)
         self.similarity = np.ones(self.soft.shape[:2], np.float32)
-        features = view.features(self.crop, codec.parts)
-        self.references = References(features, self.soft, view.settings.context)
-        self._likeness = None if codec.parts else Likeness(features, self.soft[..., 0])
+        self.references = References(view.features(self.crop, codec.parts), self.soft, view.settings.context)
+
+    def restart(self, box: Array) -> None:
+        """Expect the object in `box`, wherever it was."""
+        self.pursuit = Pursuit(box, _WIDEST_SEARCH if self.codec.parts else 1.0)
 
     def bounds(self) -> Array | None:
         """Where the labels lie in the latest frame, if anywhere."""
         return self.codec.bounds(self.soft, self.crop)
 
     def look(self, view: CropFeatures, box: Array) -> None:
-        if view.settings.region == "object":
-            self.crop = view.around(box, (self.crop.columns, self.crop.rows))
-        self.propagate(view.features(self.crop, self.codec.parts), view.settings)
-
-    def propagate(self, features: Tensor, settings: PropagationSettings) -> None:
-        """A mistake in a mask would confirm itself from frame to frame, so the first frame has a veto."""
+        self.crop, chosen = view.region(box, self.crop.grid), view.settings
         self.soft, self.similarity = self.references.propagate(
-            features, settings.k, settings.radius, settings.temperature, settings.normalisation
+            view.features(self.crop, self.codec.parts),
+            chosen.k,
+            chosen.radius,
+            chosen.temperature,
+            chosen.normalisation,
         )
-        if self._likeness and settings.anchor:
-            granted = _BEYOND_DOUBT * self._likeness(features).clip(0)[..., None]
-            self.soft -= settings.anchor * np.maximum(self.soft - granted, 0)
+
+    def clear(self) -> None:
+        self.soft = np.zeros_like(self.soft)
 
     def remember(self, view: CropFeatures, guide: Array | None) -> None:
         bounds = self.bounds()
@@ -88,8 +69,96 @@ class Follower(Generic[Codec]):
             self.pursuit.found(place)
 
 
-def advance(followers: Mapping[int, Follower[Any]], view: CropFeatures, guides: Mapping[int, Array]) -> None:
-    """Propagate into a new frame. A crop lies around its guide, or else where its labels were heading.
+class MaskFollower(Follower[MaskCodec]):
+    """It has a `search` while it is lost."""
+
+    def __init__(self, view: CropFeatures, mask: Array, guide: Array | None) -> None:
+        super().__init__(view, MaskCodec(mask), _body(view, mask), guide)
+        self.memory = MaskMemory(view, self.crop, self.soft, mask)
+        self.search: MaskSearch | None = None
+        self._last_seen = view.image, self.pursuit.latest
+
+    def look(self, view: CropFeatures, box: Array) -> None:
+        super().look(view, box)
+        self.soft = self.memory.anchored(view, self.crop, self.soft)
+
+    def check(self, view: CropFeatures) -> None:
+        """Labels always go to what is least unlike the object. They are dropped unless that is like it."""
+        if self.bounds() is None or not self.memory.holds(view, self.crop, self.soft):
+            self.clear()
+
+    def recover(self, view: CropFeatures, others: Sequence["MaskFollower"]) -> None:
+        """For a mask that is lost in this frame or was in the last. Labels on its old course are only a candidate."""
+        if self.search is None:
+            self.search = MaskSearch(self.memory, *self._last_seen)
+        taken = [box for other in others if not other.search and (box := other.bounds()) is not None]
+        self.search.advance(view)
+        if (
+            (bounds := self.bounds()) is not None
+            and self.memory.has_colours(view, self.crop, self.soft)
+            and not self.search.is_look_alike(view, bounds)
+        ):
+            return
+        self.clear()
+        found = self.search.scan(view, taken)
+        if found and not any(
+            other.search and other.memory.match(view, found.crop, found.soft) > found.match for other in others
+        ):
+            self.crop, self.soft = found.crop, found.soft
+            self.references = self.memory.references(view.settings.context)
+            self.restart(found.box)
+
+    def remember(self, view: CropFeatures, guide: Array | None) -> None:
+        super().remember(view, guide)
+        if self.bounds() is not None:
+            self.memory.add(view, self.crop, self.soft)
+            self.search, self._last_seen = None, (view.image, self.pursuit.latest)
+
+
+def _body(view: CropFeatures, mask: Array) -> Array:
+    """A seed's bounds, without parts too thin for a cell. A crop around those would leave the rest only a few cells."""
+    codec = MaskCodec(mask)
+    box = codec.first_bounds
+    for _ in range(_ZOOMS):
+        crop = view.around(box)
+        held = codec.bounds(codec.encode(crop), crop)
+        if held is None or (size_of(held) > size_of(box) - 3 * crop.cell).all():
+            break
+        if np.count_nonzero(mask[view.around(held).window]) < _BODY * np.count_nonzero(mask):
+            break
+        box = held
+    return box
+
+
+def advance_masks(masks: Mapping[int, MaskFollower], view: CropFeatures, guides: Mapping[int, Array]) -> set[int]:
+    """Propagate into a new frame, and search for what is lost, unless a guide says where that is.
+
+    Returns the ids that were searched for.
+    """
+    expected = {
+        i: mask for i, mask in masks.items() if i in guides or not mask.search or mask.search.frames < _PATIENCE
+    }
+    _look(expected, view, guides)
+    for mask in expected.values():
+        mask.check(view)
+    missing = {i for i, mask in masks.items() if i not in guides and (mask.search or mask.bounds() is None)}
+    for identity, mask in masks.items():
+        if identity in missing:
+            mask.recover(view, [other for other in masks.values() if other is not mask])
+        mask.remember(view, guides.get(identity))
+    return missing
+
+
+def advance_keypoints(
+    followers: Mapping[int, Follower[KeypointCodec]], view: CropFeatures, guides: Mapping[int, Array]
+) -> None:
+    _look(followers, view, guides)
+    for identity, follower in followers.items():
+        follower.remember(view, guides.get(identity))
+
+
+def _look(followers: Mapping[int, Follower[Any]], view: CropFeatures, guides: Mapping[int, Array]) -> None:
+    """A crop lies around its guide, or else where its labels were heading.
 
     If they then reach its border, the object was quicker than expected, and gets a second look.
     """
@@ -105,8 +174,6 @@ def advance(followers: Mapping[int, Follower[Any]], view: CropFeatures, guides: 
         ):
             follower.look(view, follower.pursuit.centred_on(bounds))
             _settle_disputes(masks)
-    for identity, follower in followers.items():
-        follower.remember(view, guides.get(identity))
 
 
 def _settle_disputes(masks: Sequence[Follower[MaskCodec]]) -> None:
@@ -121,4 +188,4 @@ def _settle_disputes(masks: Sequence[Follower[MaskCodec]]) -> None:
     for own, rival in permutations(masks, 2):
         label, claim, inside = np.moveaxis(own.crop.resampled(claims[rival], rival.crop), 2, 0)
         lost = (label > _CLAIMED) & (claim > inside * claims[own][..., 1])
-        own.soft[lost, 0] = np.minimum(own.soft[lost, 0], (1 - label[lost] / _BEYOND_DOUBT).clip(0))
+        own.soft[lost, 0] = np.minimum(own.soft[lost, 0], (1 - label[lost] / _SURE).clip(0))

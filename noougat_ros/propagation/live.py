@@ -57,6 +57,8 @@ class LivePropagation:
         self._before = 0.0
         self._next_id = FIRST_OWN_ID
         self.images = self.skipped = 0
+        self.lost: set[int] = set()
+        """The objects that were not found in the last image that was worked on."""
 
     def image(self, image: CameraImage) -> None:
         images = self._images
@@ -110,11 +112,15 @@ class LivePropagation:
             return None
         try:
             boxes = self._history.boxes_at(chosen.stamp / SECOND)
-            return chosen, self.propagator.update(image, {i: boxes[i] for i in self.propagator.ids if i in boxes})
+            labels = self.propagator.update(image, {i: boxes[i] for i in self.propagator.ids if i in boxes})
         except ValueError as error:
             self._health.note("size_changes", f"{error}, so they are forgotten")
             self.reset()
             return None
+        for identity in sorted(set(labels.lost) - self.lost):
+            self._health.note("losses", f"Object {identity} is lost, and is being searched for")
+        self.lost = set(labels.lost)
+        return chosen, labels
 
     def seed(self, seed: Seed, stamp: int = 0, identity: int = 0, discover: bool = False) -> int:
         """Start an object on the image with that stamp, or the newest, and return its id. A fault is a ValueError."""
@@ -144,10 +150,12 @@ class LivePropagation:
     def forget(self, identity: int) -> None:
         self.propagator.forget(identity)
         self._tracked.pop(identity, None)
+        self.lost.discard(identity)
 
     def reset(self) -> None:
         self.propagator.reset()
         self._tracked.clear()
+        self.lost.clear()
 
     def _image_at(self, stamp: int) -> CameraImage:
         if not self._images:

@@ -8,11 +8,12 @@ import numpy as np
 from noougat_ros.core import Array
 from noougat_ros.propagation import seeds
 from noougat_ros.propagation.backbones import load_backbone
+from noougat_ros.propagation.crop_features import CropFeatures
 from noougat_ros.propagation.crops import bounds_of
 from noougat_ros.propagation.discovery import mask_in_box, salient_mask
-from noougat_ros.propagation.following import CropFeatures, Follower, advance
+from noougat_ros.propagation.following import Follower, MaskFollower, advance_keypoints, advance_masks
 from noougat_ros.propagation.keypoints import KeypointCodec
-from noougat_ros.propagation.masks import MaskCodec, decode_masks, trimmed
+from noougat_ros.propagation.masks import decode_masks, trimmed
 from noougat_ros.propagation.results import Labels, Mask, frozen
 from noougat_ros.propagation.settings import MAX_OBJECTS, PropagationSettings
 
@@ -31,7 +32,7 @@ class Propagator:
     def __init__(self, *, download: bool = True, **settings: Any) -> None:
         self.settings = chosen = PropagationSettings.of(settings)
         self._backbone = load_backbone(chosen.backbone, chosen.device, chosen.precision, chosen.layer, download)
-        self._masks: dict[int, Follower[MaskCodec]] = {}
+        self._masks: dict[int, MaskFollower] = {}
         self._keypoints: dict[int, Follower[KeypointCodec]] = {}
         self._box_offsets: dict[int, Array] = {}  # from a mask's bounds to its seed box, in sizes of the bounds
         self._size = (0, 0)
@@ -66,17 +67,23 @@ class Propagator:
         view, id = self._view(image), seeds.checked_id(id)
         codec = KeypointCodec(*seeds.checked_keypoints(points, joints, view.size), view.size)
         self._make_room([id])
-        self._keypoints[id] = Follower(view, codec, seeds.checked_guides(boxes, view.size).get(id))
+        self._keypoints[id] = Follower(view, codec, codec.first_bounds, seeds.checked_guides(boxes, view.size).get(id))
         return Labels(view.size, {}, {id: codec.first}, {id: frozen(codec.first_bounds.copy())})
 
     def update(self, image: Any, boxes: Boxes = None) -> Labels:
         """Carry every object's labels into the next frame."""
         view = self._view(image)
         guides = seeds.checked_guides(boxes, view.size)
-        advance(self._masks, view, guides)
-        advance(self._keypoints, view, guides)
-        soft = {id: (follower.soft, follower.crop) for id, follower in self._masks.items()}
-        masks = decode_masks(soft, view.image, self.settings.refine) if soft else {}
+        searched = advance_masks(self._masks, view, guides)
+        soft = {id: (each.soft, each.crop, each.memory.colours) for id, each in self._masks.items()}
+        masks = decode_masks(soft, view.image, self.settings.refine)
+        for id in self._keypoints.keys() & masks.keys():  # joints are lost and found with their object's mask
+            if masks[id].lost:
+                self._keypoints[id].clear()
+            elif id in searched:
+                self._keypoints[id].restart(self._masks[id].pursuit.latest)
+        visible = {id: each for id, each in self._keypoints.items() if id not in masks or not masks[id].lost}
+        advance_keypoints(visible, view, guides)
         keypoints = {id: each.codec.decode(each.soft, each.crop) for id, each in self._keypoints.items()}
         around = {id: frozen(box) for id, each in self._keypoints.items() if (box := each.bounds()) is not None}
         return Labels(view.size, masks, keypoints, around | self._boxes(masks))
@@ -90,7 +97,7 @@ class Propagator:
             self.forget(id)
 
     def _view(self, image: Any) -> CropFeatures:
-        view = CropFeatures(seeds.checked_image(image), self._backbone, self.settings)
+        view = CropFeatures(seeds.checked_image(image).copy(), self._backbone, self.settings)  # masks keep it
         if self.ids and view.size != self._size:
             sizes = ["x".join(map(str, size)) for size in (view.size, self._size)]
             raise ValueError(f"The image is {sizes[0]}, but the objects were seeded on one of {sizes[1]}")
@@ -105,7 +112,7 @@ class Propagator:
         self._make_room(pixels)
         guides = seeds.checked_guides(boxes, view.size)
         for id, mask in pixels.items():
-            self._masks[id] = Follower(view, MaskCodec(mask), guides.get(id))
+            self._masks[id] = MaskFollower(view, mask, guides.get(id))
             self._box_offsets.pop(id, None)
         masks = {id: trimmed(mask, 1.0) for id, mask in pixels.items()}
         return Labels(view.size, masks, {}, self._boxes(masks))

@@ -14,7 +14,7 @@ class Mask:
 
     Attributes:
         left, top: That rectangle's first column and row in the image.
-        pixels: (height, width) booleans; (0, 0) while the object is not found.
+        pixels: (height, width) booleans; (0, 0) while the object is lost.
         confidence: The mean of the propagated label over the object, from 0 to 1.
     """
 
@@ -22,6 +22,11 @@ class Mask:
     top: int
     pixels: Array
     confidence: float
+
+    @property
+    def lost(self) -> bool:
+        """Whether the object is not found in this frame. It is being searched for."""
+        return not self.pixels.size
 
     @property
     def window(self) -> tuple[slice, slice]:
@@ -62,6 +67,11 @@ class Labels:
         """The objects of both, such as those that were followed into a frame and one that was seeded in it."""
         masks, keypoints = {**self.masks, **other.masks}, {**self.keypoints, **other.keypoints}
         return Labels(other.image_size, masks, keypoints, {**self.boxes, **other.boxes})
+
+    @property
+    def lost(self) -> list[int]:
+        """The ids of the objects that are not found in this frame."""
+        return sorted({*self.masks, *self.keypoints} - self.boxes.keys())
 
     def id_image(self) -> Array:
         """(height, width) the id of the mask at each pixel, or 0, in the smallest unsigned type that holds them."""

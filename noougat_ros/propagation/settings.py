@@ -59,7 +59,7 @@ class PropagationSettings(Settings):
         "How strongly a mask fades where it looks like the first frame's background. 0 is plain propagation.",
         bounds=(0.0, 1.0),
     )
-    refine: bool = setting(True, "Move the outlines of masks to the image's edges.")
+    refine: bool = setting(True, "Fit masks to the image's edges and colours.")
 
 
 PRESETS: dict[str, dict[str, Any]] = {

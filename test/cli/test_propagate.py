@@ -174,3 +174,12 @@ def test_results_never_go_into_a_folder_that_holds_files(clip):
     before = contents(clip)
     assert noougat("propagate", "frames", "--mask", "masks/shot8.png", "-o", "masks", "--overwrite").status == 1
     assert contents(clip) == before
+
+
+def test_frames_in_which_an_object_is_lost_are_listed_and_summed_up(here):
+    shoot(here, [scene(walker(0)), scene(), scene(), scene(walker(20)), scene(walker(21))])
+    result = propagate("frames", "--mask", "masks/shot8.png", "--video", "out/overlay.mp4")
+    assert result.status == 0, result.said
+    assert "Object 1 was lost in 2 of 5 frames, from frame 1 to frame 2" in result.said
+    assert (here / "out/lost.csv").read_text() == "frame,id\n1,1\n2,1\n"
+    assert [np.any(Image.open(here / f"out/shot{n}.png")) for n in range(8, 13)] == [True, False, False, True, True]

@@ -74,14 +74,14 @@ def rig(running):
     return running
 
 
-def show(rig, frame, track=None):
+def show(rig, frame, track=None, hidden=False):
     """Publish a frame until it is answered on every topic, and return its header."""
     header, box = now(), Box(**dict(zip(("x1", "y1", "x2", "y2"), walker(frame).box.tolist(), strict=True)))
 
     def publish():
         if track:
             rig.tracker.publish(TrackArray(header=header, status=TrackArray.OK, tracks=[Track(id=track, box=box)]))
-        rig.camera.publish(raw(scene(walker(frame))[0], "bgr8", header=header))
+        rig.camera.publish(raw((scene() if hidden else scene(walker(frame)))[0], "bgr8", header=header))
 
     topics = "masks", "keypoints", "followed_detections"
     rig.until(lambda: all(rig.raw[t] and rig.last(t).header == header for t in topics), doing=publish)
@@ -113,6 +113,21 @@ def test_a_mask_and_keypoints_ride_under_the_id_of_the_track_beneath_them(rig):
     assert [rig.call(Forget, "forget", node=NODE, id=12).success for _ in range(2)] == [True, False]
     show(rig, 15)
     assert not rig.last("masks").objects
+
+
+def test_a_lost_mask_is_empty_and_a_warning_until_it_is_found_elsewhere(rig):
+    seed = Seed(header=show(rig, 0), id=5, mask=raw(scene(walker(0))[1], "mono8"))
+    assert rig.call(AddSeed, "seed", node=NODE, seed=seed).success
+    header = show(rig, 0, hidden=True)
+    assert [(mask.id, mask.width, mask.confidence) for mask in rig.last("masks").objects] == [(5, 0, 0)]
+    assert (rig.last("followed_detections").header, rig.last("followed_detections").detections) == (header, [])
+    rig.reported("lost_objects", "5".__eq__, NODE)
+    assert "Object 5 is lost" in rig.log
+    for _ in range(2):
+        show(rig, 20)
+    assert rig.last("masks").objects[0].left == pytest.approx(walker(20).box[0], abs=3)
+    rig.clear()
+    rig.reported("lost_objects", "none".__eq__, NODE)
 
 
 def test_a_box_on_the_topic_is_followed_and_a_burst_ends_with_its_newest_image(rig):

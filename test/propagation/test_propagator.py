@@ -41,10 +41,16 @@ def test_a_small_object_is_followed_far_better_in_a_crop_than_in_the_whole_frame
     assert final_j(propagator, path, (640, 400)) > max(0.9, whole + 0.1)
 
 
-def test_a_trackers_box_leads_the_crop_across_a_leap_that_the_labels_cannot_follow(propagator):
-    path = [Puppet(50, 50, 20), Puppet(260, 150, 20)]
-    assert final_j(propagator, path) == 0
-    assert final_j(propagator, path, guided=True) > 0.85
+@pytest.mark.parametrize("guided", [True, False])
+def test_a_leap_is_followed_at_once_by_a_trackers_box_or_by_the_search(propagator, guided):
+    assert final_j(propagator, [Puppet(50, 50, 20), Puppet(260, 150, 20)], guided=guided) > 0.85
+
+
+def test_a_trackers_box_says_which_of_two_twins_is_the_object(propagator):
+    twins = Puppet(50, 50, 20), Puppet(260, 150, 20)
+    image = scene(*twins)[0]
+    propagator.seed_mask(image, scene(twins[0])[1])
+    assert propagator.update(image, {1: twins[1].box}).boxes[1] == pytest.approx(twins[1].box, abs=3)
 
 
 def test_the_crop_follows_an_object_that_grows_threefold(propagator):

@@ -17,7 +17,7 @@ from noougat_ros.formats.video import VideoWriter
 from noougat_ros.propagation.files.guides import Guides, read_guides
 from noougat_ros.propagation.files.job import PropagationJob, SeedPlan, read_seeds
 from noougat_ros.propagation.files.scoring import PropagationScorer
-from noougat_ros.propagation.files.writing import Folder, overlaid
+from noougat_ros.propagation.files.writing import Folder, Loss, overlaid
 from noougat_ros.propagation.results import Labels
 from noougat_ros.propagation.seeding import Seed, track_under
 from noougat_ros.vision.extra import require
@@ -36,6 +36,7 @@ class PropagationSummary(NamedTuple):
     seconds: float
     scores: dict[str, float]
     missing: list[str]
+    lost: dict[int, Loss]
 
 
 def propagate(
@@ -85,10 +86,10 @@ def propagate(
             (folder.path / "scores.json").write_text(json.dumps(scores, indent=2) + "\n", "utf-8")
         elif job.truth:
             warn("Nothing was scored: the ground truth has no frame and object in common with the results")
-        lost = [f"{len(unreadable)} frames cannot be read: {unreadable[0]}"] if unreadable else []
-        missing = [*shots.missing(), *lost]
+        unread = [f"{len(unreadable)} frames cannot be read: {unreadable[0]}"] if unreadable else []
+        missing = [*shots.missing(), *unread]
         written = [str(draft.publish(partial=bool(missing))) for draft in (folder, film) if draft]
-    return PropagationSummary(written, objects.frames, objects.seconds, scores, missing)
+    return PropagationSummary(written, objects.frames, objects.seconds, scores, missing, results.lost)
 
 
 class _Objects:

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import cv2
 import numpy as np
@@ -20,8 +20,19 @@ _HORIZONS = PlannerSettings().forecast_horizons
 _FORECAST_COLUMNS = "frame,horizon,x1,y1,x2,y2,stddev_x1,stddev_y1,stddev_x2,stddev_y2,coasting\n"
 
 
+class Loss(NamedTuple):
+    """In how many frames an object was lost, and the first and last of them."""
+
+    frames: int
+    first: int
+    last: int
+
+
 class Folder:
-    """A PNG for each frame if there is a `style`, or else keypoints.csv. `files` closes what is opened."""
+    """A PNG for each frame if there is a `style`, or else keypoints.csv; and lost.csv once an object is lost.
+
+    `files` closes what is opened.
+    """
 
     def __init__(
         self,
@@ -36,12 +47,20 @@ class Folder:
             return files.enter_context((path / name).open("w", encoding="utf-8", newline=""))
 
         path.mkdir()
-        self._path, self._style = path, style
+        self._path, self._style, self._opened = path, style, opened
+        self.lost: dict[int, Loss] = {}
         self._keypoints = None if style else KeypointWriter(opened("keypoints.csv"), with_ids)
         self._target = _Target(opened("boxes.txt"), opened("forecasts.csv"), min_existence) if with_box else None
 
     def write(self, shot: NamedImage, labels: Labels) -> Array | None:
         """Returns the followed box's furthest forecast, if there is one."""
+        for identity in labels.lost:
+            if not self.lost:
+                self._losses = self._opened("lost.csv")
+                self._losses.write("frame,id\n")
+            self._losses.write(f"{shot.frame},{identity}\n")
+            count, first, _ = self.lost.get(identity, (0, shot.frame, 0))
+            self.lost[identity] = Loss(count + 1, first, shot.frame)
         if self._style:
             self._style.write(self._path / f"{shot.name}.png", labels.id_image())
         for identity, found in labels.keypoints.items() if self._keypoints else ():
@@ -80,7 +99,7 @@ class _Target:
 
 
 def overlaid(image: Array, labels: Labels, forecast: Array | None) -> Array:
-    """A copy of `image` with tinted masks, a dot for each joint, each object's id and a thin box for the forecast."""
+    """A copy of `image` with tinted masks, a dot for each joint, the ids, found or lost, and a thin forecast box."""
     canvas = np.array(image, order="C")
     for identity, mask in labels.masks.items():
         part = canvas[mask.window]
@@ -95,4 +114,8 @@ def overlaid(image: Array, labels: Labels, forecast: Array | None) -> Array:
         draw_box(canvas, box, colour_of(identity), str(identity), thin=forecast is None)
     if forecast is not None:
         draw_box(canvas, forecast, (255, 255, 255), thin=True)
+    if labels.lost:
+        text = f"lost: {', '.join(map(str, labels.lost))}"
+        for colour, stroke in (((0, 0, 0), radius + 1), ((255, 255, 255), radius // 2)):
+            cv2.putText(canvas, text, (3 * radius, 9 * radius), cv2.FONT_HERSHEY_SIMPLEX, radius / 4, colour, stroke)
     return canvas
