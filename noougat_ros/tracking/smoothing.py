@@ -14,7 +14,8 @@ from .edges import with_global_motion
 from .estimates import ESTIMATE, corners_of, motion_to
 from .existence import GO_ON, SURE
 from .forecast import describe_objects
-from .linking import WindowLinker, heads_by_frame
+from .linking import WindowLinker
+from .passes import heads_by_frame, slots_along
 from .prediction import Prediction, Predictor
 from .settings import SLACK, TrackerSettings
 
@@ -39,7 +40,7 @@ class Smoother:
         links = linker.links[self._played : self._played + len(detections)]
         self._played += len(detections)
         predictor.age(scene, settings)
-        predictor.extend(scene, detections, _slots(predictor.tails, links), links["real"].copy(), settings)
+        predictor.extend(scene, detections, slots_along(predictor.tails, links), links["real"].copy(), settings)
         successors = self._predecessors, self._successors
         targets = _bridge(
             predictor.tracks, predictor.tails, *successors, linker.detections, linker.links, self._max_fill
@@ -54,19 +55,6 @@ class Smoother:
 @kernel
 def _backward_inputs(heads: Array, scene: Array) -> tuple[Array, Array]:
     return describe_objects(np.empty(len(heads), ESTIMATE), heads, np.arange(len(heads)), scene[0], -1.0)
-
-
-@kernel
-def _slots(tails: Array, links: Array) -> Array:
-    """The live track that each detection continues, or -1."""
-    serials, slots = np.array([tail.last.serial for tail in tails]), np.full(len(links), -1)
-    order = np.argsort(serials)
-    serials = serials[order]
-    for i in range(len(links)):
-        place = np.searchsorted(serials, links[i].previous)
-        if place < len(serials) and serials[place] == links[i].previous:
-            slots[i] = order[place]
-    return slots
 
 
 @subroutine

@@ -9,6 +9,7 @@ from .networks import Networks
 from .prediction import Prediction, Predictor
 from .settings import SLACK, TrackerSettings, WindowSettings
 from .smoothing import Smoother
+from .steadying import steady
 from .tracks import Frame, Tracks
 from .validation import FrameValidator, ImageCues, StampOrder
 
@@ -35,7 +36,7 @@ class OfflineTracker:
     def _forget(self) -> None:
         self.predictor.reset()
         self.prediction: Prediction | None = None
-        self._linker = WindowLinker(self.networks.link, self._window.graph == "full")
+        self._linker = WindowLinker(self.networks.link, self._window.graph == "full", self.networks.score_edges)
         self._unlinked: list[_Waiting] = []
         self._linked: list[_Waiting] = []
 
@@ -75,8 +76,10 @@ class OfflineTracker:
 
         sizes, results = [len(one.detections) for one in frames], []
         smoother = Smoother(self._linker, self.predictor, sizes, self._window.max_fill)
-        for one in frames:
-            self.prediction = prediction = smoother.play(one.stamp, one.scene, one.detections, self.settings)
+        predictions = [smoother.play(one.stamp, one.scene, one.detections, self.settings) for one in frames]
+        steady(predictions)
+        self.prediction = predictions[-1]
+        for one, prediction in zip(frames, predictions, strict=True):
             results += [prediction.at(one.stamp), *(prediction.remembered() for _ in range(one.dropped))]
         self._linker.close(sum(sizes), frames[-1].scene["stamp"][0] - self.settings.max_age - SLACK)
         if self.validator.labels.overgrown:

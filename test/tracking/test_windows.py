@@ -60,6 +60,13 @@ def test_hindsight_steadies_boxes():
     assert error(track_sequence(frames)) < error(play(Tracker(), frames)) < raw
 
 
+def test_hindsight_does_not_round_off_sharp_turns():
+    places = 300 + 40 * np.abs(np.arange(120) % 16 - 8.0) / 4
+    results = track_sequence([frame(i / RATE, [x, 300, 40, 80]) for i, x in enumerate(places)])
+    found = np.array([centres(tracks.boxes)[0, 0] for tracks in results])
+    assert np.abs(found - places)[16:].max() < 4
+
+
 @both_graphs
 def test_results_stream_in_bounded_memory(graph):
     tracker, waiting, held = WindowTracker(window=16, graph=graph), 0, []
@@ -69,7 +76,7 @@ def test_results_stream_in_bounded_memory(graph):
             tracker.push(*frame(i / RATE, [[100 + 2 * (i - 10 * k), 400 * (k % 23), 40, 80] for k in born])[:3])
         )
         linker = tracker._engine._linker
-        held.append(len(linker.detections) + len(linker.scenes) + len(linker._ended))
+        held.append(len(linker._detections) + len(linker.scenes) + len(linker._ended))
         assert waiting < 16 + (graph == "full") * (tracker.settings.max_age * RATE + 1)
     assert max(held[800:]) <= max(held[:800])
 
