@@ -77,7 +77,8 @@ class OfflineTracker:
         sizes, results = [len(one.detections) for one in frames], []
         smoother = Smoother(self._linker, self.predictor, sizes, self._window.max_fill)
         predictions = [smoother.play(one.stamp, one.scene, one.detections, self.settings) for one in frames]
-        steady(predictions)
+        if self.settings.forecaster == "learned":  # the baseline keeps the detector's own boxes
+            steady(predictions)
         self.prediction = predictions[-1]
         for one, prediction in zip(frames, predictions, strict=True):
             results += [prediction.at(one.stamp), *(prediction.remembered() for _ in range(one.dropped))]
