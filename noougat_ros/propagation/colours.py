@@ -21,10 +21,10 @@ def colour_bins(picture: Array) -> Array:
 
 def histogram(bins: Array) -> Array:
     """Each colour's share of these pixels, smoothed."""
-    counts = np.bincount(bins.ravel(), minlength=_LEVELS**3).astype(np.float32)
+    counts: Array = np.bincount(bins.ravel(), minlength=_LEVELS**3).astype(np.float32)
     counts = cv2.GaussianBlur(counts.reshape(-1, _LEVELS), (5, 1), _BLUR)
     counts = cv2.GaussianBlur(counts.reshape((_LEVELS,) * 3), (5, 5), _BLUR).ravel()
-    return counts / max(counts.sum(), 1e-6)
+    return counts / max(float(counts.sum()), 1e-6)
 
 
 def colour_overlap(first: Array, second: Array) -> float:

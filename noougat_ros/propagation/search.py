@@ -75,7 +75,7 @@ class MaskSearch:
         bins = colour_bins(cv2.resize(image, self._map_size.tolist(), interpolation=cv2.INTER_LINEAR))
         rarity = np.sqrt(colour_ratios(self._memory.keyframes[-1].colours, histogram(bins))).take(bins)
         reach = np.maximum(self._memory.crop_size * self._scale / 2, 1).astype(int)
-        evidence = cv2.blur(rarity, reach.tolist())
+        evidence: Array = cv2.blur(rarity, reach.tolist())
         evidence /= evidence.max()
         self._examined -= _IMPATIENCE
         y, x = np.unravel_index((evidence - self._examined).argmax(), evidence.shape)
