@@ -59,11 +59,9 @@ def node(name, minutes, command, *modules):
 
 
 BENCHMARKS = [
-    Benchmark(
-        "accuracy", "weights", 1, "accuracy.py DATA -t noougat noougat/constant_velocity noougat/no_image_size", SUITES
-    ),
+    Benchmark("accuracy", "weights", 1, "accuracy.py DATA -t noougat", SUITES),
     Benchmark("commercial", "weights", 0.5, "accuracy.py DATA -t noougat --weights commercial", SUITES),
-    Benchmark("windows", "weights", 1, "windows.py DATA --plot OUT/windows.svg", REAL, ("matplotlib",)),
+    Benchmark("windows", "weights", 4, "windows.py DATA --plot OUT/windows.svg", REAL, ("matplotlib",)),
     Benchmark("calibration", "weights", 0.5, "calibration.py DATA", REAL, ("scipy",)),
     Benchmark("growth", "weights", 0.3, "growth.py DATA", boxes("mot17-val"), ("scipy",)),
     Benchmark("poses", "weights", 1, "poses.py DATA", (*boxes("kitti-val"), "DATA/world/kitti-val")),
@@ -95,7 +93,7 @@ BENCHMARKS = [
     ),
     Benchmark("scaling", "speed", 1, "scaling.py"),
     Benchmark("first-start", "speed", 1.5, "first_start.py"),
-    Benchmark("interfaces", "speed", 6, "interfaces.py"),
+    Benchmark("interfaces", "speed", 4, "interfaces.py"),
     Benchmark("replay", "speed", 3, "bag_replay.py --outputs rows bag window"),
     Benchmark("evaluation", "speed", 3, "evaluation.py", modules=("trackeval",)),
     Benchmark("camera-cost", "speed", 0.3, "camera.py DATA --parts cost", FILMED),
@@ -112,20 +110,12 @@ BENCHMARKS = [
         "tracktor", "weights", 2.5, f"tracktor.py {' '.join(STREETS)} --detector {DETECTOR}", (DETECTOR,), DETECT
     ),
     Benchmark("tracktor-speed", "fixed", 1, "tracktor_speed.py", modules=DETECT),
-    propagation("accuracy", 4, "masks keypoints discover"),
-    propagation("resnet", 1, f"masks keypoints {RESNET}"),
+    propagation("accuracy", 9, "masks keypoints discover"),
+    propagation("resnet", 2.5, f"masks keypoints returns {RESNET}"),
     propagation("small", 1, "small --videos bear blackswan bmx-trees libby"),
-    propagation("settings", 2, "settings --videos bmx-trees horsejump-high"),
+    propagation("returns", 3, "returns"),
     propagation("speed", 0.5, "speed"),
-    propagation("box", 1, f"box {RESNET}", "weights"),
-    Benchmark(
-        "propagation-walker",
-        "weights",
-        0.3,
-        "noougat propagate DATA/video/TUD-Campus --box 399 182 121 229 --truth DATA/video/TUD-Campus/gt/gt.txt "
-        f"--processing-time 0.12 {RESNET} -o TMP/out",
-        modules=PROPAGATE,
-    ),
+    propagation("box", 1, f"box walker {RESNET}", "weights"),
     node("latency", 1.5, "node_latency.py", "trackforge"),
     node("yolo", 1.5, "node_latency.py --detector yolo_ros", "trackforge"),
     node("images", 1.5, "node_latency.py --contenders noougat windowed --images compressed --objects 6 45"),
