@@ -29,7 +29,7 @@ class TrackerBase:
             for _ in range(2)
         )
         trial.push(FIRST_FRAME)
-        trial.push(FIRST_FRAME._replace(stamp=0.1))
+        trial.push(FIRST_FRAME._replace(stamp=0.5))  # late enough for a window to be reviewed
         trial.flush()
         self.images: VisualCues | None = None
         if settings.appearance not in ("colour", "off"):

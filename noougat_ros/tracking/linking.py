@@ -12,6 +12,7 @@ from .graph import MERGING
 from .hierarchy import Hierarchy
 from .neighbours import UNGROUPED
 from .passes import backward_links, by_links, by_network, heads_by_frame, run_pass
+from .probes import PARTED
 from .review import review
 from .settings import TrackerSettings
 from .track_manager import TrackManager
@@ -25,7 +26,7 @@ class WindowLinker:
 
     `detections` are those still open to linking, with consecutive serials, and `links` runs beside them. With a `full`
     graph, a track that began among them may yet be joined to one that had ended. With a `reviewer`, ALT also passes
-    through each window backwards, and that network takes a second look wherever the two passes disagree.
+    backwards through a window of PARTED seconds or more, and that network looks again where the passes disagree.
     """
 
     def __init__(self, link: Linker, full: bool, reviewer: EdgeScorer | None = None) -> None:
@@ -53,7 +54,7 @@ class WindowLinker:
         manager, before, ended = self._manager, self._manager.snapshot(), [self._ended] if self._full else None
         choose = by_network(self._link, futures, links, offset, settings.max_age)
         run_pass(manager, scenes, frames, choose, settings, ended)
-        if self._reviewer and len(incoming):
+        if self._reviewer and len(incoming) and window["stamp"][-1] - window["stamp"][0] >= PARTED:
             backward = backward_links(self._link, window, incoming, proposals, sizes, settings)
             if review(self._reviewer, self._detections, links, self.scenes, joined(scenes), backward, settings.max_age):
                 manager.restore(*before)

@@ -14,7 +14,7 @@ from noougat_ros.core.compiling import kernel, subroutine
 
 from .alt import EdgeScorer
 from .chains import scene_at
-from .probes import ACROSS, FUTURE_A, FUTURE_B, PAST_A, PAST_B, Prober
+from .probes import ACROSS, FUTURE_A, FUTURE_B, PARTED, PAST_A, PAST_B, Prober
 from .settings import SLACK
 from .tracklets import clearness_of
 
@@ -134,8 +134,10 @@ def review(
     tracks, prober = _track_numbers(links, offset), Prober(scorer, detections, links, scenes, window)
     passes = np.stack([tracks, np.r_[:past, past + _track_numbers(backward, offset + past)]])
     wanted, changed = np.ones(len(links), bool), False
+    latest = window["stamp"][-1] - PARTED  # a later cut has no future yet that the forward pass did not see
     for _ in range(ROUNDS):
         crossings = _crossings(detections, links, backward, tracks, wanted, max_age + SLACK)
+        crossings = crossings[detections["stamp"][crossings[:, FUTURE_B]] <= latest]
         probabilities = prober.probabilities(crossings)
         evidence = _evidence(crossings, probabilities, _votes(crossings, detections, links, passes, scenes))
         busy: set[tuple[int, int]] = set()
