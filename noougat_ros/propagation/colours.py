@@ -10,7 +10,7 @@ _BLUR = 0.8  # levels
 _RARE = 2e-5  # share of the pixels that every colour is taken to have
 _UNTELLING = (-2.5, 0.5)  # log-odds that are ignored. An object often has its background's colours too
 _STRONGEST = (-2.0, 3.0)
-_TRUST = 1.3
+_TRUST = 0.7  # any more, and a dark car takes in its shadow
 
 
 def colour_bins(picture: Array) -> Array:
