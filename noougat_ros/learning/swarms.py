@@ -21,9 +21,10 @@ def swarm(rng: Generator, stamps: Array, image_size: tuple[int, int]) -> Array:
     headings = rng.uniform(0, 7, count) + turns.cumsum(0)
 
     arena = np.minimum(np.sqrt(count * log_uniform(rng, 2, 60)) * np.array([1.3, 0.77]), np.array(image_size) / length)
-    starts: Array = rng.random(count) * arena[0] + 1j * rng.random(count) * arena[1]
+    starts = rng.random(count) * arena[0] + 1j * rng.random(count) * arena[1]
     agility = 1 - np.exp(-stamps[1] / log_uniform(rng, 0.02, 0.2))
-    places, facing = _walk(starts, speeds * stamps[1], headings, arena, agility, rng.choice([0, rng.uniform(0.3, 0.9)]))
+    room = float(rng.choice([0, rng.uniform(0.3, 0.9)]))
+    places, facing = _walk(starts, speeds * stamps[1], headings, arena, agility, room)
 
     centres = (np.stack([places.real, places.imag], -1) - arena / 2) * length + np.array(image_size) / 2
     bodies = length * np.exp(rng.normal(0, rng.uniform(0.02, 0.15), (count, 1)))

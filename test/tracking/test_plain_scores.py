@@ -86,6 +86,13 @@ def test_an_empty_road_lists_nothing_and_then_sees_what_comes(road):
     return road.sure("it") and road.frames_with_strays < 0.8 * road.rate
 
 
+def test_margins_are_read_on_one_scale_although_most_lie_between_0_and_1():
+    frames = [one._replace(scores=np.array([-0.3, 0.2, 0.3, 0.5, 0.6, 0.9, 1.8, 2.5])) for one in walkers(frames=90)]
+    last = play(Tracker(), frames)[-1]
+    assert len(last) == 8
+    assert (last.existence >= 0.5).all()
+
+
 def test_one_high_score_does_not_make_a_weak_detector_doubt_the_rest():
     frames = [one._replace(scores=one.scores / 3) for one in walkers(frames=150)]
     for one in frames[60:70]:
