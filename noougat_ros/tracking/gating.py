@@ -23,7 +23,6 @@ FIRST_STEP, FIRST_SPEED = 2.5, 4.0  # for an object of unknown speed; more a sec
 SMALL_STEP = 0.05  # share of the image that even the smallest box may cross in one step
 SWERVE, SWERVING = 0.5, 0.5  # for a perfectly steady object; more a second squared
 RESTLESS, RESTLESS_SPEED = 5.0, 12.0  # times its unsteadiness; more a second
-LIKE_THE_REST = 0.7  # share of the others' unsteadiness: where they dart about, one that rests may do so too
 SLOWING = 0.2  # added to the distance of a box that is short of its course
 
 # On course; more for each unit of the detector's noise
@@ -65,7 +64,7 @@ def leeway(tail: Record, gap: float, scene: Record) -> float:
     allowed = max(FIRST_STEP + FIRST_SPEED * gap, SMALL_STEP * _image_width(scene) / size)
     if tail.hits <= 2:
         return allowed
-    restless = max(_unsteadiness(tail), LIKE_THE_REST * scene.population.restlessness) * (
+    restless = _unsteadiness(tail) * (
         RESTLESS + RESTLESS_SPEED * gap
     )
     return min(SWERVE + SWERVING * gap * gap + restless, allowed + 3 * gap * gap)
