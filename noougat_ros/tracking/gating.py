@@ -64,9 +64,7 @@ def leeway(tail: Record, gap: float, scene: Record) -> float:
     allowed = max(FIRST_STEP + FIRST_SPEED * gap, SMALL_STEP * _image_width(scene) / size)
     if tail.hits <= 2:
         return allowed
-    restless = _unsteadiness(tail) * (
-        RESTLESS + RESTLESS_SPEED * gap
-    )
+    restless = _unsteadiness(tail) * (RESTLESS + RESTLESS_SPEED * gap)
     return min(SWERVE + SWERVING * gap * gap + restless, allowed + 3 * gap * gap)
 
 
