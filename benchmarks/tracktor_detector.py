@@ -114,7 +114,6 @@ def main():
     parser.add_argument("sequences", type=Path, nargs="+")
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=2400)
-    parser.add_argument("--full-precision", action="store_true", help="For a CPU without bfloat16.")
     args = parser.parse_args()
     torch.manual_seed(0)
     cv2.setNumThreads(1)
@@ -127,10 +126,10 @@ def main():
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / 50, (1 + math.cos(math.pi * step / args.steps)) / 2)
     )
-    history = []
+    history, half = [], torch.cpu._is_avx512_bf16_supported()  # without those instructions, bfloat16 is far slower
     for step in range(1, args.steps + 1):
         crops = [augmented(*frames[index], random) for index in random.integers(len(frames), size=BATCH)]
-        parts = losses(model, *zip(*crops, strict=True), half=not args.full_precision)
+        parts = losses(model, *zip(*crops, strict=True), half=half)
         optimizer.zero_grad()
         sum(parts.values()).backward()
         optimizer.step()
