@@ -1,8 +1,11 @@
 """Parameter files and results side by side."""
 
+import numpy as np
 import pytest
+import streets
 from commands import noougat
 from pages import Page
+from scipy.spatial.transform import Rotation
 from streets import write_scene
 from walkers import rows, write_sequence
 
@@ -49,10 +52,21 @@ def test_an_input_that_fails_in_one_run_is_left_out_of_all(tmp_path, evaluate):
     assert runs[1]["overall"]["on_time"]["HOTA"] == pytest.approx(100)
 
 
-def test_a_parameter_files_pose_source_is_fed_from_the_bag(tmp_path, evaluate):
-    assert noougat("bag", write_scene(tmp_path / "scene"), "-o", tmp_path / "d.mcap", "--latency", 0.1).status == 0
+def test_a_parameter_files_pose_source_is_fed_from_the_bag(tmp_path, evaluate, monkeypatch):
+    """The vehicle sways, since the boxes alone can foretell a steady turn."""
+    steady, phases = streets.pose, 5 * np.arange(streets.FRAMES) / streets.RATE
+
+    def swaying(frame):
+        turn = np.eye(4)
+        turn[:3, :3] = Rotation.from_euler("z", 0.02 * np.sin(phases[frame])).as_matrix()
+        return steady(frame) @ turn
+
+    monkeypatch.setattr(streets, "pose", swaying)
+    scene, rates = write_scene(tmp_path / "scene"), streets.TURN + 0.1 * np.cos(phases)
+    streets.write(scene / "gyro.csv", "frame,wx,wy,wz", ([i, 0, 0, rate] for i, rate in enumerate(rates)))
+    assert noougat("bag", scene, "-o", tmp_path / "d.mcap", "--latency", 0.1).status == 0
     files = [params(tmp_path / f"{source}.yaml", f"pose_source: {source}") for source in ("off", "tf", "imu")]
     runs = evaluate(tmp_path / "d.mcap", *(word for file in files for word in ("--params", file)))["runs"]
     assert [run["inputs"][0]["notes"] for run in runs] == [[]] * 3
     off, *moving = (run["overall"]["late"]["learned"]["lae"]["error_px"] for run in runs)
-    assert max(moving) < off
+    assert max(moving) < 0.5 * off

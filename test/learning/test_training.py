@@ -103,7 +103,7 @@ def test_a_checkpoint_in_format_1_is_trained_on_to_the_end(sequence, tmp_path, u
 def test_labels_alone_and_scenes_held_out_leave_no_trace_of_the_rest(sequence, tmp_path, monkeypatch, capsys):
     """Two runs whose data differ in all that they were told not to use, and which may not read trained weights."""
     monkeypatch.setattr(Model, "load", None)
-    monkeypatch.setattr(holdout, "CLIPS", 4)
+    monkeypatch.setattr(holdout, "CLIPS", 12)
     for name in ("plain/a", "plain/b", "more/a", "more/b"):
         shutil.copytree(sequence, tmp_path / name)
     for part in ("det", "img1"):

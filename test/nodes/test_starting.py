@@ -48,7 +48,7 @@ def test_damaged_kernels_are_rebuilt(tmp_path):
     Tracker()  # fills the cache, which is then copied as links
     cache = shutil.copytree(cache_folders()[0], tmp_path / "cache", copy_function=os.symlink)
     damages = {
-        "_begin_each": lambda data: b"",
+        "begin_each": lambda data: b"",
         "_age": lambda data: data[:4096] + bytes(4096) + data[8192:],
     }
     for name, damage in damages.items():
