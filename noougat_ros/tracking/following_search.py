@@ -37,6 +37,7 @@ MOST_SUSPECTS = 32  # that are weighed in a frame
 TRIAL, VERDICT = 0.3, 1.0  # seconds in sight before an object can be taken, and after which its odds stand
 TAKE, LEAD = 0.8, 3.0  # the odds that this takes in a quiet scene, and how far they must exceed the other suspects'
 QUIET = 1 / 800  # the share of the image that new objects cover in a second, from which a scene takes higher odds
+ENOUGH = 5.0  # the odds that do in any scene
 KEEP = 0.7  # the odds from which the network's choice is let stand
 
 
@@ -135,13 +136,13 @@ def _bustle(movers: Array, row: int, image_area: float) -> float:
 def standing_out(movers: Array, rows: Array, image_area: float) -> int | None:
     """The one of these suspects that is the followed object, if that is clear.
 
-    Where objects keep turning up, one will fit by chance before long, so the odds must be higher there.
+    Where objects keep turning up, one will fit by chance before long, so the odds must be higher there, up to a point.
     """
     best = int(rows[movers["odds"][rows].argmax()])
     if movers["age"][best] < TRIAL:
         return None
     runner_up = movers["odds"][_others(movers, best) & (movers["id"] > 0)].max(initial=0)
-    needed = TAKE * (1 + _bustle(movers, best, image_area)) ** 2 + LEAD * runner_up
+    needed = min(TAKE * (1 + _bustle(movers, best, image_area)) ** 2, ENOUGH) + LEAD * runner_up
     return best if movers["odds"][best] >= needed else None
 
 
