@@ -52,7 +52,7 @@ def test_online_accuracy(data, name, stride, floor, late_floor):
     assert forecast > held
 
 
-@pytest.mark.parametrize(("name", "floor"), [("dance", 68.2), ("mot17", 71.2), ("kitti", 59.1)])
+@pytest.mark.parametrize(("name", "floor"), [("dance", 69.9), ("mot17", 72.6), ("kitti", 59.3)])
 def test_offline_accuracy(data, name, floor):
     runs = [(one, track_sequence(frames_of(one), image_size=one.image_size)) for one in sequences(data, name)]
     assert score(runs)["HOTA"] >= floor
